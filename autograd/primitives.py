@@ -1,0 +1,42 @@
+"""Operations that users declare."""
+
+import copyreg
+import pickle
+from typing import Any
+
+from autograd.op import Formula, Op
+from autograd.table import TABLE
+
+_declared: dict[str, Op] = {}
+
+
+def primitive(name: str, forward: Formula, *derivatives: Formula, symbol: str = "") -> Op:
+    """Declare an operation by its formula and one derivative for each operand.
+
+        erf = primitive("erf", math.erf, lambda x: 2 / math.sqrt(math.pi) * exp(-x * x))
+
+    Every formula takes all the operands. `forward` may be any function of floats. Write the
+    derivatives with this library's functions, so that they can be differentiated and printed too.
+    """
+    if not isinstance(name, str) or not name:
+        raise TypeError("the first argument of primitive is the operation's name")
+    if not derivatives or not all(map(callable, (forward, *derivatives))):
+        raise TypeError(f"{name} needs a forward function, then a derivative function per operand")
+    _declared[name] = Op(name, symbol or name, forward, derivatives)
+    return _declared[name]
+
+
+def _pickle_by_name(op: Op) -> tuple[Any, ...]:
+    built_in = TABLE.get(op.name) is op
+    if not built_in and _declared[op.name] is not op:
+        raise pickle.PicklingError(f"the primitive {op.name} has been declared anew since this use")
+    return _find, (op.name, built_in)
+
+
+def _find(name: str, built_in: bool) -> Op:
+    if not built_in and name not in _declared:
+        raise pickle.UnpicklingError(f"declare the primitive {name} before loading this graph")
+    return (TABLE if built_in else _declared)[name]
+
+
+copyreg.pickle(Op, _pickle_by_name)

@@ -1,0 +1,27 @@
+"""What a Value needs to know while a function is being traced for compilation."""
+
+from __future__ import annotations
+
+from contextvars import ContextVar
+from typing import TYPE_CHECKING
+
+from autograd.errors import TraceError
+from autograd.graph import ancestors
+
+if TYPE_CHECKING:
+    from autograd.value import Value
+
+# The serial number at which this thread's trace began, or 0 outside a trace. Older nodes are the
+# inputs and weights, which will hold other numbers when the compiled function runs.
+trace_start: ContextVar[int] = ContextVar("trace_start", default=0)
+
+
+def refuse_to_freeze(node: Value, action: str) -> None:
+    start = trace_start.get()
+    oldest = ancestors([node], stop=lambda ancestor: ancestor._serial < start)[0]
+    if oldest._serial < start:
+        raise TraceError(
+            f"cannot compile a function that {action} a Value which depends on an input or a "
+            "weight: the outcome would be frozen. Write where(x > 0, a, b) in place of an `if`, "
+            "maximum(a, b) in place of max(a, b), and v or v.detach() in place of v.data"
+        )

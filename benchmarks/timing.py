@@ -1,0 +1,45 @@
+"""Timing and printing shared by the benchmarks."""
+
+import gc
+import statistics
+import time
+
+
+def seconds(work, calls=1):
+    gc.collect()
+    start = time.perf_counter()
+    for _ in range(calls):
+        work()
+    return (time.perf_counter() - start) / calls
+
+
+def race(*contestants, calls=1, rounds=5):
+    """The best time of each. They take turns, so that a busy moment hits all of them alike."""
+    times = [[seconds(work, calls) for work in contestants] for _ in range(rounds)]
+    return [min(column) for column in zip(*times)]
+
+
+def duration(time):
+    for unit, size in [("s", 1), ("ms", 1e-3), ("µs", 1e-6), ("ns", 1e-9)]:
+        if time >= 0.9995 * size or unit == "ns":
+            return f"{time / size:.3g} {unit}"
+    return None
+
+
+def header(*columns):
+    print()
+    row(*columns)
+    row(*["---"] * len(columns))
+
+
+def row(*cells):
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def beside(theirs, ours):
+    """A peer's time, and how many times faster this library is."""
+    return f"{duration(theirs)} ({theirs / ours:.3g}×)"
+
+
+def geometric_mean(ratios):
+    return f"{statistics.geometric_mean(ratios):.3g}×"

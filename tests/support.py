@@ -1,0 +1,67 @@
+"""Random graphs and finite differences, shared by the tests."""
+
+import pytest
+from hypothesis import strategies as st
+
+import autograd as ag
+
+# Smooth everywhere and slow to grow, so that finite differences can be trusted on any mix of them.
+STEPS = [
+    lambda a, b: a + b,
+    lambda a, b: a - b,
+    lambda a, b: a * ag.tanh(b),
+    lambda a, b: 0.5 * a - 1,
+    lambda a, b: a / (1 + b * b),
+    lambda a, b: ag.sigmoid(-a),
+    lambda a, b: ag.sin(a) * ag.cos(b),
+    lambda a, b: ag.log(1 + a**2),
+    lambda a, b: ag.exp(ag.atan(a)),
+    lambda a, b: ag.sqrt(2 + ag.sin(a)) ** ag.cos(b),
+    lambda a, b: ag.softplus(a),
+    lambda a, b: ag.dot([ag.tanh(a), 0.5], [b, a], b),
+    lambda a, b: ag.mean([a, b, a, 1]),
+    lambda a, b: ag.logsumexp([a, b, 0.5]),
+    lambda a, b: ag.softmax([a, b, a])[1],
+]
+KINKED_STEPS = [
+    lambda a, b: ag.relu(a),
+    lambda a, b: ag.leaky_relu(a, 0.25),
+    lambda a, b: abs(a),
+    lambda a, b: ag.maximum(a, b),
+    lambda a, b: ag.minimum(a, 0.5),
+    lambda a, b: ag.where(a > 0.123, ag.log(a), b),
+]
+numbers = st.integers(-2000, 2000).map(lambda n: n / 1000)
+points = st.lists(numbers, min_size=3, max_size=3)
+
+
+@st.composite
+def programs(draw, steps=STEPS):
+    """A function from three inputs to a list of nodes, each made from any earlier ones."""
+    recipe = [
+        (draw(st.sampled_from(steps)), draw(st.integers(0, n - 1)), draw(st.integers(0, n - 1)))
+        for n in range(3, 3 + draw(st.integers(1, 12)))
+    ]
+
+    def program(xs):
+        nodes = list(xs)
+        for step, i, j in recipe:
+            nodes.append(step(nodes[-1 - i], nodes[-1 - j]))
+        return nodes
+
+    return program
+
+
+def central_differences(f, point, h=1e-5):
+    def at(i, step):
+        return f([x + step * (i == j) for j, x in enumerate(point)])
+
+    return [(at(i, h) - at(i, -h)) / (2 * h) for i in range(len(point))]
+
+
+def roughly(estimate):
+    return pytest.approx(estimate, rel=1e-6, abs=1e-7)
+
+
+def close(expected, rel=1e-11):
+    return pytest.approx(expected, rel=rel, abs=0)

@@ -1,0 +1,138 @@
+import math
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from scipy import optimize
+from support import central_differences, close, points, programs, roughly
+
+import autograd as ag
+from autograd import NonFiniteError, Value, grad, gradcheck, hessian, jacobian, value_and_grad
+
+erf = ag.primitive("erf", math.erf, lambda x: 2 / math.sqrt(math.pi) * ag.exp(-x * x))
+
+
+def rosenbrock(x):
+    return ag.total(100 * (x[1:] - x[:-1] ** 2) ** 2 + (1 - x[:-1]) ** 2)
+
+
+@given(programs(), points)
+def test_hessians_of_random_graphs_match_finite_differences(program, point):
+    def f(xs):
+        return program(xs)[-1]
+
+    assert hessian(f)(point) == roughly(np.array(central_differences(grad(f), point)))
+
+
+@pytest.mark.parametrize("form", [list, tuple, np.array, iter, lambda x: pd.Series(x, [2, 0, 1])])
+def test_rosenbrock_matches_scipy(form):
+    x = [1.5, -0.5, 2]
+    value, gradient = value_and_grad(rosenbrock)(form(x))
+    assert type(value) is float and value == close(optimize.rosen(x))
+    assert gradient.dtype == float and gradient == close(optimize.rosen_der(x))
+    assert hessian(rosenbrock)(form(x)) == close(optimize.rosen_hess(np.array(x)))
+
+
+def test_scipy_takes_the_results_as_they_are():
+    f = rosenbrock
+    best = optimize.minimize(
+        value_and_grad(f), [-1.2, 1], jac=True, hess=hessian(f), method="trust-exact"
+    )
+    assert best.x == pytest.approx([1, 1], abs=1e-5)
+
+    def residuals(p, t):
+        return p[0] * np.exp(-p[1] * t) - 2 * np.exp(-0.7 * t)
+
+    fitted = optimize.least_squares(residuals, [1, 1], jacobian(residuals), args=[np.arange(9)])
+    assert fitted.x == pytest.approx([2, 0.7])
+
+
+def test_shapes():
+    assert type(grad(ag.sin)(0)) is float
+    assert hessian(lambda x: x**3)(2) == 12
+    assert jacobian(lambda x: [x, x * x, 5])(3).tolist() == [1, 6, 0]
+    assert jacobian(lambda x: [x[0] * x[1]])([2, 3]).tolist() == [[3, 2]]
+    assert hessian(lambda x: x[0] + 1)([2, 3]).tolist() == [[0, 0], [0, 0]]
+    assert grad(lambda x, a, b=0: a * x + b * x)(1, 2, b=3) == 5
+    with pytest.raises(ValueError, match="jacobian"):
+        grad(lambda x: x)([1, 2])
+    with pytest.raises(ValueError, match=r"shape \(1, 2\)"):
+        grad(rosenbrock)([[1, 2]])
+    with pytest.raises(TypeError, match="NoneType"):
+        grad(lambda x: None)(1)
+
+
+def test_any_order():
+    f = ag.sin
+    for expected in [math.cos(1), -math.sin(1), -math.cos(1), math.sin(1), math.cos(1)]:
+        f = grad(f)
+        assert f(1) == close(expected)
+
+
+def test_nesting_keeps_the_variables_apart():
+    assert grad(lambda x: x * grad(lambda y: x + y)(1.0))(1.0) == 1
+    assert grad(lambda x: x * grad(lambda y: x * y)(1.0))(3.0) == 6
+    assert grad(lambda x: grad(lambda y: x * y * y)(x))(3.0) == 12
+    assert grad(lambda x: x * float(grad(ag.sin)(0.0)))(3.0) == 1
+
+
+@pytest.mark.parametrize(
+    "f, x, expected",
+    [
+        (lambda x: (x - 1) ** 2, 1, 2),
+        (lambda x: x.sin() * x.sin(), 0, 2),
+        (lambda x: (x.sqrt() - 1).relu() + x * x, 0, 2),
+        (lambda x: ag.where(x > 0, x.sqrt(), x * x), -1, 2),
+        (lambda x: x**1 + x**0, 0, 0),
+        (lambda x: x[0] ** x[1], [0, 2], [[2, 0], [0, 0]]),
+    ],
+)
+def test_second_derivatives_where_a_gradient_is_zero(f, x, expected):
+    assert np.array(hessian(f)(x)).tolist() == expected
+
+
+def test_gradients_leaves_grad_alone():
+    x, unused = Value(3), Value(1)
+    h = x * x
+    assert ag.gradients(h * 2, [x, h, unused]) == [12, 2, 0]
+    assert x.grad == h.grad == 0
+
+
+def test_only_a_nan_that_was_asked_for_is_an_error():
+    x, power = Value(-3), Value(2)
+    assert ag.gradients(x**power, [x]) == [-6]
+    with pytest.raises(NonFiniteError, match="pow"):
+        ag.gradients(x**power, [power])
+    for transform in grad, jacobian, hessian:
+        with pytest.raises(NonFiniteError, match=r"log\(-1\)"):
+            transform(ag.log)(-1)
+
+
+def test_a_primitive_works_like_a_built_in_row():
+    assert erf(0.5) == math.erf(0.5)
+    assert hessian(erf)(0.5) == close(-2 / math.sqrt(math.pi) * math.exp(-0.25))
+    assert pickle.loads(pickle.dumps(erf(Value(0)))).local_grads == (2 / math.sqrt(math.pi),)
+    acos = ag.primitive("acos", math.acos, lambda x: -1 / ag.sqrt(1 - x * x))
+    with pytest.raises(NonFiniteError, match=r"acos\(2\)"):
+        acos(Value(2)).backward()
+    with pytest.raises(TypeError, match="derivative"):
+        ag.primitive("erf", math.erf)
+
+
+@pytest.mark.parametrize(
+    "f, x",
+    [(rosenbrock, [1, 1, 3]), (erf, 0.3), (ag.log, 1e-9), (ag.exp, 300), (lambda x: x**5, 0)],
+)
+def test_gradcheck_passes_right_gradients(f, x):
+    assert gradcheck(f, x)
+
+
+def test_gradcheck_reports_the_worst_input():
+    wrong = ag.primitive("wrong", lambda x, y: x * y, lambda x, y: y, lambda x, y: 1.001 * x)
+    report = gradcheck(lambda p: wrong(*p), [2, 3])
+    assert not report and report.index == 1 and report.estimate == roughly(2)
+    assert "FAILED" in str(report)
+    assert not gradcheck(ag.step, 0)
+    assert not gradcheck(lambda x: x.data * x, 3)
