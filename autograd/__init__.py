@@ -1,6 +1,7 @@
 """A scalar autograd engine that explains and draws every gradient."""
 
 from autograd.checking import gradcheck
+from autograd.compilation.jit import jit
 from autograd.derivatives import gradients
 from autograd.errors import NonFiniteError, TraceError
 from autograd.functions import (
@@ -41,4 +42,5 @@ __all__ = [
     "leaky_relu", "softplus", "step", "maximum", "minimum", "where", "logistic",
     "dot", "total", "mean", "logsumexp", "softmax", "log_softmax",
     "gradients", "grad", "value_and_grad", "jacobian", "hessian", "gradcheck", "primitive",
+    "jit",
 ]  # fmt: skip

@@ -7,17 +7,20 @@ Values, or when the function uses the variable of a transform around it: that is
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
 
 from autograd.derivatives import gradient_graph, gradient_numbers
 from autograd.graph import ancestors
+from autograd.tracing import trace_start
 from autograd.value import Value
 
 Function = Callable[..., Any]
 
-_open_variables: set[Value] = set()  # The variables of every transform that is running now.
+# The variables of the transforms that are running now.
+_open_variables: ContextVar[tuple[Value, ...]] = ContextVar("open_variables", default=())
 
 
 def value_and_grad(f: Function) -> Function:
@@ -53,7 +56,7 @@ def _differentiate(f: Function, x: Any) -> tuple[Any, Any]:
     ys = [y if isinstance(y, Value) else Value(y) for y in results]
 
     nested = any(isinstance(item, Value) for item in given) or (
-        bool(_open_variables) and not _open_variables.isdisjoint(ancestors(ys))
+        inside_transform() and not set(ancestors(ys)).isdisjoint(_open_variables.get())
     )
     differentiate = gradient_graph if nested else gradient_numbers
     shape = len(ys), len(xs)
@@ -66,14 +69,19 @@ def _differentiate(f: Function, x: Any) -> tuple[Any, Any]:
     return shaped(values, out_shape), shaped(matrix, out_shape + in_shape)
 
 
+def inside_transform() -> bool:
+    """Whether the caller is part of a function that is being differentiated or compiled."""
+    return bool(_open_variables.get() or trace_start.get())
+
+
 @contextmanager
 def variables(xs: list[Value], shape: tuple[int, ...]) -> Iterator[Any]:
     """Mark `xs` as being differentiated by, and give them in the form that a function takes."""
-    _open_variables.update(xs)
+    token = _open_variables.set((*_open_variables.get(), *xs))
     try:
         yield shaped(np.fromiter(xs, object), shape)
     finally:
-        _open_variables.difference_update(xs)
+        _open_variables.reset(token)
 
 
 def flatten(x: Any, what: str) -> tuple[list[Any], tuple[int, ...]]:

@@ -1,0 +1,37 @@
+"""Python's operators for the symbols that print formulas and emit machine code."""
+
+from collections.abc import Callable
+from typing import Any
+
+from autograd import table
+from autograd.op import Op, Symbol
+
+
+def _method(op: Op) -> Callable[..., Any]:
+    return lambda *operands: op(*operands)
+
+
+def _reflected(op: Op) -> Callable[..., Any]:
+    return lambda self, other: op(other, self)
+
+
+class Algebra(Symbol):
+    """A symbol whose every operator is a row of the table, so that `_apply` is all it needs."""
+
+    __add__, __radd__ = _method(table.add), _reflected(table.add)
+    __sub__, __rsub__ = _method(table.sub), _reflected(table.sub)
+    __mul__, __rmul__ = _method(table.mul), _reflected(table.mul)
+    __truediv__, __rtruediv__ = _method(table.div), _reflected(table.div)
+    __pow__, __rpow__ = _method(table.power), _reflected(table.power)
+    __and__, __rand__ = _method(table.both), _reflected(table.both)
+    __or__, __ror__ = _method(table.either), _reflected(table.either)
+    __lt__, __gt__ = _method(table.less), _reflected(table.less)
+    __le__, __ge__ = _method(table.less_equal), _reflected(table.less_equal)
+    __eq__, __ne__ = _method(table.equal), _method(table.unequal)
+    __neg__, __abs__ = _method(table.neg), _method(table.absolute)
+
+    def __pos__(self) -> Any:
+        return self
+
+    def __bool__(self) -> bool:
+        raise TypeError("a formula cannot branch on its operands: use where(x > 0, a, b)")

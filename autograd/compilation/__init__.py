@@ -1,0 +1,7 @@
+"""From Value code to native speed.
+
+trace     runs a function once on Values and keeps the graph
+rewrite   reduces the graph to simple steps and matrix products
+plan      gives each step its place in memory, and adds the backward pass
+kernel    runs a plan, with one sample in each vector lane; numba builds it once, from the table
+"""

@@ -1,0 +1,44 @@
+"""The kernel's instruction set.
+
+An instruction is eight integers: an opcode and its fields. Most fields name a *row*, which holds
+one number for each sample in flight. Weights are the same for all samples, and live in the flat
+array `shared` instead, whose second half holds their gradients.
+"""
+
+from autograd.op import Op
+from autograd.table import TABLE
+
+SIZE = 8
+
+# Rows that every plan has
+ZERO = 0
+SEED = 1  # The gradient that backpropagation starts from
+FIRST_INPUT = 2  # The inputs, a row of ones for biases, then the targets
+
+# fmt: off
+PRODUCT = 0          # y, w, x, m, k:       rows y… = (the m×k matrix at shared[w]) @ rows x…
+PRODUCT_TO_W = 1     # g, w, x, m, k:       the matrix's gradient += rows g… @ (rows x…)ᵀ
+PRODUCT_TO_X = 2     # g, w, x, m, k, keep: rows x… = matrixᵀ @ rows g… + keep · rows x…
+BROADCAST = 3        # y, w:                row y = shared[w]
+REDUCE = 4           # g, w:                the gradient of shared[w] += the sum of row g
+GATHER = 5           # to, w, n:            copy n weights to where a matrix needs them
+SCATTER = 6          # to, w, n:            move their gradients back
+CALL = 7             # i:                   have Python run the i-th formula that is not in the table
+FIRST_ELEMENTWISE = 8
+# fmt: on
+
+# One opcode for each row's forward formula (operand None), and one for each of its derivatives.
+#   forward:    y, a, b, c:          row y = op(a, b, c)
+#   derivative: y, a, b, c, g, sum:  row y = row sum + g × ∂op(a, b, c)/∂operand
+ELEMENTWISE: dict[tuple[Op, int | None], int] = {
+    key: opcode
+    for opcode, key in enumerate(
+        [
+            (op, operand)
+            for op in TABLE.values()
+            for operand in [None, *range(len(op.derivatives))]
+            if not op.variadic and (operand is None or op.slopes[operand] != 0)
+        ],
+        FIRST_ELEMENTWISE,
+    )
+}

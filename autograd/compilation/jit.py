@@ -1,0 +1,142 @@
+"""`jit`: the same function, compiled."""
+
+from functools import update_wrapper
+from threading import RLock
+from typing import Any
+
+import numpy as np
+
+from autograd.compilation.machine import Machine
+from autograd.compilation.plan import Plan
+from autograd.compilation.trace import trace
+from autograd.compilation.watch import Watch
+from autograd.nonfinite import check_output
+from autograd.op import as_float
+from autograd.transforms import (
+    Function,
+    flatten,
+    inside_transform,
+    shaped,
+    single,
+    value_and_grad,
+    variables,
+)
+from autograd.value import Value, number_of, read_data
+
+
+def jit(f: Function) -> "Compiled":
+    """Compile `f`, a function of a number or a 1-D sequence, on its first call."""
+    if not callable(f):
+        raise TypeError(f"jit takes a function, got {type(f).__name__}")
+    return Compiled(f)
+
+
+class Compiled:
+    """Takes one point as `grad` does, or a 2-D array with one point a row."""
+
+    def __init__(self, f: Function) -> None:
+        update_wrapper(self, f, updated=())
+        self._f = f
+        self._programs: dict[tuple[int, ...], _Program] = {}
+        self._lock = RLock()  # A program has one memory.
+
+    def __call__(self, x: Any, *args: Any) -> Any:
+        """f(x), as a float or a float array."""
+        return self._run(x, args, False)[0]
+
+    def value_and_grad(self, x: Any, *args: Any) -> tuple[Any, Any]:
+        """f(x) and its gradient."""
+        return self._run(x, args, True)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Compiled, (self._f,)
+
+    def _run(self, x: Any, args: tuple[Any, ...], differentiate: bool) -> tuple[Any, Any]:
+        points = np.asarray(x)
+        if points.dtype.kind not in "fiub" or inside_transform():
+            if points.ndim < 2 and (
+                inside_transform() or any(isinstance(p, Value) for p in points.flat)
+            ):
+                return self._as_graph(x, args, differentiate)
+            points = np.vectorize(as_float, [float])(np.asarray(x, object))
+        if points.ndim > 2 or not points.size:
+            raise ValueError(f"x must be one point, or one point a row; got shape {points.shape}")
+        many = points.ndim == 2
+        shape = points.shape[many:]
+        table = points if many else points.reshape(1, -1)
+
+        with self._lock:
+            program = self._programs.get(shape)
+            if program is None or program.is_stale(args):
+                program = self._programs[shape] = _Program(self._f, table[0], shape, args)
+            if differentiate and program.shape:
+                single(np.zeros(program.shape))
+            program.read_weights()
+            values, gradients, failed = program.machine.evaluate(table, differentiate)
+
+        for i in failed:  # The eager engine either names the cause, or knows the right answer.
+            point = shaped(table[i].astype(float), shape)
+            if differentiate:
+                values[i], gradients[i] = value_and_grad(self._f)(point, *args)
+            else:
+                values[i] = checked_numbers(self._f(_leaves(table[i], shape), *args))
+        if many:
+            return values if program.shape else values[:, 0], gradients
+        value = values[0] if program.shape else values.item()
+        return value, gradients[0] if shape or not differentiate else gradients.item()
+
+    def _as_graph(self, x: Any, args: tuple[Any, ...], differentiate: bool) -> tuple[Any, Any]:
+        """Inside another graph, f has to become part of it, or gradients would be lost."""
+        if differentiate:
+            return value_and_grad(self._f)(x, *args)
+        items, shape = flatten(x, "x")
+        return self._f(_leaves(items, shape), *args), None
+
+
+class _Program:
+    """`f`, compiled for one shape of input and the other arguments given."""
+
+    def __init__(
+        self, f: Function, point: Any, shape: tuple[int, ...], args: tuple[Any, ...]
+    ) -> None:
+        inputs = [Value(number) for number in point]
+
+        def run() -> list[Any]:
+            with variables(inputs, shape) as argument:
+                results, self.shape = flatten(f(argument, *args), "the function's result")
+            if not results:
+                raise ValueError("the function's result is empty")
+            return results
+
+        graph = trace(run, f, args)
+        plan = Plan(graph, inputs, differentiate=not self.shape)
+        self.machine = Machine(plan)
+        self._args, self._watch = args, Watch(f, args)
+        places = [i for i, node in enumerate(plan.shared) if node._serial < graph.start]
+        self._weights, self._places = [plan.shared[i] for i in places], np.array(places)
+
+    def is_stale(self, args: tuple[Any, ...]) -> bool:
+        same_args = len(args) == len(self._args) and all(map(_same, args, self._args))
+        return not same_args or self._watch.changed()
+
+    def read_weights(self) -> None:
+        if self._weights:
+            self.machine.shared[0, self._places] = read_data(self._weights)
+
+
+def checked_numbers(result: Any) -> list[float]:
+    """The numbers in a function's result. A NaN raises, naming where it began."""
+    items = flatten(result, "the result")[0]
+    for item in items:
+        check_output(item if isinstance(item, Value) else Value(item))
+    return list(map(number_of, items))
+
+
+def _leaves(items: Any, shape: tuple[int, ...]) -> Any:
+    return shaped(
+        np.fromiter((x if isinstance(x, Value) else Value(x) for x in items), object), shape
+    )
+
+
+def _same(a: Any, b: Any) -> bool:
+    return a is b or (type(a) is type(b) and isinstance(a, (int, float, str)) and a == b)

@@ -1,0 +1,69 @@
+"""`fit` beside JAX and PyTorch. Give the names of sections to run only those."""
+
+import pickle
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from timing import beside, duration, geometric_mean, header, race, row
+from workloads import standard, untuned, with_hanagrad, with_jax, with_torch
+
+
+def timed(train):
+    time.sleep(0.3)  # The threads of the library that ran before spin for a moment.
+    start = time.perf_counter()
+    loss = train()
+    return time.perf_counter() - start, loss
+
+
+def compare(workloads, peer, title):
+    header("Workload", "Steps", "hanagrad", title, "Final loss", "Differs by")
+    ratios = []
+    for w in workloads:
+        epochs = w.epochs if peer is with_jax else w.short_epochs
+        warm = peer(w, epochs)
+        warm(), with_hanagrad(w, epochs)()
+        ours, theirs = [], []
+        for _ in range(3):
+            ours.append(timed(with_hanagrad(w, epochs)))
+            theirs.append(timed(warm if peer is with_jax else peer(w, epochs)))
+        (our_time, loss), (their_time, their_loss) = min(ours), min(theirs)
+        np.testing.assert_allclose(loss, their_loss, rtol=1e-6)
+        ratios.append(their_time / our_time)
+        steps, difference = epochs * len(w.X) // w.batch, abs(loss / their_loss - 1)
+        times = duration(our_time), beside(their_time, our_time)
+        row(w.name, f"{steps:,}", *times, f"{loss:.6g}", f"{difference:.0e}")
+    row("geometric mean", "", "", geometric_mean(ratios), "", "")
+
+
+def start_up():
+    digits = standard()[2]
+    with tempfile.NamedTemporaryFile() as file:
+        Path(file.name).write_bytes(pickle.dumps(digits))
+
+        def process(library):
+            script = (
+                f"import pickle, workloads; w = pickle.load(open({file.name!r}, 'rb')); "
+                f"workloads.with_{library}(w, w.short_epochs)()"
+            )
+            command = [sys.executable, "-c", script]
+            return lambda: subprocess.run(command, cwd=Path(__file__).parent, check=True)
+
+        ours, *theirs = race(*map(process, ["hanagrad", "jax", "torch"]), rounds=3)
+    header("From process start", "hanagrad", "JAX", "PyTorch")
+    row("digits, 1,120 steps", duration(ours), *(beside(peer, ours) for peer in theirs))
+
+
+SECTIONS = {
+    "jax": lambda: compare(standard(), with_jax, "JAX, warm"),
+    "untuned": lambda: compare(untuned(), with_jax, "JAX, warm"),
+    "torch": lambda: compare(standard(), with_torch, "PyTorch"),
+    "start": start_up,
+}
+
+if __name__ == "__main__":
+    for section in sys.argv[1:] or SECTIONS:
+        SECTIONS[section]()

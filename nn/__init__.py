@@ -1,0 +1,17 @@
+"""Neural networks made of Values: layers, losses, optimizers and training."""
+
+from nn.layers import MLP, Layer, Neuron, Sequential, Standardize
+from nn.losses import binary_cross_entropy, cross_entropy, hinge, mse
+from nn.module import Module
+from nn.optimizers import SGD, Adadelta, Adagrad, Adam, Momentum, Optimizer, RMSProp
+from nn.schedules import cosine_decay, exponential_decay, step_decay
+from nn.storage import load, save
+from nn.training.fit import History, fit
+
+__all__ = [
+    "Module", "Neuron", "Layer", "MLP", "Sequential", "Standardize",
+    "mse", "hinge", "binary_cross_entropy", "cross_entropy",
+    "Optimizer", "SGD", "Momentum", "Adagrad", "RMSProp", "Adadelta", "Adam",
+    "step_decay", "exponential_decay", "cosine_decay",
+    "fit", "History", "save", "load",
+]  # fmt: skip

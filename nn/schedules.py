@@ -1,0 +1,33 @@
+"""Learning-rate schedules: functions from the epoch, counting from 0, to the rate."""
+
+import math
+from collections.abc import Callable
+
+from nn.checks import non_negative, whole
+
+Schedule = Callable[[int], float]
+
+
+def step_decay(lr: float, every: int, factor: float = 0.1) -> Schedule:
+    """Start at `lr`, and multiply by `factor` each time that `every` epochs have passed."""
+    lr, every, factor = (
+        non_negative("lr", lr),
+        whole("every", every),
+        non_negative("factor", factor),
+    )
+    return lambda epoch: lr * factor ** (epoch // every)
+
+
+def exponential_decay(lr: float, factor: float) -> Schedule:
+    """Start at `lr`, and multiply by `factor` after each epoch."""
+    return step_decay(lr, 1, factor)
+
+
+def cosine_decay(lr: float, epochs: int, final: float = 0.0) -> Schedule:
+    """Glide from `lr` to `final` along half a cosine wave over `epochs`, and stay there."""
+    lr, epochs, final = (
+        non_negative("lr", lr),
+        whole("epochs", epochs),
+        non_negative("final", final),
+    )
+    return lambda epoch: final + (lr - final) * (1 + math.cos(math.pi * min(epoch / epochs, 1))) / 2

@@ -1,0 +1,143 @@
+"""Saving and loading models as JSON. docs/saving.md describes the format."""
+
+import json
+import os
+import shutil
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from nn.checks import whole
+from nn.layers import MLP, Layer, Neuron, Sequential, Standardize, count_parameters
+from nn.module import Module
+
+FORMAT, VERSION = "hanagrad-model", 1
+
+
+def save(model: Module, path: str | os.PathLike[str]) -> None:
+    """Write the model to `path`. If anything goes wrong, a file already there stays as it was."""
+    if not isinstance(model, Module):
+        raise TypeError(f"save(model, path) needs a Module, got {type(model).__name__}")
+    state, parameters = model.state_dict(), model.parameters()
+    for name, array in state.items():
+        if not np.isfinite(array).all():
+            raise ValueError(f"cannot save the model: {name} holds inf or nan")
+    architecture = _describe(model)
+    if architecture and _count(architecture, only_parameters=True) != len(parameters):
+        architecture = None  # Weights are shared or added, which a rebuilt model would not have.
+    document = {
+        "format": FORMAT,
+        "version": VERSION,
+        "architecture": architecture,
+        "labels": [str(parameter.label) for parameter in parameters],
+        "weights": {name: array.tolist() for name, array in state.items()},
+    }
+    _write_atomically(Path(path).resolve(), json.dumps(document) + "\n")
+
+
+def load(path: str | os.PathLike[str], into: Module | None = None) -> Any:
+    """The model saved at `path`. A Module of your own needs an instance to load `into`."""
+    try:
+        document = json.loads(Path(path).read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"{path} is truncated or not a model: invalid JSON ({error})") from None
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise ValueError(f"{path} is not a hanagrad model: its format is not {FORMAT!r}")
+    if document.get("version") != VERSION:
+        raise ValueError(
+            f"{path} has format version {document.get('version')!r}, and this release reads "
+            f"version {VERSION}: a newer file needs a newer hanagrad"
+        )
+    try:
+        return _restore(document, into)
+    except KeyError as error:
+        raise ValueError(f"cannot load {path}: {error} is missing or unknown") from None
+    except (ValueError, TypeError, AttributeError, RecursionError) as error:
+        raise ValueError(f"cannot load {path}: {error}") from None
+
+
+def _restore(document: dict[str, Any], into: Module | None) -> Module:
+    architecture, weights = document["architecture"], document["weights"]
+    if into is not None:
+        into.load_state_dict(weights)
+        return into
+    if architecture is None:
+        raise ValueError(
+            "it holds the weights of a custom model; build that model, then call "
+            "load(path, into=model)"
+        )
+    claimed = _count(architecture)
+    held = sum(np.array(numbers, object).size for numbers in weights.values())
+    if claimed != held:
+        raise ValueError(f"its sizes call for {claimed:,} weights, but it holds {held:,}")
+    model = _build(architecture)
+    model.load_state_dict(weights)
+    parameters, labels = model.parameters(), document["labels"]
+    if len(labels) != len(parameters):
+        raise ValueError(f"it has {len(labels)} labels for {len(parameters)} parameters")
+    for parameter, label in zip(parameters, labels):
+        parameter.label = str(label)
+    return model
+
+
+def _describe(model: Any) -> dict[str, Any] | None:
+    """What `_build` needs to make the model again, or None if that would take the user's code."""
+    kind = type(model)
+    if kind is Standardize:
+        return {"type": "Standardize", "n_in": len(model.mean)}
+    if kind is Neuron and isinstance(model.activation, str):
+        return {"type": "Neuron", "n_in": len(model.w), "activation": model.activation}
+    if kind is Layer:
+        first, *others = map(_describe, model.neurons)
+        if first and all(other == first for other in others):
+            n_out = len(model.neurons)
+            return first | {"type": "Layer", "n_out": n_out, "activation": model.activation}
+    if kind in (MLP, Sequential):
+        key = "layers" if kind is MLP else "modules"
+        parts = [_describe(part) for part in getattr(model, key)]
+        if all(parts) and len(set(getattr(model, key))) == len(parts):
+            return {"type": kind.__name__, key: parts}
+    return None
+
+
+def _count(part: dict[str, Any], only_parameters: bool = False) -> int:
+    if part["type"] in ("MLP", "Sequential"):
+        parts = part["layers" if part["type"] == "MLP" else "modules"]
+        return sum(_count(inner, only_parameters) for inner in parts)
+    n_in = whole("n_in", part["n_in"])
+    if part["type"] == "Standardize":
+        return 0 if only_parameters else 2 * n_in
+    return count_parameters([n_in, whole("n_out", part.get("n_out", 1))])
+
+
+def _build(part: dict[str, Any]) -> Any:
+    match part["type"]:
+        case "Standardize":
+            return Standardize(np.zeros((1, part["n_in"])))
+        case "Neuron":
+            return Neuron(part["n_in"], part["activation"], seed=0)
+        case "Layer":
+            return Layer(part["n_in"], part["n_out"], part["activation"], seed=0)
+        case "MLP":
+            return MLP.from_layers(map(_build, part["layers"]))
+        case "Sequential":
+            return Sequential(*map(_build, part["modules"]))
+    raise KeyError(part["type"])
+
+
+def _write_atomically(path: Path, text: str) -> None:
+    draft = path.with_name(f".{os.urandom(8).hex()}.tmp")
+    try:
+        with draft.open("x", encoding="utf-8") as file:
+            if path.exists():
+                shutil.copymode(path, draft)
+            file.write(text)
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(draft, path)
+    except OSError as error:
+        error.filename = str(path)
+        raise
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""`fit`, and the two engines that take its steps."""

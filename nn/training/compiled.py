@@ -1,0 +1,94 @@
+"""Training many steps at a time, in the kernel."""
+
+import numpy as np
+
+from autograd import TraceError
+from autograd.compilation.machine import WORK_PER_CALL, Machine, aligned_zeros
+from autograd.compilation.plan import Plan
+from autograd.compilation.trace import trace
+from autograd.value import read_data, write_data
+from nn.data import constants
+from nn.optimizers import Optimizer
+from nn.training.eager import Block, EagerEngine
+from nn.training.job import Job
+
+NUMBERS_PER_BLOCK = 1 << 16  # Enough epochs that Python's share vanishes, and still in the cache
+
+
+class CompiledEngine(EagerEngine):
+    """Holds the weights in an array while it runs, and hands any step with a NaN to its parent."""
+
+    name = "compiled"
+
+    def __init__(self, job: Job) -> None:
+        super().__init__(job)
+        optimizer, (X, y) = job.optimizer, job.training
+        if type(optimizer).step is not Optimizer.step:
+            raise TraceError("cannot compile an optimizer with its own step(): give it a rule")
+        inputs, targets = constants(X[0], "x"), constants(y[0], "y")
+        graph = trace(lambda: [job.loss_of(inputs, targets)], job.model, job.loss)
+        if any(node._op for node in graph.nodes if node._serial < graph.start):
+            raise TraceError("cannot compile a model that uses a result computed before the call")
+        self.machine = Machine(Plan(graph, inputs, targets, optimizer.params))
+        self.state = aligned_zeros(len(optimizer.state_names), self.machine.plan.trained_count)
+        self.state[:, : len(optimizer.params)] = optimizer._state
+        self.weights = self.machine.shared[0, : len(optimizer.params)]
+
+        from nn.training.rule import compile_rule  # These imports are what loads numba.
+
+        self.rule = compile_rule(optimizer)
+        validated = len(job.validation[0]) if job.validation else 0
+        work = self.machine.work * (job.batch_size + validated / job.steps_per_epoch)
+        self.steps_per_call = int(WORK_PER_CALL / (work + len(self.weights))) + 1
+        self.epochs_per_block = NUMBERS_PER_BLOCK // len(X) + 1
+
+    def advance(self, block: Block, step: int) -> int:
+        last = min(step + self.steps_per_call, len(block.loss_sums))
+        reached = self._try(block, step, last)
+        if reached == last:
+            return last
+        self._try(block, step, reached)
+        self.finish()
+        try:
+            return super().advance(block, reached)
+        finally:
+            self.weights[:] = read_data(self.job.optimizer.params)
+            self.state[:, : len(self.weights)] = self.job.optimizer._state
+
+    def finish(self) -> None:
+        write_data(self.job.optimizer.params, self.weights)
+        self.job.optimizer._state = self.state[:, : len(self.weights)].copy()
+
+    def _try(self, block: Block, first: int, last: int) -> int:
+        """Take all these steps or none. Returns `last`, or the step that was not finite."""
+        from nn.training.loop import training
+
+        job, machine, optimizer = self.job, self.machine, self.job.optimizer
+        X, y = job.training
+        X_held, y_held = job.validation or (X[:0], y[:0])
+        settings = np.array([optimizer.steps, 0.0, optimizer.weight_decay, *optimizer.settings()])
+        before, reached = (machine.shared.copy(), self.state.copy()), -1
+        try:
+            reached = training(
+                (machine.plan.code, machine.plan.forward_count, machine.plan.first_output),
+                (machine.shared, id(machine.callback)),
+                (machine.memory(job.batch_size), X, y, job.batch_size),
+                (machine.memory(len(X_held)), X_held, y_held, np.arange(len(X_held))),
+                (self.rule.address, self.state, settings),
+                (
+                    block.orders,
+                    block.rates,
+                    block.loss_sums,
+                    block.validation_losses,
+                    block.weights,
+                ),
+                first,
+                last,
+            )
+        finally:
+            if reached != last:
+                machine.shared[:], self.state[:] = before
+            elif last > first:
+                optimizer.steps += last - first
+                optimizer.lr = block.rates.item((last - 1) // job.steps_per_epoch)
+        return reached

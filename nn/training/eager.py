@@ -1,0 +1,81 @@
+"""Training one step at a time, on Values."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from autograd import NonFiniteError, total
+from autograd.nonfinite import check_output
+from autograd.value import read_data
+from nn.training.job import Job
+
+SAMPLES_PER_GRAPH = 32  # A large batch is built and dropped in parts, so memory stays bounded.
+
+
+@dataclass
+class Block:
+    """Some epochs: what to do in them, and room for what comes of it. Steps count from 0."""
+
+    first_epoch: int
+    orders: np.ndarray
+    """For each epoch, the rows in the order to visit them."""
+    rates: np.ndarray
+    loss_sums: np.ndarray
+    """For each step, the sum of its samples' losses."""
+    validation_losses: np.ndarray
+    weights: np.ndarray
+    """The weights after each epoch, if early stopping needs them; otherwise it has no columns."""
+
+
+class EagerEngine:
+    name = "eager"
+    epochs_per_block = 1
+
+    def __init__(self, job: Job) -> None:
+        self.job = job
+
+    def advance(self, block: Block, step: int) -> int:
+        """Do a moment's work on the block, starting with `step`. Returns the step that is next."""
+        job = self.job
+        epoch, batch = divmod(step, job.steps_per_epoch)
+        rows = block.orders[epoch, batch * job.batch_size :][: job.batch_size].tolist()
+        job.optimizer.lr = block.rates.item(epoch)
+        try:
+            block.loss_sums[step] = self._descend(rows)
+            if batch == job.steps_per_epoch - 1:
+                block.validation_losses[epoch] = self._validate()
+                if block.weights.size:
+                    block.weights[epoch] = read_data(job.optimizer.params)
+        except NonFiniteError as error:
+            raise NonFiniteError(
+                f"training diverged in epoch {block.first_epoch + epoch + 1}: {error}. The weights "
+                "are still finite; try a lower learning rate, or Standardize the inputs"
+            ) from None
+        return step + 1
+
+    def finish(self) -> None:
+        """Leave the model and the optimizer up to date."""
+
+    def _descend(self, rows: list[int]) -> float:
+        job, loss_sum = self.job, 0.0
+        job.optimizer.zero_grad()
+        for first in range(0, len(rows), SAMPLES_PER_GRAPH):
+            part = rows[first : first + SAMPLES_PER_GRAPH]
+            loss = total([job.loss_of_row(job.training, row) for row in part])
+            (loss / len(rows)).backward()
+            loss_sum += loss.data
+        if not math.isfinite(loss_sum):
+            raise NonFiniteError(f"the loss is {loss_sum}")
+        job.optimizer.step()
+        return loss_sum
+
+    def _validate(self) -> float:
+        samples, loss_sum = self.job.validation, 0.0
+        if samples is None:
+            return 0.0
+        for row in range(len(samples[0])):
+            loss = self.job.loss_of_row(samples, row)
+            check_output(loss)
+            loss_sum += loss.data
+        return loss_sum / len(samples[0])

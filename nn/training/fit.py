@@ -1,0 +1,201 @@
+"""`fit`: epochs, shuffling, schedules and early stopping, whichever engine takes the steps."""
+
+import math
+import random
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from autograd.value import write_data
+from nn.checks import non_negative, whole
+from nn.data import as_samples
+from nn.engines import check_engine, compiled_or_none, with_cost
+from nn.layers import check_parameter_count
+from nn.losses import mse
+from nn.module import Module
+from nn.optimizers import Adam, Optimizer
+from nn.schedules import Schedule
+from nn.training.compiled import CompiledEngine
+from nn.training.eager import Block, EagerEngine
+from nn.training.job import Job, Samples
+from nn.training.progress import progress_bar
+
+# Compiling pays once eager work would take longer than this, in seconds.
+WORTH_LOADING_NUMBA, WORTH_TRACING = 0.7, 0.005
+SECONDS_PER_STEP = 25e-6
+SNAPSHOT_NUMBERS = 1 << 22  # The most weights that early stopping keeps at once
+
+
+@dataclass
+class History:
+    """The mean loss of each epoch, without the L2 penalty."""
+
+    loss: list[float] = field(default_factory=list)
+    validation_loss: list[float] = field(default_factory=list)
+    best_epoch: int | None = None
+    """With `patience`, the index of the epoch whose weights the model now has."""
+    engine: str = "eager"
+
+    def __repr__(self) -> str:
+        curves = {"loss": self.loss, "validation_loss": self.validation_loss}
+        ends = [f", {name} {c[0]:.4g} to {c[-1]:.4g}" for name, c in curves.items() if c]
+        return f"History({len(self.loss)} epochs{''.join(ends)}, {self.engine})"
+
+
+def fit(
+    model: Module,
+    X: Any,
+    y: Any,
+    *,
+    loss: Callable[[Any, Any], Any] = mse,
+    optimizer: Optimizer | None = None,
+    epochs: int = 100,
+    batch_size: int | None = 32,
+    shuffle: bool = True,
+    seed: int | None = None,
+    schedule: Schedule | None = None,
+    l2: float = 0.0,
+    validation: tuple[Any, Any] | None = None,
+    patience: int | None = None,
+    engine: str = "auto",
+    progress: bool | None = None,
+) -> History:
+    """Train `model` to minimise the mean of `loss(model(x), target)` over each batch.
+
+    `batch_size=None` is the full batch. `schedule(epoch)` gives the learning rate. `l2` adds
+    l2 · Σw² to what is minimised. `validation` is a pair (X, y); with `patience`, training stops
+    after that many epochs without a new lowest validation loss, and the best weights come back.
+    """
+    check_engine(engine)
+    _check_types(model, loss, optimizer, schedule)
+    epochs, l2 = whole("epochs", epochs, least=0), non_negative("l2", l2)
+    if patience is not None and whole("patience", patience) and validation is None:
+        raise ValueError("patience needs validation=(X, y) to tell when to stop")
+    seed = random.getrandbits(64) if seed is None else whole("seed", seed, least=0)
+    training = as_samples(X, y)
+    rows = len(training[0])
+    batch_size = rows if batch_size is None else min(whole("batch_size", batch_size), rows)
+    parameters = model.parameters()
+    check_parameter_count(len(parameters))
+    optimizer = optimizer or Adam(parameters)
+    job = Job(model, loss, optimizer, training, _held_out(validation, training), batch_size)
+    stepper = _check_and_choose(job, parameters, engine, epochs)
+
+    own_decay = optimizer.weight_decay
+    try:
+        optimizer.weight_decay += 2 * l2
+        return _train(stepper, epochs, seed if shuffle else None, schedule, patience, progress)
+    finally:
+        optimizer.weight_decay = own_decay
+        for parameter in (
+            parameters if optimizer.params == parameters else parameters + optimizer.params
+        ):
+            parameter.grad = 0.0
+
+
+def _train(
+    engine: EagerEngine,
+    epochs: int,
+    seed: int | None,
+    schedule: Schedule | None,
+    patience: int | None,
+    progress: bool | None,
+) -> History:
+    job, history = engine.job, History(engine=engine.name)
+    kept = len(job.optimizer.params) if patience else 0
+    best, best_loss, best_weights = -1, math.inf, None
+    try:
+        with progress_bar(progress, epochs) as show:
+            # A block never goes past the first epoch at which patience could run out.
+            while (done := len(history.loss)) < (
+                end := min(epochs, best + 1 + (patience or epochs))
+            ):
+                count = min(end - done, engine.epochs_per_block, SNAPSHOT_NUMBERS // (kept + 1) + 1)
+                block, step = _next_block(job, count, seed, schedule, kept), 0
+                first_epoch = job.optimizer.epochs
+                while step < len(block.loss_sums):
+                    step = engine.advance(block, step)
+                    job.optimizer.epochs = first_epoch + step // job.steps_per_epoch
+                    show(done + step / job.steps_per_epoch, history.loss)
+                sums = block.loss_sums.reshape(count, -1) @ np.ones(job.steps_per_epoch)
+                history.loss += (sums / len(job.training[0])).tolist()
+                if job.validation:
+                    history.validation_loss += block.validation_losses.tolist()
+                if patience and block.validation_losses.min() < best_loss:
+                    lowest = int(block.validation_losses.argmin())
+                    best, best_loss = done + lowest, block.validation_losses[lowest]
+                    best_weights = block.weights[lowest]
+            show(len(history.loss), history.loss)
+    finally:
+        engine.finish()
+    if best_weights is not None:
+        write_data(job.optimizer.params, best_weights)
+        history.best_epoch = best
+    return history
+
+
+def _next_block(
+    job: Job, count: int, seed: int | None, schedule: Schedule | None, kept: int
+) -> Block:
+    first, rows = job.optimizer.epochs, len(job.training[0])
+    rates = np.full(count, job.optimizer.lr)
+    if schedule:
+        rates[:] = [non_negative("the schedule's rate", schedule(first + i)) for i in range(count)]
+    return Block(
+        first,
+        orders=shuffled(rows, first, count, seed),
+        rates=rates,
+        loss_sums=np.zeros(count * job.steps_per_epoch),
+        validation_losses=np.zeros(count),
+        weights=np.zeros((count, kept)),
+    )
+
+
+def shuffled(rows: int, first_epoch: int, count: int, seed: int | None) -> np.ndarray:
+    """An order for each epoch, which depends on nothing but the seed and the epoch's number."""
+    if seed is None:
+        return np.tile(np.arange(rows), (count, 1))
+    return np.random.PCG64(seed).advance(first_epoch * rows).random_raw((count, rows)).argsort()
+
+
+def _check_and_choose(job: Job, parameters: list[Any], engine: str, epochs: int) -> EagerEngine:
+    job.check_targets(job.training, "y")
+    if job.validation:
+        job.check_targets(job.validation, "the validation y")
+    first_loss, cost = with_cost(lambda: job.loss_of_row(job.training, 0), len(parameters))
+    job.check_optimizer(parameters, first_loss)
+    job.check_gradient_flows(first_loss)
+
+    samples = len(job.training[0]) + (len(job.validation[0]) / 2 if job.validation else 0)
+    seconds = epochs * (samples * cost + job.steps_per_epoch * SECONDS_PER_STEP)
+    loaded = "nn.training.loop" in sys.modules
+    pays = seconds > (WORTH_TRACING + 4 * cost if loaded else WORTH_LOADING_NUMBA)
+    return compiled_or_none(engine, pays, lambda: CompiledEngine(job)) or EagerEngine(job)
+
+
+def _held_out(validation: Any, training: Samples) -> Samples | None:
+    if validation is None:
+        return None
+    if not isinstance(validation, (tuple, list)) or len(validation) != 2:
+        raise TypeError("validation must be a pair (X, y)")
+    samples = as_samples(validation[0], validation[1], "the validation ")
+    for name, held, trained in zip("Xy", samples, training):
+        if held.shape[1] != trained.shape[1]:
+            raise ValueError(
+                f"the validation {name} has {held.shape[1]} columns but {name} has {trained.shape[1]}"
+            )
+    return samples
+
+
+def _check_types(model: Any, loss: Any, optimizer: Any, schedule: Any) -> None:
+    if not isinstance(model, Module):
+        raise TypeError(f"fit(model, X, y) needs a Module, got {type(model).__name__}")
+    if not callable(loss):
+        raise TypeError(f"loss must be a function such as nn.mse, got {loss!r}")
+    if not isinstance(optimizer, Optimizer | None):
+        raise TypeError(f"optimizer must be such as Adam(model.parameters()), got {optimizer!r}")
+    if schedule is not None and not callable(schedule):
+        raise TypeError(f"schedule must be a function from epoch to rate, got {schedule!r}")
