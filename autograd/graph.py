@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+import gc
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from itertools import count
 from operator import attrgetter
 from typing import TYPE_CHECKING
@@ -12,6 +14,18 @@ if TYPE_CHECKING:
 
 serials = count(1)  # A node is younger than its operands, so age alone puts a graph in order.
 by_age = attrgetter("_serial")
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Graphs have no cycles, so while a big one is handled, Python's collector only wastes time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def ancestors(outputs: Iterable[Value], stop: Callable[[Value], bool] | None = None) -> list[Value]:

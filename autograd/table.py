@@ -152,6 +152,7 @@ probability = row("softmax", "softmax", lambda x, y: exp(x - y),
 
 # Rows that the library builds other things from
 identity = row("identity", "identity", operator.pos, 1.0)
+square = row("square", "square", lambda x: power(x, 2), lambda x: power.derivatives[0](x, 2))
 detach = row("detach", "detach", operator.pos, 0.0, selects=True)
 chain = row("chain", "·", lambda x, y: pick(x == 0, 0.0, x * y), *mul.derivatives)  # 0 × inf = 0
 gap = row("gap", "−", lambda x, y: pick(x == y, 0.0, x - y), *sub.slopes)  # inf − inf = 0

@@ -59,7 +59,9 @@ def untuned():
     def classify(name, widths, activation, optimizer, batch, epochs):
         data = random_classes(batch * 32, widths[0], widths[-1])
         lr = 1e-5 if optimizer == "Adam" else 1e-4
-        return Workload(name, widths, activation, "cross_entropy", optimizer, lr, batch, epochs, 0, *data)
+        return Workload(
+            name, widths, activation, "cross_entropy", optimizer, lr, batch, epochs, 0, *data
+        )
 
     return [
         classify("odd widths", [13, 37, 19, 3], "relu", "Adam", 25, 600),
@@ -112,7 +114,9 @@ def with_jax(w, epochs):
         m = jax.tree.map(lambda m, g: 0.9 * m + 0.1 * g, m, g)
         v = jax.tree.map(lambda v, g: 0.999 * v + 0.001 * g * g, v, g)
         rate, scale = w.lr / (1 - 0.9**t), 1 / (1 - 0.999**t)
-        params = jax.tree.map(lambda p, m, v: p - rate * m / (jnp.sqrt(v * scale) + 1e-8), params, m, v)
+        params = jax.tree.map(
+            lambda p, m, v: p - rate * m / (jnp.sqrt(v * scale) + 1e-8), params, m, v
+        )
         return (params, m, v, t + 1), value
 
     @jax.jit

@@ -10,6 +10,7 @@ from autograd.compilation.jit import checked_numbers
 from autograd.compilation.machine import Machine
 from autograd.compilation.plan import Plan
 from autograd.compilation.trace import trace
+from autograd.graph import collector_paused
 from autograd.transforms import flatten
 from nn.data import as_table, constants
 from nn.engines import check_engine, compiled_or_none, with_cost
@@ -28,6 +29,7 @@ def predict(model: Callable[[Any], Any], parameters: int, X: Any, engine: str) -
         except NonFiniteError as error:
             raise NonFiniteError(f"in row {row} of X, {error}") from None
 
+    @collector_paused()
     def compile() -> Machine:
         inputs = constants(table[0], "x")
         graph = trace(lambda: flatten(model(list(inputs)), "the result")[0], model)

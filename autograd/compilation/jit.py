@@ -10,6 +10,7 @@ from autograd.compilation.machine import Machine
 from autograd.compilation.plan import Plan
 from autograd.compilation.trace import trace
 from autograd.compilation.watch import Watch
+from autograd.graph import collector_paused
 from autograd.nonfinite import check_output
 from autograd.op import as_float
 from autograd.transforms import (
@@ -96,6 +97,7 @@ class Compiled:
 class _Program:
     """`f`, compiled for one shape of input and the other arguments given."""
 
+    @collector_paused()
     def __init__(
         self, f: Function, point: Any, shape: tuple[int, ...], args: tuple[Any, ...]
     ) -> None:

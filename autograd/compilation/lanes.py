@@ -47,6 +47,8 @@ class Lanes(Algebra):
         self.builder.store(self.widened(number), address, align=8)
 
     def _apply(self, op: Op, operands: Sequence[Any]) -> Any:
+        if op.variadic:
+            return op.forward(operands)
         widest = max((x for x in operands if isinstance(x, Lanes)), key=lambda x: x.width)
         if op is table.power:
             return widest._power(*operands)
@@ -75,8 +77,8 @@ class Lanes(Algebra):
         return self._each_lane(C_LIBRARY[op], *numbers) if op in C_LIBRARY else None
 
     def _power(self, x: Any, y: Any) -> Any:
-        if not isinstance(y, Lanes) and y in (2, 0.5):
-            return x * x if y == 2 else table.sqrt(x)
+        if not isinstance(y, Lanes) and y in (0.5, 1, 2):
+            return table.sqrt(x) if y == 0.5 else x if y == 1 else x * x
         result = Lanes(self.builder, self._intrinsic("pow", self.widened(x), self.widened(y)))
         return table.pick((x == x) & (y == y), result, x + y)
 

@@ -1,7 +1,9 @@
 """A plan together with the memory that it runs in."""
 
+import os
 from collections.abc import Callable
 from functools import cache
+from itertools import islice
 from math import prod
 from typing import Any
 
@@ -13,8 +15,11 @@ from autograd.op import evaluate
 from autograd.value import read_data
 
 MOST_LANES = 128
-CACHE_BYTES = 4 << 20  # More lanes amortise each instruction, until the rows outgrow the cache.
+CACHE_BYTES = 8 << 20  # More lanes amortise each instruction, until the rows outgrow the cache.
 WORK_PER_CALL = 1e8  # Between calls to the kernel, Python gets to see Ctrl-C.
+WORTH_A_THREAD = 2e6
+THREADS = min(os.cpu_count() or 1, 4)
+NUMBERS_PER_PART = 1 << 18
 IN_ORDER = np.arange(MOST_LANES)
 
 
@@ -23,43 +28,69 @@ class Machine:
         self.plan = plan
         self.shared = aligned_zeros(2, len(plan.shared) + -len(plan.shared) % WIDTH)
         self.shared[0, : len(plan.shared)] = read_data(plan.shared)
-        self._memories: dict[int, np.ndarray] = {}
+        self._memories: dict[tuple[int, int], np.ndarray] = {}
         self.callback = _callback(plan, self._memories)
         products = plan.code[plan.code[:, 0] <= code.PRODUCT_TO_X].astype(float)
         self.work = len(plan.code) + products[:, 4] @ products[:, 5] / 8 + 300 * len(plan.calls) + 1
         """About how many nanoseconds a sample takes."""
+        # BLAS spreads a large product over the cores by itself.
+        self._is_parallel = not plan.calls and not (products[:, 4] * products[:, 5] > 5000).any()
         fitting = CACHE_BYTES // (16 * plan.row_count) // WIDTH * WIDTH
         self._most_lanes = min(max(fitting, WIDTH), MOST_LANES)
 
-    def memory(self, samples: int) -> np.ndarray:
+    def memory(self, samples: int, thread: int = 0) -> np.ndarray:
         """The rows and their gradients, with a good number of lanes for so many samples."""
         lanes = min(samples + -samples % WIDTH, self._most_lanes) if samples > 1 else 1
-        if lanes not in self._memories:
-            memory = self._memories[lanes] = aligned_zeros(2 * self.plan.row_count, lanes)
+        if (lanes, thread) not in self._memories:
+            memory = self._memories[lanes, thread] = aligned_zeros(2 * self.plan.row_count, lanes)
             constants = self.plan.constant_rows
             memory[list(constants)] = np.fromiter(constants.values(), float)[:, None]
             memory[code.SEED] = 1.0
-        return self._memories[lanes]
+        return self._memories[lanes, thread]
 
     def evaluate(self, points: np.ndarray, differentiate: bool) -> tuple[Any, Any, list[int]]:
         """For each point its outputs and its gradient; and the points where any of it is NaN."""
-        plan, (count, columns) = self.plan, points.shape
-        outputs = np.empty((count, plan.output_count))
+        count, columns = points.shape
+        outputs = np.empty((count, self.plan.output_count))
         gradients = np.empty((count, columns if differentiate else 0))
-        length = len(plan.code) if differentiate else plan.forward_count
-        fixed = plan.code, length, plan.first_output, self.shared, self.memory(count), IN_ORDER
-        part = MOST_LANES * int(
-            min(WORK_PER_CALL / self.work, 1e6 / (columns + 1)) / MOST_LANES + 1
-        )
-        nans = 0
-        for first in range(0, count, part):
-            rows = slice(first, first + part)
-            inputs = np.ascontiguousarray(points[rows], float)
-            nans += _kernel()(*fixed, id(self.callback), inputs, outputs[rows], gradients[rows])
-        if not nans:
+        run = self._run if count * self.work < WORTH_A_THREAD else self._run_in_parts
+        if not run(points, outputs, gradients):
             return outputs, gradients, []
         failed = np.isnan(outputs).any(axis=1) | np.isnan(gradients).any(axis=1)
         return outputs, gradients, np.flatnonzero(failed).tolist()
+
+    def _run(self, points: np.ndarray, outputs: Any, gradients: Any, thread: int = 0) -> int:
+        plan = self.plan
+        return _kernel()(
+            plan.code,
+            len(plan.code) if gradients.size else plan.forward_count,
+            plan.first_output,
+            self.shared,
+            self.memory(len(points), thread),
+            IN_ORDER,
+            id(self.callback),
+            np.ascontiguousarray(points, float),
+            outputs,
+            gradients,
+        )
+
+    def _run_in_parts(self, *tables: np.ndarray) -> int:
+        """Parts share the cores, keep any copy of the input small, and let Ctrl-C through."""
+        count, columns = tables[0].shape
+        threads = THREADS if self._is_parallel else 1
+        size = int(min(count / threads, WORK_PER_CALL / self.work, NUMBERS_PER_PART / columns))
+        size += self._most_lanes - size % self._most_lanes
+        parts = ([table[i : i + size] for table in tables] for i in range(0, count, size))
+        if threads == 1:
+            return sum(self._run(*part) for part in parts)
+
+        from concurrent.futures import ThreadPoolExecutor
+
+        nans = 0
+        with ThreadPoolExecutor(threads) as pool:
+            while group := list(islice(parts, threads)):
+                nans += sum(pool.map(self._run, *zip(*group), range(threads)))
+        return nans
 
 
 def aligned_zeros(*shape: int) -> np.ndarray:
@@ -69,11 +100,13 @@ def aligned_zeros(*shape: int) -> np.ndarray:
     return spare[first : first + prod(shape)].reshape(shape)
 
 
-def _callback(plan: Plan, memories: dict[int, np.ndarray]) -> Callable[[int, int, int], None]:
+def _callback(
+    plan: Plan, memories: dict[tuple[int, int], np.ndarray]
+) -> Callable[[int, int, int], None]:
     def run_call(index: int, lanes: int, used: int) -> None:
         formula, result, operands = plan.calls[index]
-        samples = memories[lanes][operands, :used].T.tolist()
-        memories[lanes][result, :used] = [evaluate(formula, numbers) for numbers in samples]
+        samples = memories[lanes, 0][operands, :used].T.tolist()
+        memories[lanes, 0][result, :used] = [evaluate(formula, numbers) for numbers in samples]
 
     return run_call
 

@@ -104,7 +104,7 @@ class Plan:
         for row, node in enumerate(nodes, first):
             if self._is_constant(node):
                 self.constant_rows[row] = node._number
-            elif node not in self._graph.shared:
+            elif node in self._graph.varying:
                 self._row.setdefault(node, row)
         return first
 

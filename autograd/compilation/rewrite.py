@@ -4,13 +4,15 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import repeat
 from math import nan
+from operator import is_
 from typing import Any, NamedTuple
 
 from autograd import table
-from autograd.compilation.trace import Trace, tracing
+from autograd.compilation.trace import Trace, operations_since, tracing
 from autograd.errors import TraceError
-from autograd.graph import ancestors, serials
+from autograd.graph import serials
 from autograd.op import Formula, Op, evaluate
 from autograd.value import Value
 
@@ -40,9 +42,9 @@ class Rewrite:
         self.start = trace.start
         self.steps: list[Step | Product] = []
         self._constants: dict[str, Value] = {}
-        inner = [n for n in trace.nodes if n._op is not None and n._serial >= self.start]
-        # Weights and constants: the numbers that are the same for all samples.
-        self.shared = set(trace.nodes).difference(inner, inputs)
+        inner = trace.steps
+        # All else is shared between samples: weights and constants.
+        self.varying = {*inner, *inputs}
         self.one = self._constant(1.0)
 
         products, absorbed = self._find_products(inner, trace.outputs)
@@ -58,12 +60,11 @@ class Rewrite:
         key = number.hex()  # As floats, 0.0 and -0.0 would be one key.
         if key not in self._constants:
             self._constants[key] = Value(number)
-            self.shared.add(self._constants[key])
         return self._constants[key]
 
     def _operands(self, node: Value) -> Sequence[Value]:
         operands = node._operands()
-        if len(operands) > 8 and None not in set(operands):
+        if not any(map(is_, operands, repeat(None))):
             return operands
         return [self._constant(n) if x is None else x for x, n in zip(operands, node._numbers())]
 
@@ -91,11 +92,9 @@ class Rewrite:
         mark = next(serials)
         result = formula(*arguments)
         result = result if isinstance(result, Value) else Value(result)
-        for new in ancestors([result], stop=lambda old: old._serial < mark):
-            if new._op is None and new._serial > mark:
-                self.shared.add(new)
-            elif new._serial > mark:
-                self._add_step(new, new._op, self._operands(new))
+        for new in operations_since(mark, [result])[0]:
+            self.varying.add(new)
+            self._add_step(new, new._op, self._operands(new))
         self.steps.append(Step(node, table.identity, [result]))
 
     def _find_products(
@@ -136,10 +135,10 @@ class Rewrite:
         n = len(operands) // 2
         left, right = list(operands[:n]), list(operands[n : 2 * n])
         for weights, vector in (left, right), (right, left):
-            if self.shared.issuperset(weights):
+            if self.varying.isdisjoint(weights):
                 for bias in operands[2 * n :]:
-                    weights.append(bias if bias in self.shared else self.one)
-                    vector.append(self.one if bias in self.shared else bias)
+                    weights.append(self.one if bias in self.varying else bias)
+                    vector.append(bias if bias in self.varying else self.one)
                 return weights, vector
         return [], []
 
@@ -153,14 +152,14 @@ class Rewrite:
             term = pending.pop()
             is_private = uses[term] == 1 and term._serial >= self.start
             operands = self._operands(term) if is_private else ()
-            if term in self.shared:
+            if term not in self.varying:
                 biases += [] if self._is(term, 0) else [term]
             elif is_private and term._op in (table.add, table.total):
                 parts.append(term)
                 pending += operands[::-1]
-            elif term._op is table.mul and not self.shared.isdisjoint(operands):
+            elif term._op is table.mul and not self.varying.issuperset(operands):
                 parts.append(term)
-                weight, x = operands if operands[0] in self.shared else operands[::-1]
+                weight, x = operands[::-1] if operands[0] in self.varying else operands
                 weights.append(weight)
                 vector.append(x)
             else:
@@ -172,8 +171,8 @@ class Rewrite:
 
 
 def _multiply_out(x: Value, exponent: int) -> Value:
-    square = x * x
-    return square if exponent == 2 else square * (x if exponent == 3 else square)
+    square = table.square(x)
+    return square if exponent == 2 else square * x if exponent == 3 else table.square(square)
 
 
 def _expand_primitive(op: Op, operands: Sequence[Value]) -> Value:

@@ -7,18 +7,20 @@ from typing import Any
 
 from autograd.compilation.watch import Watch
 from autograd.errors import TraceError
-from autograd.graph import ancestors, serials
+from autograd.graph import by_age, serials
 from autograd.tracing import trace_start
 from autograd.value import Value
 
 
 @dataclass
 class Trace:
-    outputs: list[Value]
-    nodes: list[Value]
-    """The outputs and all that is behind them, oldest first."""
     start: int
     """A node with a lower serial number was there already: it is an input or a weight."""
+    outputs: list[Value]
+    steps: list[Value]
+    """The operations that lead to the outputs, oldest first."""
+    earlier_results: list[Value]
+    """Inner nodes from before the start that these use."""
 
 
 def trace(run: Callable[[], list[Any]], *uses: Any) -> Trace:
@@ -51,18 +53,38 @@ def _record(run: Callable[[], list[Any]]) -> Trace:
     start = next(serials)
     with tracing(start):
         outputs = [y if isinstance(y, Value) else Value(y) for y in run()]
-    return Trace(outputs, ancestors(outputs, stop=lambda node: node._serial < start), start)
+    return Trace(start, outputs, *operations_since(start, outputs))
+
+
+def operations_since(start: int, outputs: list[Value]) -> tuple[list[Value], list[Value]]:
+    """The inner nodes behind `outputs` made after `start`, and the older ones that those use.
+
+    Unlike `ancestors` this passes over leaves, which are most of a network.
+    """
+    new: list[Value] = []
+    old: list[Value] = []
+    seen = set()
+    groups: list[Any] = [outputs]
+    while groups:
+        for node in groups.pop():
+            if node is not None and node._op is not None and node not in seen:
+                seen.add(node)
+                if node._serial < start:
+                    old.append(node)
+                else:
+                    new.append(node)
+                    groups.append(node._operands())
+    return sorted(new, key=by_age), old
 
 
 def _outline(graph: Trace) -> list[Any]:
     """What is the same in two traces of the same computation."""
-    place = {node: i for i, node in enumerate(graph.nodes)}
-    return [place[output] for output in graph.outputs] + [
-        node._serial
-        if node._serial < graph.start
-        else (
-            node._op or repr(node._number),
-            [place.get(x, repr(n)) for x, n in zip(node._operands(), node._numbers())],
-        )
-        for node in graph.nodes
-    ]
+    place = {node: i for i, node in enumerate(graph.steps)}
+
+    def name(node: Value | None, number: float) -> Any:
+        if node is not None and node._serial < graph.start:
+            return -node._serial
+        return repr(number) if node not in place else place[node]
+
+    steps = [(n._op, list(map(name, n._operands(), n._numbers()))) for n in graph.steps]
+    return [steps, [name(output, output._number) for output in graph.outputs]]

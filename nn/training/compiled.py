@@ -2,10 +2,12 @@
 
 import numpy as np
 
-from autograd import TraceError
+from autograd import TraceError, Value
 from autograd.compilation.machine import WORK_PER_CALL, Machine, aligned_zeros
 from autograd.compilation.plan import Plan
-from autograd.compilation.trace import trace
+from autograd.compilation.trace import Trace, trace
+from autograd.graph import ancestors
+from autograd.table import TABLE
 from autograd.value import read_data, write_data
 from nn.data import constants
 from nn.optimizers import Optimizer
@@ -13,6 +15,7 @@ from nn.training.eager import Block, EagerEngine
 from nn.training.job import Job
 
 NUMBERS_PER_BLOCK = 1 << 16  # Enough epochs that Python's share vanishes, and still in the cache
+LONG_RUN = 500_000  # One-sample steps that repay compiling a tiny model whole
 
 
 class CompiledEngine(EagerEngine):
@@ -20,23 +23,31 @@ class CompiledEngine(EagerEngine):
 
     name = "compiled"
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Job, steps: int) -> None:
         super().__init__(job)
         optimizer, (X, y) = job.optimizer, job.training
         if type(optimizer).step is not Optimizer.step:
             raise TraceError("cannot compile an optimizer with its own step(): give it a rule")
         inputs, targets = constants(X[0], "x"), constants(y[0], "y")
         graph = trace(lambda: [job.loss_of(inputs, targets)], job.model, job.loss)
-        if any(node._op for node in graph.nodes if node._serial < graph.start):
+        if graph.earlier_results:
             raise TraceError("cannot compile a model that uses a result computed before the call")
         self.machine = Machine(Plan(graph, inputs, targets, optimizer.params))
         self.state = aligned_zeros(len(optimizer.state_names), self.machine.plan.trained_count)
         self.state[:, : len(optimizer.params)] = optimizer._state
         self.weights = self.machine.shared[0, : len(optimizer.params)]
 
-        from nn.training.rule import compile_rule  # These imports are what loads numba.
+        from nn.training import native  # Only now is numba loaded.
 
-        self.rule = compile_rule(optimizer)
+        self.is_whole_step = (
+            job.batch_size == 1
+            and steps >= LONG_RUN
+            and _is_tiny(graph, optimizer, inputs + targets)
+        )
+        if self.is_whole_step:
+            self.native = native.compile_whole_step(optimizer, graph, inputs, targets)
+        else:
+            self.native = native.compile_update(optimizer)
         validated = len(job.validation[0]) if job.validation else 0
         work = self.machine.work * (job.batch_size + validated / job.steps_per_epoch)
         self.steps_per_call = int(WORK_PER_CALL / (work + len(self.weights))) + 1
@@ -74,7 +85,7 @@ class CompiledEngine(EagerEngine):
                 (machine.shared, id(machine.callback)),
                 (machine.memory(job.batch_size), X, y, job.batch_size),
                 (machine.memory(len(X_held)), X_held, y_held, np.arange(len(X_held))),
-                (self.rule.address, self.state, settings),
+                (self.native, self.is_whole_step, self.state, settings),
                 (
                     block.orders,
                     block.rates,
@@ -92,3 +103,16 @@ class CompiledEngine(EagerEngine):
                 optimizer.steps += last - first
                 optimizer.lr = block.rates.item((last - 1) // job.steps_per_epoch)
         return reached
+
+
+def _is_tiny(graph: Trace, optimizer: Optimizer, sample: list[Value]) -> bool:
+    """Small, and made of nothing but the table's rows, trained weights and the sample."""
+    if len(graph.steps) + len(optimizer.params) > 64:
+        return False
+    given = {*optimizer.params, *sample}
+    return all(
+        TABLE.get(node._op.name) is node._op
+        if node._op
+        else node in given or node._serial > graph.start
+        for node in ancestors(graph.outputs)
+    )

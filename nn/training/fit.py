@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from autograd.graph import collector_paused
 from autograd.value import write_data
 from nn.checks import non_negative, whole
-from nn.data import as_samples
+from nn.data import as_samples, constants
 from nn.engines import check_engine, compiled_or_none, with_cost
 from nn.layers import check_parameter_count
 from nn.losses import mse
@@ -161,19 +162,24 @@ def shuffled(rows: int, first_epoch: int, count: int, seed: int | None) -> np.nd
     return np.random.PCG64(seed).advance(first_epoch * rows).random_raw((count, rows)).argsort()
 
 
+@collector_paused()
 def _check_and_choose(job: Job, parameters: list[Any], engine: str, epochs: int) -> EagerEngine:
-    job.check_targets(job.training, "y")
+    X, y = job.training
+    prediction, cost = with_cost(lambda: job.model(constants(X[0], "x")), len(parameters))
+    job.check_targets(prediction, y, "y")
     if job.validation:
-        job.check_targets(job.validation, "the validation y")
-    first_loss, cost = with_cost(lambda: job.loss_of_row(job.training, 0), len(parameters))
+        job.check_targets(prediction, job.validation[1], "the validation y")
+    first_loss, loss_cost = with_cost(lambda: job.compare(prediction, constants(y[0], "y")), 0)
+    cost += loss_cost
     job.check_optimizer(parameters, first_loss)
     job.check_gradient_flows(first_loss)
 
-    samples = len(job.training[0]) + (len(job.validation[0]) / 2 if job.validation else 0)
+    samples = len(X) + (len(job.validation[0]) / 2 if job.validation else 0)
     seconds = epochs * (samples * cost + job.steps_per_epoch * SECONDS_PER_STEP)
     loaded = "nn.training.loop" in sys.modules
     pays = seconds > (WORTH_TRACING + 4 * cost if loaded else WORTH_LOADING_NUMBA)
-    return compiled_or_none(engine, pays, lambda: CompiledEngine(job)) or EagerEngine(job)
+    steps = epochs * job.steps_per_epoch
+    return compiled_or_none(engine, pays, lambda: CompiledEngine(job, steps)) or EagerEngine(job)
 
 
 def _held_out(validation: Any, training: Samples) -> Samples | None:

@@ -31,26 +31,24 @@ class Job:
 
     def loss_of(self, inputs: list[Value], targets: list[Value]) -> Value:
         """One sample's loss. Both engines run exactly this."""
-        return self._compare(self.model(list(inputs)), targets)
+        return self.compare(self.model(list(inputs)), targets)
 
     def loss_of_row(self, samples: Samples, row: int) -> Value:
         return self.loss_of(constants(samples[0][row], "x"), constants(samples[1][row], "y"))
 
-    def _compare(self, prediction: Any, targets: list[Value]) -> Value:
+    def compare(self, prediction: Any, targets: list[Value]) -> Value:
         loss = self.loss(prediction, targets[0] if len(targets) == 1 else list(targets))
         items, _ = flatten(loss, "the loss")
         if len(items) != 1:
             raise ValueError(f"the loss must be one number for each sample, got {len(items)}")
         return items[0] if isinstance(items[0], Value) else Value(items[0])
 
-    def check_targets(self, samples: Samples, name: str) -> None:
+    def check_targets(self, prediction: Any, y: np.ndarray, name: str) -> None:
         """Show the loss the most unusual targets: if it refuses any, it refuses one of these."""
-        inputs, y = samples
-        prediction = self.model(constants(inputs[0], "x"))
         measures = y.min(axis=1), y.sum(axis=1), np.abs(y[:, 0]), y[:, 0] % 1, y.max(axis=1)
         for row in sorted({int(extreme) for m in measures for extreme in (m.argmin(), m.argmax())}):
             try:
-                self._compare(prediction, constants(y[row], "y"))
+                self.compare(prediction, constants(y[row], "y"))
             except ValueError as error:
                 raise ValueError(f"{error} (in row {row} of {name})") from None
 

@@ -7,7 +7,7 @@ from autograd.compilation.build import entry_point, inner
 from autograd.compilation.instructions import FIRST_INPUT, SEED
 from autograd.compilation.intrinsics import at, pointer
 from autograd.compilation.kernel import load, run
-from nn.training.rule import call_rule
+from nn.training.native import call_native
 
 MATRIX, VECTOR = "float64[:, ::1]", "float64[::1]"
 TABLE = "Array(float64, 2, 'C', readonly=True)"
@@ -47,7 +47,7 @@ def loss_sum(
 @entry_point(
     f"int64(Tuple((int32[:, ::1], int64, int64)), Tuple(({MATRIX}, int64)), "
     f"Tuple(({MATRIX}, {TABLE}, {TABLE}, int64)), Tuple(({MATRIX}, {TABLE}, {TABLE}, int64[::1])), "
-    f"Tuple((int64, {MATRIX}, {VECTOR})), "
+    f"Tuple((int64, boolean, {MATRIX}, {VECTOR})), "
     f"Tuple((int64[:, ::1], {VECTOR}, {VECTOR}, {VECTOR}, {MATRIX})), int64, int64)"
 )
 def training(
@@ -65,27 +65,29 @@ def training(
     shared, callback = machine
     memory, X, y, batch_size = data
     held_memory, held_X, held_y, in_order = held_out
-    rule, state, settings = optimizer
+    native, is_whole_step, state, settings = optimizer
     orders, rates, loss_sums, validation_losses, snapshots = block
-    weights, gradients = pointer(shared), at(pointer(shared), shared.shape[1])
+    weights = pointer(shared)
+    updated = weights, at(weights, shared.shape[1]), pointer(state), pointer(settings)
 
     epoch, batch = divmod(first, -(-len(X) // batch_size))
     visited = batch * batch_size
     for step in range(first, last):
         count = min(batch_size, len(X) - visited)
-        for lane in range(memory.shape[1]):
-            memory[SEED, lane] = 1 / count
         samples = at(pointer(orders), epoch * len(X) + visited)
-        loss = loss_sum(
-            program, len(program), output, shared, callback, memory, X, y, samples, count
-        )
-        loss_sums[step] = loss
         settings[0] += 1
         settings[1] = rates[epoch]
-        failed = call_rule(
-            rule, weights, gradients, pointer(state), pointer(settings), state.shape[1]
-        )
-        if failed or not math.isfinite(loss):
+        loss = 0.0
+        if not is_whole_step:
+            for lane in range(memory.shape[1]):
+                memory[SEED, lane] = 1 / count
+            loss = loss_sum(
+                program, len(program), output, shared, callback, memory, X, y, samples, count
+            )
+        sample = at(pointer(X), samples[0] * X.shape[1]), at(pointer(y), samples[0] * y.shape[1])
+        loss += call_native(native, updated + sample + (state.shape[1],))
+        loss_sums[step] = loss
+        if not math.isfinite(loss):
             return step
 
         visited += count
