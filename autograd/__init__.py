@@ -14,6 +14,8 @@ from autograd.functions import (
     softmax,
     total,
 )
+from autograd.inspection.draw import draw
+from autograd.inspection.explain import explain
 from autograd.primitives import primitive
 from autograd.table import (
     atan,
@@ -42,5 +44,5 @@ __all__ = [
     "leaky_relu", "softplus", "step", "maximum", "minimum", "where", "logistic",
     "dot", "total", "mean", "logsumexp", "softmax", "log_softmax",
     "gradients", "grad", "value_and_grad", "jacobian", "hessian", "gradcheck", "primitive",
-    "jit",
+    "jit", "explain", "draw",
 ]  # fmt: skip

@@ -1,5 +1,6 @@
 """Neural networks made of Values: layers, losses, optimizers and training."""
 
+from nn import plot
 from nn.layers import MLP, Layer, Neuron, Sequential, Standardize
 from nn.losses import binary_cross_entropy, cross_entropy, hinge, mse
 from nn.module import Module
@@ -13,5 +14,5 @@ __all__ = [
     "mse", "hinge", "binary_cross_entropy", "cross_entropy",
     "Optimizer", "SGD", "Momentum", "Adagrad", "RMSProp", "Adadelta", "Adam",
     "step_decay", "exponential_decay", "cosine_decay",
-    "fit", "History", "save", "load",
+    "fit", "History", "save", "load", "plot",
 ]  # fmt: skip

@@ -63,7 +63,9 @@ def cross_entropy(prediction: Any, target: Any) -> Any:
 
     if len(targets) == 1:
         hits = [targets[0] == i for i in range(len(scores))]
-        chosen = total(pick(hit, score, 0.0) for hit, score in zip(hits, scores))
+        chosen = scores[0]
+        for hit, score in zip(hits[1:], scores[1:]):
+            chosen = pick(hit, score, chosen)
         loss = logsumexp(pick(hit, 0.0, score - chosen) for hit, score in zip(hits, scores))
         rule = f"the class index must be a whole number from 0 to {len(scores) - 1}"
         return _checked(loss, reduce(or_, hits), rule, targets[0])

@@ -1,0 +1,103 @@
+"""Every number and name in a graph, as of its forward pass."""
+
+from collections.abc import Callable
+from itertools import count
+from math import isnan
+
+from autograd.backprop import all_gradients
+from autograd.graph import by_age
+from autograd.inspection import printing
+from autograd.inspection.printing import Printed
+from autograd.nonfinite import describe, nan_gradient_origin, nan_origin
+from autograd.value import Value
+
+DEEPEST_FORMULA = 4
+
+
+class Snapshot:
+    def __init__(self, output: Value) -> None:
+        self.output = output
+        self.gradient = all_gradients(output)
+        self.nodes = sorted(self.gradient, key=by_age)
+        self.number = self._recorded_numbers()
+        self._names: dict[Value, str] = {}
+        self._taken = {str(node.label) for node in self.nodes}
+        self._counters = {"v": count(1), "z": count(1)}
+        if not output.label and "L" not in self._taken:
+            self._names[output] = "L"
+
+    def _recorded_numbers(self) -> dict[Value, float]:
+        """`.data` may have changed since, but each node remembers what its operands held."""
+        root = self.output
+        number = {root: root._op.value(root._numbers()) if root._op else root._number}
+        for node in self.nodes:
+            for operand, held in zip(node._operands(), node._numbers()) if node._op else ():
+                if operand is not None and (first := number.setdefault(operand, held)) != held:
+                    if not (isnan(first) and isnan(held)):
+                        raise ValueError(
+                            f"{describe(operand)} changed from {first:g} to {held:g} while this "
+                            "graph was being built, so it has no one value: build the graph again"
+                        )
+        return number
+
+    def change_note(self) -> list[str]:
+        changed = [
+            node
+            for node in self.nodes
+            if node._number != self.number[node]
+            and not (isnan(node._number) and isnan(self.number[node]))
+        ]
+        if not changed:
+            return []
+        others = f" and {len(changed) - 1:,} more" if len(changed) > 1 else ""
+        return [
+            f"{self.name(changed[0]).text}{others} changed after this graph was built: "
+            "all numbers here are the old ones, from the forward pass."
+        ]
+
+    def nan_origin(self) -> Value | None:
+        """Where the NaN began that reached the output, or else a gradient, or else anywhere."""
+        if isnan(self.output._number):
+            return nan_origin(self.output)
+        for node in self.nodes:
+            if isnan(self.gradient[node]):
+                return nan_gradient_origin(self.gradient, node)[0]
+        return next((node for node in self.nodes if isnan(self.number[node])), None)
+
+    def name(self, node: Value, letter: str = "v") -> Printed:
+        """The node's label. A node without one gets a name, such as v1, when first asked."""
+        if not node.label and node not in self._names:
+            fresh = (f"{letter}{i}" for i in self._counters[letter])
+            self._names[node] = next(name for name in fresh if name not in self._taken)
+        return printing.name(str(node.label or self._names[node]), self.number.get(node))
+
+    def has_name(self, node: Value) -> bool:
+        return bool(node.label) or node in self._names
+
+    def formula(self, node: Value, with_numbers: bool = False) -> Printed:
+        """How an inner node was computed from named ones. What has no name appears as a number."""
+
+        def term(operand: Value | None, number: float, depth: int) -> Printed:
+            if operand is None or (with_numbers and self.has_name(operand)):
+                return printing.numeral(number)
+            if self.has_name(operand):
+                return self.name(operand)
+            if operand._op is None or depth == DEEPEST_FORMULA:
+                return printing.numeral(number)
+            return expanded(operand, depth + 1)
+
+        def expanded(inner: Value, depth: int) -> Printed:
+            return printing.notation(inner._op, _terms(inner, lambda x, n: term(x, n, depth)))
+
+        result = expanded(node, 1)
+        return Printed(result.text, result.latex, result.rank, self.number[node])
+
+
+def _terms(node: Value, term: Callable[[Value | None, float], Printed]) -> list[Printed]:
+    """A term for each operand. Of a long list only the ends get printed, so the rest are skipped."""
+    operands, numbers = node._operands(), node._numbers()
+    middle, skipped = len(operands) // 2, printing.words("…")
+    return [
+        term(x, numbers[i]) if min(i, abs(i - middle), len(operands) - i) <= 5 else skipped
+        for i, x in enumerate(operands)
+    ]
