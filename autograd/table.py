@@ -129,7 +129,7 @@ relu = row("relu", "relu", lambda x: pick(x <= 0, 0.0, x), lambda x: pick(x > 0,
 leaky_relu = row("leaky_relu", "leaky_relu", lambda x, y: pick((x > 0) & (y == y), x, y * x),
                  lambda x, y: pick(x > 0, 1.0, y), lambda x, y: pick(x > 0, 0.0, x))
 step = row("step", "step", lambda x: pick(x >= 0, 1.0, pick(x < 0, 0.0, x)), 0.0,
-           selects=True, when_flat="a step function, which is flat on both sides")
+           selects=True, when_flat="a step function")
 maximum = row("maximum", "max", lambda x, y: pick(x >= y, x, pick(x < y, y, x + y)),
               _share_of_maximum, lambda x, y: _share_of_maximum(y, x),
               selects=True, when_flat="a maximum that took its other operand")

@@ -242,6 +242,10 @@ def _activation(activation: Activation) -> Activation:
     return activation
 
 
+def activation_function(activation: Activation) -> Callable[[Value], Any]:
+    return activation if callable(activation) else ACTIVATIONS[str(_activation(activation))]
+
+
 def _parameter(number: Any, label: str) -> Value:
     parameter = _labelled(number, label) if isinstance(number, Value) else Value(number, label)
     if not math.isfinite(parameter._number):

@@ -1,3 +1,4 @@
+import matplotlib
 from hypothesis import HealthCheck, settings
 
 settings.register_profile(
@@ -9,3 +10,4 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+matplotlib.use("Agg")

@@ -1,9 +1,14 @@
-"""Random graphs and finite differences, shared by the tests."""
+"""What the tests share: random graphs, finite differences and the Hanako network."""
+
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import strategies as st
 
 import autograd as ag
+import nn
 
 # Smooth everywhere and slow to grow, so that finite differences can be trusted on any mix of them.
 STEPS = [
@@ -65,3 +70,33 @@ def roughly(estimate):
 
 def close(expected, rel=1e-11):
     return pytest.approx(expected, rel=rel, abs=0)
+
+
+UNEQUAL = {"w1": 0.1, "w2": -0.2, "w3": 0.3, "w4": 0.05, "w5": 0.7, "w6": -0.4}
+UNEQUAL |= {"b1": 0.2, "b2": -0.1, "b3": 0.15}
+PEOPLE = [[60, 165], [72, 182], [69, 177], [54, 162]]
+ROOT = Path(__file__).parent.parent
+
+
+def hanako(x=(-2, -1), numbers=None):
+    """The loss for one sample, and the weights by name."""
+    model = nn.MLP(2, [2, 1], activation="sigmoid", output="sigmoid")
+    weights = model.named_parameters()
+    for name, parameter in weights.items():
+        parameter.data = numbers[name] if numbers else float(name.startswith("w"))
+    return nn.mse(model(x), 1).named("L"), weights
+
+
+def weights_of(model):
+    return [parameter.data for parameter in model.parameters()]
+
+
+def run_python(script, *arguments, **options):
+    command = [sys.executable, "-c", script, *map(str, arguments)]
+    result = subprocess.run(command, capture_output=True, text=True, **options)
+    assert result.returncode == 0, result.stderr
+    return result
+
+
+AWKWARD_LABELS = ["x<y", "a|b", "<f> <g>", "l1:w", r"\nu", '"', "</script>", "花子", "end\\"]
+AWKWARD_LABELS += [r"\N", "&lt;", "]", "$x", "<!--"]

@@ -59,9 +59,13 @@ class CompiledEngine(EagerEngine):
         if reached == last:
             return last
         self._try(block, step, reached)
+        return self._redo_eagerly(block, reached)
+
+    def _redo_eagerly(self, block: Block, step: int) -> int:
+        """The eager engine either names the cause of the NaN, or knows the right answer."""
         self.finish()
         try:
-            return super().advance(block, reached)
+            return super().advance(block, step)
         finally:
             self.weights[:] = read_data(self.job.optimizer.params)
             self.state[:, : len(self.weights)] = self.job.optimizer._state

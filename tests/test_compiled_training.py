@@ -1,0 +1,172 @@
+"""Compiled training gives what eager training gives."""
+
+import math
+import random
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import run_python, weights_of
+
+import autograd as ag
+import nn
+from autograd import TraceError, Value
+from nn.training import compiled
+
+erf = ag.primitive("erf", math.erf, lambda x: 2 / math.sqrt(math.pi) * ag.exp(-x * x))
+OPTIMIZERS = [nn.SGD, nn.Momentum, nn.Adagrad, nn.RMSProp, nn.Adadelta, nn.Adam]
+# The loss, the number of outputs and their activation, and targets made from class indices
+TASKS = {
+    "mse": (nn.mse, 2, "identity", lambda c: np.column_stack([c, -c])),
+    "hinge": (nn.hinge, 1, "tanh", lambda c: 2 * (c % 2) - 1),
+    "binary": (nn.binary_cross_entropy, 1, "sigmoid", lambda c: c / 2),
+    "index": (nn.cross_entropy, 3, "identity", lambda c: c),
+    "one-hot": (nn.cross_entropy, 3, "softmax", lambda c: np.eye(3)[c]),
+}
+
+
+class HandWritten(nn.Module):
+    """Plain operators, a matrix used twice and transposed, a filter, and a primitive."""
+
+    def __init__(self):
+        rng = np.random.default_rng(0)
+        self.W = np.array([[Value(w) for w in row] for row in rng.normal(0, 0.5, (3, 3))])
+        self.b, self.filter, self.gain = (
+            [Value(0.1) for _ in range(3)],
+            [Value(0.5), Value(-0.3)],
+            Value(1),
+        )
+
+    def __call__(self, x):
+        h = np.tanh(self.W @ x + self.b)
+        h = [erf(z) + skip for z, skip in zip(self.W.T @ h, self.W @ h)]
+        return [self.gain * ag.dot(self.filter, [h[i - 1], h[i]], x[i]) for i in range(3)]
+
+
+def tied():
+    layer = nn.Layer(3, 3, "tanh", seed=0)
+    return nn.Sequential(layer, layer)
+
+
+BODIES = [lambda: nn.Layer(3, 3, "leaky_relu", seed=0), HandWritten, tied]
+
+
+def train(engine, build, optimizer, loss, X, y, **options):
+    model = build()
+    optimizer = optimizer(model.parameters(), lr=0.02)
+    history = nn.fit(model, X, y, loss=loss, optimizer=optimizer, seed=0, engine=engine, **options)
+    state = [number for p in optimizer.params for number in optimizer.state[p].values()]
+    predictions = model.predict(X, engine).ravel()
+    return [*history.loss, *history.validation_loss, *weights_of(model), *state, *predictions]
+
+
+@pytest.fixture
+def kernel_only(monkeypatch):
+    """A step with a NaN is redone eagerly, which would hide a fault from a comparison."""
+    monkeypatch.setattr(compiled.CompiledEngine, "_redo_eagerly", None)
+
+
+@pytest.mark.usefixtures("kernel_only")
+@pytest.mark.parametrize("optimizer", OPTIMIZERS)
+@pytest.mark.parametrize("task", TASKS)
+@settings(max_examples=6)
+@given(body=st.sampled_from(BODIES), rows=st.integers(5, 20), batch_size=st.integers(1, 11))
+def test_every_loss_and_optimizer(task, optimizer, body, rows, batch_size):
+    loss, outputs, activation, targets = TASKS[task]
+    rng = np.random.default_rng(rows)
+    X, y = rng.normal(size=(rows, 3)), targets(rng.integers(3, size=rows))
+
+    def build():
+        return nn.Sequential(nn.Standardize(X), body(), nn.Layer(3, outputs, activation, seed=1))
+
+    options = {"epochs": 2, "batch_size": batch_size, "l2": 0.01, "validation": (X[:3], y[:3])}
+    expected = train("eager", build, optimizer, loss, X, y, **options)
+    got = train("compiled", build, optimizer, loss, X, y, **options)
+    assert got == pytest.approx(expected, rel=1e-8, abs=1e-11)
+
+
+class SignDescent(nn.Optimizer):
+    @staticmethod
+    def rule(w, g, t, lr):
+        return (w - lr * g / (abs(g) + 0.01) / t,)
+
+
+X = np.random.default_rng(0).normal(size=(300, 2))
+y = X[:, 0] > 0
+
+
+@pytest.mark.usefixtures("kernel_only")
+@pytest.mark.parametrize("optimizer", [*OPTIMIZERS, SignDescent])
+@pytest.mark.parametrize("batch_size", [1, 290])
+def test_a_tiny_model_compiled_whole_and_a_batch_wider_than_the_lanes(
+    optimizer, batch_size, monkeypatch
+):
+    monkeypatch.setattr(compiled, "LONG_RUN", 0)
+    job = lambda: nn.MLP(2, [2, 2], "sigmoid", seed=0), optimizer, nn.cross_entropy, X, y
+    expected, got = (train(e, *job, epochs=2, batch_size=batch_size) for e in ("eager", "compiled"))
+    assert got == pytest.approx(expected, rel=1e-8, abs=1e-11)
+
+
+def test_training_goes_on_after_a_step_that_only_eager_can_take():
+    def build():  # For x below 0 the unused branch holds -inf, which BLAS multiplies by 0.
+        inner = nn.Neuron(1, "identity", seed=0)
+        model = nn.Sequential(lambda x: ag.where(x[0] > 0, inner(x[0].relu().log()), 0))
+        model.inner = inner
+        return model
+
+    job = build, nn.Adam, nn.mse, X[:20, 0], y[:20]
+    expected, got = (train(e, *job, epochs=2, batch_size=2) for e in ("eager", "compiled"))
+    assert got == pytest.approx(expected, rel=1e-10)
+
+
+@pytest.mark.parametrize(
+    "activation",
+    [
+        lambda z: z if z > 0 else 0.1 * z,
+        lambda z: z * z.data,
+        lambda z: z * (random.random() < 0.9),
+    ],
+)
+def test_what_cannot_be_compiled_is_refused_or_run_eagerly(activation):
+    nn.fit(nn.MLP(2, [1]), X, y, epochs=1, engine="compiled")
+    assert nn.fit(nn.MLP(2, [9, 1]), X, y, epochs=3).engine == "compiled"
+    model = nn.MLP(2, [9, 1], activation)
+    assert nn.fit(model, X, y, epochs=3).engine == "eager"
+    for call in (
+        lambda: nn.fit(model, X, y, engine="compiled"),
+        lambda: model.predict(X, "compiled"),
+    ):
+        with pytest.raises(TraceError):
+            call()
+
+
+def test_an_optimizers_own_step_is_not_skipped():
+    class Stubborn(nn.SGD):
+        def step(self):
+            self.steps += 1
+
+    model = nn.MLP(2, [9, 1], seed=0)
+    nn.fit(model, X, y, optimizer=Stubborn(model.parameters()), epochs=3)
+    assert weights_of(model) == weights_of(nn.MLP(2, [9, 1], seed=0))
+
+
+def test_a_layer_written_with_plain_operators_becomes_a_matrix_product():
+    model = HandWritten()
+    job = compiled.Job(model, nn.mse, nn.SGD(model.parameters()), (np.eye(3), np.eye(3)), None, 3)
+    program = compiled.CompiledEngine(job, 1).machine.plan.code
+    shapes = program[program[:, 0] == 0][:, 4:6].tolist()
+    assert shapes[0] == [3, 4]
+
+
+def test_small_jobs_never_load_numba():
+    script = """
+import sys, autograd, nn
+heavy = {"numba", "matplotlib", "pygraphviz", "scipy"}
+assert not heavy & sys.modules.keys()
+model = nn.MLP(2, [2, 1])
+nn.fit(model, [[0, 1]] * 4, [0] * 4, epochs=1000, batch_size=1)
+model.predict([[0, 1]] * 100)
+print(heavy & sys.modules.keys())
+"""
+    assert run_python(script).stdout == "set()\n"

@@ -1,0 +1,96 @@
+"""Run each example, and hold its results against the course's reference values."""
+
+import runpy
+import sys
+from types import SimpleNamespace
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pytest
+from support import ROOT, close
+
+pytestmark = pytest.mark.filterwarnings("error:Glyph")
+
+
+@pytest.fixture
+def example(request, tmp_path, monkeypatch):
+    """The variables of the example that the test is named after."""
+    name = request.node.name.removeprefix("test_")
+    monkeypatch.syspath_prepend(ROOT / "examples")
+    monkeypatch.setattr(sys, "argv", [name, "--out", str(tmp_path / "new")])
+    yield SimpleNamespace(**runpy.run_path(ROOT / "examples" / f"{name}.py"))
+    assert list((tmp_path / "new").glob(f"{name}.*"))
+    plt.close("all")
+
+
+def test_every_example_has_a_test():
+    names = {path.stem for path in (ROOT / "examples").glob("*.py")} - {"common"}
+    assert {f"test_{name}" for name in names} <= globals().keys()
+
+
+def test_hanako(example):
+    assert example.gradients == close([0.0214695352658, 3.31441411995e-5])
+    assert example.estimates == close(example.gradients, 1e-5)
+    assert (example.akira, example.yuki) == pytest.approx((0.96, 0.04), abs=0.02)
+    assert len(list(example.out.iterdir())) == 4
+
+
+def test_neuron(example):
+    assert (example.output.data, example.o1.data) == close(
+        (0.9990889488055994, 0.7216325609518421), 1e-15
+    )
+    assert (example.h1.data, example.error) == close((0.952574126822, 0.5))
+
+
+def test_perceptron(example):
+    assert example.weighted_sum == close(6.6)
+    assert (example.fired, example.at_equality, example.explanation.gradient) == (1, 1, 0)
+
+
+def test_activations(example):
+    assert example.two_classes == close(0.731058578630)
+
+
+def test_plus_minus(example):
+    assert example.after[0] > example.before[0] and example.accuracy > 0.97
+    likeness = np.corrcoef(example.model.state_dict()["layers.0.weight"])
+    assert np.median(np.abs(likeness)) < 0.7
+
+
+def test_least_squares(example):
+    assert [example.a.data, example.b.data] == close(np.polyfit(example.x, example.y, 1), 1e-6)
+
+
+def test_learning_rate(example):
+    ends = [path[-1] for path in example.paths.values()]
+    assert ends == pytest.approx([1.191, 1.1309, -1.3008, -1.3008], abs=5e-4)
+    assert "infinite" in example.divergence
+
+
+def test_batches(example):
+    full, mini, single = example.final_loss.values()
+    assert full > mini > single
+
+
+def test_optimizers(example):
+    assert len(example.final_loss) == 6 and max(example.final_loss.values()) < 0.01
+
+
+def test_overfitting(example):
+    plain, stopped, penalised = example.histories.values()
+    best = np.argmin(plain.validation_loss)
+    assert plain.validation_loss[-1] > 1.4 * plain.validation_loss[best]
+    assert plain.loss[-1] < plain.loss[best] / 3
+    assert stopped.best_epoch == best and len(stopped.loss) < len(plain.loss)
+    assert penalised.validation_loss[-1] < 0.75 * plain.validation_loss[-1]
+
+
+def test_digits(example):
+    assert example.accuracy >= 0.965
+    sigmoid, relu = (line.get_ydata() for line in example.right.lines)
+    assert sigmoid[0] < sigmoid[-1] / 1000 and relu[0] > relu[-1] / 10
+
+
+def test_with_scipy(example):
+    assert example.lowest.x == pytest.approx([1, 1], abs=1e-5)
+    assert example.curve.x == pytest.approx([2, 0.5, 3], abs=0.06)

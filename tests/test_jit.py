@@ -1,0 +1,206 @@
+"""Compiled functions give what eager ones give, or refuse."""
+
+import itertools
+import math
+import os
+import random
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import KINKED_STEPS, ROOT, STEPS, close, points, programs, run_python
+
+import autograd as ag
+from autograd import NonFiniteError, TraceError, Value, jit, value_and_grad
+from autograd.table import TABLE
+
+inf, nan = math.inf, math.nan
+erf = ag.primitive("erf", math.erf, lambda x: 2 / math.sqrt(math.pi) * ag.exp(-x * x))
+straight_through = ag.primitive(
+    "straight_through", lambda x, y: ag.step(x) + y, lambda x, y: 0.5, lambda x, y: math.cos(y)
+)
+MORE_STEPS = [
+    lambda a, b: erf(a),
+    straight_through,
+    lambda a, b: a * b.detach(),
+    lambda a, b: ag.tanh(a) ** 3 + ag.sin(b) ** 4,
+    lambda a, b: ag.where((a > 0.1234) & (b < 1.2345) | (np.float64(-1.2345) > b), a, 2),
+    lambda a, b: ag.tanh(sum(w * x for w, x in zip(np.linspace(-1, 1, 9), [a, b, a * b] * 3))),
+    lambda a, b: ag.dot([0.3, -0.2], [a, b], 0.1) * ag.dot([0.1, 0.4], [a, b], 0.2),
+    lambda a, b: ag.grad(lambda z: ag.sin(z * b))(a),
+]
+
+
+def assert_same(f, xs, **tolerance):
+    """One point at a time, and all at once."""
+    fast, expected = jit(f), [np.hstack(value_and_grad(f)(x)) for x in xs]
+    singly = [np.hstack(fast.value_and_grad(x)) for x in xs]
+    np.testing.assert_allclose(singly, expected, **tolerance)
+    np.testing.assert_allclose(np.column_stack(fast.value_and_grad(xs)), expected, **tolerance)
+    np.testing.assert_allclose(fast(xs), np.array(expected)[:, 0], **tolerance)
+
+
+@pytest.fixture
+def no_eager_rescue(monkeypatch):
+    """A NaN from the kernel is redone eagerly, which would hide a fault from a comparison."""
+    monkeypatch.setattr("autograd.compilation.jit.value_and_grad", None)
+
+
+@given(programs(STEPS + KINKED_STEPS + MORE_STEPS), st.lists(points, min_size=1, max_size=11))
+def test_random_graphs(program, xs):
+    offsets = np.array([1, 2, 3]) * 1e-4 / 7  # Off the kinks, where the last digit picks the side
+    assert_same(lambda x: ag.total(program(x)[-2:]), xs + offsets, rtol=1e-9, atol=1e-12)
+
+
+@pytest.mark.parametrize("name", TABLE)
+def test_every_row_in_its_tails_and_at_its_kinks(name, no_eager_rescue):
+    op = TABLE[name]
+    arity = 3 if op.variadic else len(op.derivatives)
+    sizes = [0, 0.5, 1, 2, 40, inf]
+    if arity == 1:
+        sizes += [5e-324, 1e-310, 709.7, 745, 1e300, *np.geomspace(1e-20, 1e7, 200)]
+        sizes += [k * math.pi / 2 for k in [1, 2, 3, 4, 355, 51_819]]
+
+    def f(x):
+        return op(*x)
+
+    def has_answer(x):
+        try:
+            value, gradient = value_and_grad(f)(x)
+        except NonFiniteError:
+            return False
+        return not (op.variadic and math.isinf(max(map(abs, x))))
+
+    grid = list(itertools.product([*sizes, *(-x for x in sizes)], repeat=arity))
+    assert_same(f, list(filter(has_answer, grid)), rtol=2e-14, atol=1e-322)
+
+
+@pytest.mark.parametrize("f", [ag.log, ag.sqrt, lambda x: x**0.5, lambda x: ag.log1p(x - 1)])
+def test_nan_raises_the_same_error(f):
+    with pytest.raises(NonFiniteError) as eager:
+        value_and_grad(f)(-2.0)
+    for call in jit(f), jit(f).value_and_grad, lambda x: jit(lambda v: f(v[0]))([[1], [x]]):
+        with pytest.raises(NonFiniteError) as compiled:
+            call(-2.0)
+        assert str(compiled.value) == str(eager.value)
+
+
+@pytest.mark.parametrize("name", ["exp", "log", "log1p", "sin", "cos", "tanh", "relu", "sigmoid"])
+def test_vector_code_does_not_hide_nan(name):
+    with pytest.raises(NonFiniteError):
+        jit(lambda x: TABLE[name](x[0]))([[1], [nan]])
+
+
+def test_eager_settles_what_the_kernel_cannot():
+    def f(x):
+        return ag.where(x[0] > 0, ag.dot([inf, 1], x), x[1])
+
+    assert jit(f).value_and_grad([-1, 2])[1].tolist() == [0, 1]
+
+
+def test_shapes():
+    assert jit(ag.sin).value_and_grad(0) == (0, 1)
+    assert jit(lambda x: 3).value_and_grad([1, 2])[1].tolist() == [0, 0]
+    assert jit(lambda x: [x[1], x[0], x[1], 5])([1, 2]).tolist() == [2, 1, 2, 5]
+    assert jit(ag.grad(lambda x: x[0] * x[1]))([[1, 2], [3, 4]]).tolist() == [[2, 1], [4, 3]]
+    total = jit(ag.total)
+    assert (total([1, 2]), total([1, 2, 3])) == (3, 6)
+    for bad, error in ([], ValueError), ([[[1]]], ValueError), (["1"], TypeError):
+        with pytest.raises(error):
+            total(bad)
+    with pytest.raises(ValueError, match="one number"):
+        jit(lambda x: x).value_and_grad([1, 2])
+
+
+def test_a_compiled_function_inside_another_graph_keeps_its_gradient():
+    cube = jit(lambda x: x**3)
+    assert ag.hessian(cube)(2) == jit(lambda x: cube(x)).value_and_grad(2)[1] == 12
+    assert ag.grad(lambda w: jit(lambda x: w * x)(3.0))(1.0) == 3
+
+
+SCALE = 1.0
+
+
+def test_what_the_function_closes_over_is_read_afresh(monkeypatch):
+    w, number, array, box, items = Value(1), 1.0, np.ones(1), SimpleNamespace(k=1.0), [1.0]
+    fast = jit(lambda x, k=1: x * w * number * array[0] * box.k * items[0] * SCALE * k)
+    assert fast(1) == 1
+    w.data = 2
+    assert fast(1) == 2
+    number = 2.0
+    assert fast(1) == 4
+    array[0] = 2
+    assert fast(1) == 8
+    box.k = 2
+    assert fast(1) == 16
+    items[0] = 2
+    assert fast(1) == 32
+    monkeypatch.setitem(globals(), "SCALE", 2)
+    assert fast(1) == 64
+    w = Value(4)
+    assert (fast(1), fast(1, 2), fast(1, 3)) == (128, 256, 384)
+
+
+weight = Value(1)
+
+
+@pytest.mark.parametrize(
+    "f",
+    [
+        lambda x: x if x > 0 else -x,
+        lambda x: x if x == 1 else -x,
+        lambda x: x or 1,
+        lambda x: max(x, 0),
+        lambda x: x * (x + 1).data,
+        lambda x: x * weight.data,
+        lambda x: x if weight * 2 > 0 else -x,
+        lambda x: x * x.detach().data,
+    ],
+)
+def test_a_branch_is_never_frozen(f):
+    with pytest.raises(TraceError, match="where"):
+        jit(f)(1.0)
+    assert weight.data == 1
+
+
+def test_a_branch_on_a_constant_is_fine():
+    assert jit(lambda x: x * Value(2).data if Value(2) > 1 else 0)(3) == 6
+
+
+def test_random_numbers_and_state_are_never_frozen():
+    rng, calls = np.random.default_rng(0), []
+    for draw in random.random, np.random.rand, lambda: rng.random():
+        with pytest.raises(TraceError, match="random"):
+            jit(lambda x, draw=draw: x * draw())(1)
+    with pytest.raises(TraceError, match="state"):
+        jit(lambda x: calls.append(1) or x * len(calls))(1)
+
+
+def test_an_error_in_a_primitive_passes_through_the_kernel():
+    gamma = ag.primitive("gamma", lambda x: math.gamma(x), lambda x: 0.0)
+    fast = jit(gamma)
+    assert fast(4) == 6
+    with pytest.raises(ValueError):
+        fast(0)
+
+
+def test_many_points_and_threads():
+    xs = np.random.default_rng(0).normal(size=(400_003, 2))
+    fast = jit(lambda x: ag.sin(x[0]) * x[1])
+    np.testing.assert_allclose(fast.value_and_grad(xs)[1][:, 1], np.sin(xs[:, 0]), rtol=1e-14)
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(fast, xs[:500])) == close(np.sin(xs[:500, 0]) * xs[:500, 1])
+
+
+def test_the_kernel_is_built_once_even_if_the_package_cannot_be_written(tmp_path):
+    shutil.copytree(ROOT / "autograd", tmp_path / "autograd", ignore=lambda *_: ["__pycache__"])
+    (tmp_path / "autograd" / "compilation" / "__pycache__").touch()  # Blocks even the superuser.
+    home = {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path / "cache"), "NUMBA_CACHE_DIR": ""}
+    script = "import autograd as ag; print(ag.jit(ag.exp)(0))"
+    first, second = (run_python(script, cwd=tmp_path, env=os.environ | home) for _ in range(2))
+    assert first.stdout == second.stdout == "1.0\n"
+    assert "compiling" in first.stderr and second.stderr == ""

@@ -1,0 +1,105 @@
+import math
+
+import numpy as np
+import pytest
+from support import close, weights_of
+
+import nn
+from autograd import NonFiniteError, Value
+
+
+@pytest.mark.parametrize(
+    "kind, options, after_1, after_5",
+    [
+        (nn.SGD, {"lr": 0.1}, 0.8, 0.32768),
+        (nn.Momentum, {"lr": 0.1}, 0.8, -0.58042),
+        (nn.Adagrad, {"lr": 0.1}, 0.900000000005, 0.697714862054),
+        (nn.RMSProp, {"lr": 0.1, "alpha": 0.9}, 0.683772238983, 0.199795160277),
+        (nn.Adadelta, {}, 0.996837726293, 0.983631323953),
+        (nn.Adam, {"lr": 0.1}, 0.9000000005, 0.507963659264),
+    ],
+)
+def test_reference_steps(kind, options, after_1, after_5):
+    theta = Value(1)
+    optimizer, path = kind([theta, theta], **options), []  # Listed twice, stepped once
+    for _ in range(5):
+        optimizer.zero_grad()
+        (theta**2).backward()
+        optimizer.step()
+        path.append(theta.data)
+    assert (path[0], path[4]) == close((after_1, after_5))
+
+
+def test_state_is_readable():
+    theta = Value(1)
+    optimizer = nn.Adam([theta])
+    theta.grad = 2
+    optimizer.step()
+    assert optimizer.state[theta] == close({"step": 1, "exp_avg": 0.2, "exp_avg_sq": 0.004})
+
+
+@pytest.mark.parametrize("gradient", [math.nan, math.inf, 1e200])
+def test_a_step_that_is_not_finite_changes_nothing(gradient):
+    a, b = Value(1), Value(2, "b")
+    optimizer = nn.Adam([a, b])
+    a.grad, b.grad = 1, gradient
+    with pytest.raises(NonFiniteError, match="gradient of b"):
+        optimizer.step()
+    assert (a.data, b.data) == (1, 2)
+    assert optimizer.state[a] == {"step": 0, "exp_avg": 0, "exp_avg_sq": 0}
+
+
+@pytest.mark.parametrize(
+    "mistake",
+    [
+        lambda p: nn.SGD(p, lr=math.nan),
+        lambda p: setattr(nn.SGD(p), "lr", -1),
+        lambda p: nn.Adam(p, betas=(0.9, 1)),
+        lambda p: nn.SGD([]),
+        lambda p: nn.SGD([p[0] * 2]),
+        lambda p: nn.step_decay(0.1, every=0),
+    ],
+)
+def test_bad_settings(mistake):
+    with pytest.raises(ValueError):
+        mistake([Value(1)])
+
+
+def test_schedules():
+    assert list(map(nn.step_decay(1, 2, 0.5), range(5))) == [1, 1, 0.5, 0.5, 0.25]
+    assert list(map(nn.exponential_decay(1, 0.5), range(3))) == [1, 0.5, 0.25]
+    assert list(map(nn.cosine_decay(3, 2, final=1), range(4))) == [3, 2, 1, 1]
+
+
+@pytest.mark.peers
+@pytest.mark.parametrize("engine", ["eager", "compiled"])
+@pytest.mark.parametrize(
+    "ours, theirs, options",
+    [
+        ("SGD", "SGD", {}),
+        ("SGD", "SGD", {"lr": 0.1, "weight_decay": 0.1}),
+        ("Momentum", "SGD", {"momentum": 0.9}),
+        ("Adagrad", "Adagrad", {}),
+        ("RMSProp", "RMSprop", {}),
+        ("Adadelta", "Adadelta", {}),
+        ("Adam", "Adam", {}),
+    ],
+)
+def test_a_hundred_steps_follow_pytorch(ours, theirs, options, engine):
+    import torch
+
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(8, 3)), rng.normal(size=(8, 2))
+    model = nn.MLP(3, [4, 2], "tanh", seed=0)
+    tensors = [torch.tensor(array, requires_grad=True) for array in model.state_dict().values()]
+    optimizer = getattr(torch.optim, theirs)(tensors, **options)
+    for _ in range(100):
+        optimizer.zero_grad()
+        hidden = torch.tanh(torch.tensor(X) @ tensors[0].T + tensors[1])
+        ((hidden @ tensors[2].T + tensors[3] - torch.tensor(y)) ** 2).mean().backward()
+        optimizer.step()
+
+    optimizer = getattr(nn, ours)(model.parameters(), **options)
+    nn.fit(model, X, y, optimizer=optimizer, epochs=100, engine=engine)
+    layers = [torch.column_stack(pair).flatten() for pair in (tensors[:2], tensors[2:])]
+    assert weights_of(model) == pytest.approx(torch.cat(layers).tolist(), abs=1e-10, rel=0)

@@ -1,0 +1,72 @@
+import math
+import sys
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pytest
+from support import close
+
+import nn
+from nn import plot
+
+
+@pytest.fixture(autouse=True)
+def close_figures():
+    yield
+    plt.close("all")
+
+
+def layer(weights):
+    model = nn.Layer(len(weights[0]), len(weights), "identity")
+    model.load_state_dict({"weight": weights, "bias": [0] * len(weights)})
+    return model
+
+
+def test_history_draws_on_the_axes_it_is_given():
+    ax = plt.subplots()[1]
+    assert plot.history(nn.History([3, 2], [4, 5]), ax=ax) is ax
+    assert [line.get_xydata().tolist() for line in ax.lines] == [[[1, 3], [2, 2]], [[1, 4], [2, 5]]]
+
+
+@pytest.mark.parametrize(
+    "weights, y, at",
+    [([[1, 0]], [0, 1], 0.5), ([[1, 0]], [-1, 1], 0), ([[-1, 0], [1, 0]], [0, 1], 0)],
+)
+def test_the_boundary_is_where_the_class_changes(weights, y, at):
+    ax = plot.decision_boundary(layer(weights), [[-1, -1], [2, 1]], y)
+    assert ax.collections[1].get_paths()[0].vertices[:, 0] == pytest.approx(at, abs=1e-9)
+
+
+def test_activations_come_with_their_derivatives():
+    curve, slope = plot.activations("tanh").lines
+    assert curve.get_ydata() == pytest.approx(np.tanh(curve.get_xdata()))
+    assert slope.get_ydata() == close(np.cosh(curve.get_xdata()) ** -2)
+
+
+def test_lines_are_as_thick_as_their_weights():
+    positive, negative = plot.network(layer([[1, -2, 4]])).collections[:2]
+    assert (list(positive.get_linewidths()), list(negative.get_linewidths())) == ([1, 4], [2])
+    assert positive.get_linestyle()[0][1] is None is not negative.get_linestyle()[0][1]
+
+
+def test_tiles_hold_the_weights():
+    image = plot.weight_tiles(layer([[1, 2, 3, 4], [5, 6, 7, 8]]), (2, 2)).images[0].get_array()
+    assert image.compressed().tolist() == [1, 2, 5, 6, 3, 4, 7, 8]
+    with pytest.raises(ValueError, match="3×3"):
+        plot.weight_tiles(layer([[1, 2]]), (3, 3))
+
+
+def test_a_path_lies_on_its_curve():
+    path = plot.paths(lambda x: x * x, {"down": [3, 2]}).lines[1]
+    assert path.get_xydata().tolist() == [[3, 9], [2, 4]]
+
+
+def test_gradient_sizes():
+    (line,) = plot.gradient_sizes(layer([[1, 0]]), [[1, 2]], [0]).lines
+    assert line.get_ydata() == close([math.sqrt((2**2 + 4**2) / 2)])
+
+
+def test_without_matplotlib_it_names_the_extra(monkeypatch):
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    with pytest.raises(ImportError, match=r"hanagrad\[plot\]"):
+        plot.activations()

@@ -1,0 +1,109 @@
+import json
+import math
+import os
+
+import pytest
+from support import PEOPLE, ROOT, close, run_python, weights_of
+
+import nn
+from autograd import Value
+from nn import MLP, Layer, Neuron, Sequential, Standardize
+
+VERSION_1 = ROOT / "tests" / "data" / "model_v1.json"
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "model.json"
+
+
+def test_version_1_opens_whole():
+    model = nn.load(VERSION_1)
+    assert nn.mse(model([60, 165]), 1).data == close(0.124201900666)
+    assert model.named_parameters()["w5"] == 0.7
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_file_saved_again_on_windows(path, encoding):
+    path.write_text(
+        json.dumps(json.loads(VERSION_1.read_text()), indent=1), encoding, newline="\r\n"
+    )
+    assert weights_of(nn.load(path)) == weights_of(nn.load(VERSION_1))
+
+
+def test_a_new_process_predicts_bit_for_bit_the_same(path):
+    model = Sequential(Standardize(PEOPLE), MLP(2, [5, 2], "tanh", "softmax", seed=0))
+    nn.fit(model, PEOPLE, [1, 0, 0, 1], loss=nn.cross_entropy, engine="compiled")
+    nn.save(model, path)
+    script = f"import nn, sys; print(nn.load(sys.argv[1]).predict({PEOPLE}).tolist())"
+    assert run_python(script, path).stdout.strip() == str(model.predict(PEOPLE).tolist())
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        Neuron(2, Value.tanh, seed=0),
+        Layer(2, 3, "softmax", seed=0),
+        MLP.from_layers([Layer(2, 2, "relu", 0), Layer(2, 2, "tanh", 1), Layer(2, 1, "step", 2)]),
+        Sequential(Sequential(Layer(2, 1, seed=0)), Neuron(1, seed=0)),
+    ],
+)
+def test_every_built_in_model_comes_back(path, model):
+    model.parameters()[0].label = "体重"
+    nn.save(model, path)
+    twin = nn.load(path)
+    assert (repr(twin), weights_of(twin)) == (repr(model), weights_of(model))
+    assert list(twin.named_parameters()) == list(model.named_parameters())
+
+
+class Scaled(nn.Module):
+    def __init__(self, seed):
+        self.scale, self.inner = Value(seed), MLP(2, [1], seed=seed)
+
+
+def tied(seed):
+    layer = Layer(2, 2, seed=seed)
+    return Sequential(layer, layer)
+
+
+@pytest.mark.parametrize("build", [Scaled, tied, lambda seed: MLP(1, [2, 1], abs, seed=seed)])
+def test_a_custom_model_loads_into_an_instance(path, build):
+    nn.save(build(1), path)
+    with pytest.raises(ValueError, match="into=model"):
+        nn.load(path)
+    assert weights_of(nn.load(path, into=build(2))) == weights_of(build(1))
+
+
+def test_a_failed_save_leaves_the_old_file(path, monkeypatch):
+    def disk_full(_):
+        raise OSError(28, "No space left on device")
+
+    path.write_text("old")
+    broken = MLP(1, [1])
+    broken.parameters()[0].data = math.nan
+    with pytest.raises(ValueError, match="nan"):
+        nn.save(broken, path)
+    monkeypatch.setattr(os, "fsync", disk_full)
+    with pytest.raises(OSError, match="model.json"):
+        nn.save(MLP(1, [1]), path)
+    assert [file.read_text() for file in path.parent.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize(
+    "damage, message",
+    [
+        (lambda text: text[:200], "truncated"),
+        (lambda text: "[" * 100_000, "not a model"),
+        (lambda text: '{"a": 1}', "not a hanagrad model"),
+        (lambda text: text.replace('"version": 1', '"version": 2'), "version 2"),
+        (lambda text: text.replace('"n_out": 2', '"n_out": 1000000000000'), "sizes call for"),
+        (lambda text: text.replace("[0.1, -0.2], [0.3,", "[0.1], [-0.2, 0.3,"), "weights"),
+        (lambda text: text.replace("0.7", "NaN"), "finite"),
+        (lambda text: text.replace('"sigmoid"', '"os.system"'), "unknown activation"),
+        (lambda text: text.replace('"labels"', '"other"'), "labels"),
+    ],
+)
+def test_a_damaged_file_names_the_cause(path, damage, message):
+    path.write_text(damage(VERSION_1.read_text()))
+    with pytest.raises(ValueError, match=message):
+        nn.load(path)
