@@ -1,4 +1,4 @@
-"""Functions that take sequences or options. Each gives a Value from Values, a float from numbers."""
+"""Functions of sequences, or with options. Values give a Value, and numbers a float."""
 
 from collections.abc import Iterable
 from typing import Any

@@ -5,6 +5,9 @@ tests all run these rows. Formulas therefore use only operators, other rows and 
 Where a formula is not the textbook one, it is the form that keeps its digits in the far tails.
 """
 
+# Rows refer to each other, in any order.
+# mypy: disable-error-code="has-type"
+
 import math
 import operator
 from collections.abc import Sequence

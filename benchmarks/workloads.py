@@ -44,15 +44,20 @@ def random_classes(rows, columns, classes):
 def standard():
     from sklearn.datasets import load_digits, make_moons
 
-    people = np.array([[-3.75, -6.5], [8.25, 10.5], [5.25, 5.5], [-9.75, -9.5]])
-    moons, side = make_moons(100, noise=0.25, random_state=0)
+    people = (
+        np.array([[-3.75, -6.5], [8.25, 10.5], [5.25, 5.5], [-9.75, -9.5]]),
+        np.array([1.0, 0, 0, 1]),
+    )
+    points, side = make_moons(100, noise=0.25, random_state=0)
     images, digit = load_digits(return_X_y=True)
+    moons, digits = (points, 2.0 * side - 1), (images[:1792] / 16, digit[:1792])
+    wide, classifier = random_classes(2048, 784, 10), ("relu", "cross_entropy", "Adam")
     return [
-        Workload("people", [2, 2, 1], "sigmoid", "mse", "SGD", 0.1, 1, 1_000_000, 1000, people, np.array([1.0, 0, 0, 1])),
-        Workload("moons", [2, 16, 16, 1], "relu", "hinge", "SGD", 0.002, 100, 20_000, 1000, moons, 2.0 * side - 1),
-        Workload("digits", [64, 32, 10], "relu", "cross_entropy", "Adam", 1e-4, 32, 300, 20, images[:1792] / 16, digit[:1792]),
-        Workload("wide", [784, 128, 10], "relu", "cross_entropy", "Adam", 1e-5, 64, 20, 6, *random_classes(2048, 784, 10)),
-    ]  # fmt: skip
+        Workload("people", [2, 2, 1], "sigmoid", "mse", "SGD", 0.1, 1, 10**6, 1000, *people),
+        Workload("moons", [2, 16, 16, 1], "relu", "hinge", "SGD", 0.002, 100, 30_000, 1000, *moons),
+        Workload("digits", [64, 32, 10], *classifier, 1e-4, 32, 320, 20, *digits),
+        Workload("wide", [784, 128, 10], *classifier, 1e-5, 64, 20, 20, *wide),
+    ]
 
 
 def untuned():
@@ -64,12 +69,12 @@ def untuned():
         )
 
     return [
-        classify("odd widths", [13, 37, 19, 3], "relu", "Adam", 25, 600),
-        classify("batch 1, wide layer", [300, 200, 5], "relu", "SGD", 1, 200),
+        classify("odd widths", [13, 37, 19, 3], "relu", "Adam", 25, 700),
+        classify("batch 1, wide layer", [300, 200, 5], "relu", "SGD", 1, 400),
         classify("batch 7", [20, 50, 4], "relu", "Adam", 7, 1500),
         classify("deep and narrow", [6] * 13, "tanh", "SGD", 16, 600),
         classify("deep, narrow, batch 1", [6] * 13, "tanh", "SGD", 1, 4000),
-        classify("tanh", [30, 100, 100, 3], "tanh", "Adam", 200, 20),
+        classify("tanh", [30, 100, 100, 3], "tanh", "Adam", 200, 30),
     ]
 
 

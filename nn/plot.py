@@ -1,4 +1,4 @@
-"""Figures for a first course on neural networks. Each draws on `ax`, or a new one, and returns it."""
+"""Figures for a first course. Each draws on `ax`, or on a new one, and returns it."""
 
 from __future__ import annotations
 
@@ -71,7 +71,7 @@ def decision_boundary(
             region = xs, ys, margin.reshape(xs.shape)
             ax.contourf(*region, levels=[0, np.inf], colors=[f"C{i}"], alpha=0.15)
             ax.contour(*region, levels=[0], colors="0.3", linewidths=1)
-        style = {"marker": MARKERS[i], "color": f"C{i}", "edgecolors": "white", "zorder": 3}
+        style: Any = {"marker": MARKERS[i], "color": f"C{i}", "edgecolors": "white", "zorder": 3}
         ax.scatter(*points[labels == kind].T, label=f"class {kind:g}", **style)
     names = getattr(X, "columns", ["x1", "x2"])
     ax.set_xlabel(str(names[0]), parse_math=False)
@@ -183,18 +183,18 @@ def paths(
         return np.array([number_of(f(p if len(p) == 2 else p[0])) for p in points])
 
     if visited.shape[1] == 1:
-        xs = np.linspace(*span[0], 400)
+        xs = np.linspace(span[0][0], span[0][1], 400)
         ax.plot(xs, heights(xs[:, None]), color="0.6")
         ax.set(xlabel="x", ylabel="f(x)")
     else:
-        xs, ys = np.meshgrid(*(np.linspace(*ends, 100) for ends in span))
+        xs, ys = np.meshgrid(*(np.linspace(low, high, 100) for low, high in span))
         surface = heights(np.column_stack([xs.ravel(), ys.ravel()])).reshape(xs.shape)
         levels = np.unique(np.nanquantile(surface, np.linspace(0.06, 0.97, 12) ** 2))
         ax.contour(xs, ys, surface, levels, colors="0.75", linewidths=0.8)
         ax.set(xlabel="x1", ylabel="x2")
     for i, (name, track) in enumerate(tracks.items()):
         across, up = track.T if track.shape[1] == 2 else (track[:, 0], heights(track))
-        style = {"marker": MARKERS[i % len(MARKERS)], "markevery": [-1], "markersize": 8}
+        style: Any = {"marker": MARKERS[i % len(MARKERS)], "markevery": [-1], "markersize": 8}
         ax.plot(across, up, label=name, linestyle=DASHES[i % len(DASHES)], **style)
     ax.legend()
     return ax

@@ -23,7 +23,7 @@ BROADCAST = 3        # y, w:                row y = shared[w]
 REDUCE = 4           # g, w:                the gradient of shared[w] += the sum of row g
 GATHER = 5           # to, w, n:            copy n weights to where a matrix needs them
 SCATTER = 6          # to, w, n:            move their gradients back
-CALL = 7             # i:                   have Python run the i-th formula that is not in the table
+CALL = 7             # i:                   have Python run the plan's i-th call
 FIRST_ELEMENTWISE = 8
 # fmt: on
 

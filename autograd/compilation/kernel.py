@@ -55,7 +55,7 @@ def run(
 
 @inner(fastmath={"contract", "reassoc"}, forceinline=True)
 def matrix_vector(opcode: int, y: Any, matrix: Any, x: Any, m: int, k: int, keep: int) -> None:
-    """The three products for a single sample, where a call to BLAS would cost more than it saves."""
+    """The three products for a single sample, where BLAS would cost more than it saves."""
     if opcode == code.PRODUCT:
         for i in range(m):
             total = 0.0

@@ -80,7 +80,7 @@ class Machine:
         threads = THREADS if self._is_parallel else 1
         size = int(min(count / threads, WORK_PER_CALL / self.work, NUMBERS_PER_PART / columns))
         size += self._most_lanes - size % self._most_lanes
-        parts = ([table[i : i + size] for table in tables] for i in range(0, count, size))
+        parts: Any = ([table[i : i + size] for table in tables] for i in range(0, count, size))
         if threads == 1:
             return sum(self._run(*part) for part in parts)
 

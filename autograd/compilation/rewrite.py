@@ -109,8 +109,9 @@ class Rewrite:
         sums: dict[tuple[Value, ...], list[tuple[Value, list[Value], list[Value]]]] = {}
         visited: set[Value] = set()
         for node in reversed(inner):
+            parts: list[Value] = []
             if node._op is table.dot:
-                (weights, vector), parts = self._dot_terms(node), []
+                weights, vector = self._dot_terms(node)
             elif hand_written and node._op in (table.add, table.total) and node not in visited:
                 weights, vector, parts = self._sum_terms(node, uses)
                 visited.update(parts)

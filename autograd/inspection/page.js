@@ -4,6 +4,7 @@ const byId = (id) => document.getElementById(id);
 const { steps, boxes } = JSON.parse(byId("data").textContent);
 const svg = document.querySelector("#picture svg");
 const PLAY_MILLISECONDS = 1600;
+const MARGIN = 6;
 
 function element(tag, text) {
   return Object.assign(document.createElement(tag), { textContent: text });
@@ -33,7 +34,8 @@ function show(index) {
   byId("first").disabled = byId("previous").disabled = current === 0;
   byId("last").disabled = byId("next").disabled = current === steps.length - 1;
   if (current === steps.length - 1) pause();
-  if (step.focus.length) bringIntoView(byId(step.focus[0]));
+  for (const id of [...step.focus].reverse()) bringIntoView(byId(id));
+  byId("step").parentElement.scrollTop = 0;
 }
 
 function pause() {
@@ -120,12 +122,11 @@ function zoom(factor, clientX, clientY) {
 function bringIntoView(node) {
   const box = node.getBoundingClientRect();
   const frame = svg.getBoundingClientRect();
-  if (box.left < frame.left || box.right > frame.right) {
-    pan((frame.left + frame.right - box.left - box.right) / 2, 0);
-  }
-  if (box.top < frame.top || box.bottom > frame.bottom) {
-    pan(0, (frame.top + frame.bottom - box.top - box.bottom) / 2);
-  }
+  const overhang = (before, after) => Math.max(before + MARGIN, 0) - Math.max(after + MARGIN, 0);
+  pan(
+    overhang(frame.left - box.left, box.right - frame.right),
+    overhang(frame.top - box.top, box.bottom - frame.bottom),
+  );
 }
 
 svg.onpointerdown = (event) => {

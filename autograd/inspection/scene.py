@@ -81,11 +81,9 @@ class Scene:
             return self._strongest(whole)
         edges, drawn = self._along(paths)
         if self.paths:
-            drawn = sum(path in drawn for path in self.paths)
-            total = how_many(self.path_count, "path")
-            self.notes.append(
-                f"Shown: the {'largest' if drawn == 1 else f'{drawn} largest'} of {total}."
-            )
+            count = sum(path in drawn for path in self.paths)
+            largest = "largest" if count == 1 else f"{count} largest"
+            self.notes.append(f"Shown: the {largest} of {how_many(self.path_count, 'path')}.")
         return edges
 
     def _strongest(self, view: View) -> list[Edge]:
@@ -107,7 +105,9 @@ class Scene:
         """The edges of as many paths as fit. The middle of a long one becomes a single arrow."""
         edges: dict[Edge, None] = {}
         stretches: dict[tuple[Value, Value], set[tuple[Edge, ...]]] = {}
-        boxes, hidden, drawn = {self.output}, set(), []
+        boxes = {self.output}
+        hidden: set[Value] = set()
+        drawn: list[Path] = []
         for path in paths:
             is_long = len(path.edges) >= COLUMNS
             middle = path.edges[2:-1] if is_long else ()

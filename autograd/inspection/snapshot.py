@@ -32,21 +32,15 @@ class Snapshot:
         number = {root: root._op.value(root._numbers()) if root._op else root._number}
         for node in self.nodes:
             for operand, held in zip(node._operands(), node._numbers()) if node._op else ():
-                if operand is not None and (first := number.setdefault(operand, held)) != held:
-                    if not (isnan(first) and isnan(held)):
-                        raise ValueError(
-                            f"{describe(operand)} changed from {first:g} to {held:g} while this "
-                            "graph was being built, so it has no one value: build the graph again"
-                        )
+                if operand is not None and _differ(number.setdefault(operand, held), held):
+                    raise ValueError(
+                        f"{describe(operand)} changed from {number[operand]:g} to {held:g} while "
+                        "this graph was being built, so it has no one value: build the graph again"
+                    )
         return number
 
     def change_note(self) -> list[str]:
-        changed = [
-            node
-            for node in self.nodes
-            if node._number != self.number[node]
-            and not (isnan(node._number) and isnan(self.number[node]))
-        ]
+        changed = [node for node in self.nodes if _differ(node._number, self.number[node])]
         if not changed:
             return []
         others = f" and {len(changed) - 1:,} more" if len(changed) > 1 else ""
@@ -93,8 +87,12 @@ class Snapshot:
         return Printed(result.text, result.latex, result.rank, self.number[node])
 
 
+def _differ(a: float, b: float) -> bool:
+    return a != b and not (isnan(a) and isnan(b))
+
+
 def _terms(node: Value, term: Callable[[Value | None, float], Printed]) -> list[Printed]:
-    """A term for each operand. Of a long list only the ends get printed, so the rest are skipped."""
+    """A term for each operand. Only the ends of a long list get printed, so skip the rest."""
     operands, numbers = node._operands(), node._numbers()
     middle, skipped = len(operands) // 2, printing.words("…")
     return [

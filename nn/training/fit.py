@@ -191,7 +191,8 @@ def _held_out(validation: Any, training: Samples) -> Samples | None:
     for name, held, trained in zip("Xy", samples, training):
         if held.shape[1] != trained.shape[1]:
             raise ValueError(
-                f"the validation {name} has {held.shape[1]} columns but {name} has {trained.shape[1]}"
+                f"the validation {name} has {held.shape[1]} columns, "
+                f"but {name} has {trained.shape[1]}"
             )
     return samples
 

@@ -60,7 +60,7 @@ def training(
     first: int,
     last: int,
 ) -> int:
-    """Take the steps from `first` up to `last`, and return the first that was not finite, if any."""
+    """Take the steps from `first` up to `last`, and return the first that was not finite."""
     program, forward_count, output = plan
     shared, callback = machine
     memory, X, y, batch_size = data

@@ -1,0 +1,192 @@
+"""Every public feature at one, ten and a hundred times a small size, and the cost of importing."""
+
+import copy
+import pickle
+import subprocess
+import sys
+import tempfile
+import tracemalloc
+from pathlib import Path
+
+import matplotlib
+import matplotlib.pyplot as plt
+import numpy as np
+from timing import duration, header, race, row
+
+import autograd as ag
+import nn
+
+matplotlib.use("Agg")
+FOLDER = tempfile.TemporaryDirectory()
+FILE = Path(FOLDER.name) / "file"
+
+
+def network(parameters):
+    return nn.MLP(21, [max(parameters // 25, 1), 3], "tanh", seed=0)
+
+
+def data(rows, columns=21):
+    rng = np.random.default_rng(0)
+    return rng.normal(size=(rows, columns)), rng.integers(3, size=rows)
+
+
+def recurrence(x, nodes):
+    y = x
+    for _ in range(nodes // 4):
+        y = (0.9 * y + x).sin() - 0.1
+    return y
+
+
+def graph(nodes):
+    x = ag.Value(0.3, "x")
+    return recurrence(x, nodes), x
+
+
+def batch_loss(nodes):
+    model = nn.MLP(2, [16, 16, 1], "tanh", seed=0)
+    X, y = data(nodes // 70, 2)
+    return nn.mse([model(x) for x in X], y), model.parameters()[0]
+
+
+def rosenbrock(x):
+    return ag.total(100 * (x[1:] - x[:-1] ** 2) ** 2 + (1 - x[:-1]) ** 2)
+
+
+def fit(model, X, y, **options):
+    nn.fit(
+        model, X, y, loss=nn.cross_entropy, validation=(X[::5], y[::5]), progress=False, **options
+    )
+
+
+def saved(model):
+    nn.save(model, FILE)
+    return [FILE]
+
+
+def rendered(ax):
+    ax.figure.canvas.draw()
+    plt.close(ax.figure)
+
+
+def drawing(suffix):
+    return lambda y, x: ag.draw(y, wrt=x).save(FILE.with_suffix(suffix))
+
+
+# The feature, its smallest size, what to prepare for a size, and the call to time
+FEATURES = [
+    ("build an MLP", "10,000 parameters", lambda n: [n], network),
+    (
+        "call it, and `backward`",
+        "10,000 parameters",
+        lambda n: [network(n)],
+        lambda m: m(range(21))[0].backward(),
+    ),
+    (
+        "`Adam.step`",
+        "10,000 parameters",
+        lambda n: [nn.Adam(network(n).parameters())],
+        nn.Adam.step,
+    ),
+    ("`save`", "10,000 parameters", lambda n: [network(n), FILE], nn.save),
+    ("`load`", "10,000 parameters", lambda n: saved(network(n)), nn.load),
+    ("pickle and unpickle", "10,000 nodes", graph, lambda y, x: pickle.loads(pickle.dumps(y))),
+    ("`deepcopy`", "10,000 nodes", graph, lambda y, x: copy.deepcopy(y)),
+    ("`value_and_grad`", "1,000 inputs", lambda n: [np.ones(n)], ag.value_and_grad(rosenbrock)),
+    (
+        "`jacobian`, independent residuals",
+        "100 inputs",
+        lambda n: [np.ones(n)],
+        ag.jacobian(np.sin),
+    ),
+    ("`hessian`, Rosenbrock", "30 inputs", lambda n: [np.ones(n)], ag.hessian(rosenbrock)),
+    ("`jit`, first call", "10,000 nodes", lambda n: [n], lambda n: ag.jit(recurrence)(0.3, n)),
+    ("`explain`, a chain", "1,000 nodes", graph, lambda y, x: str(ag.explain(y, x))),
+    ("`explain`, a batch's loss", "1,000 nodes", batch_loss, lambda y, x: str(ag.explain(y, x))),
+    ("`draw` to SVG, a chain", "1,000 nodes", graph, drawing(".svg")),
+    ("`draw` to SVG, no `wrt`", "1,000 nodes", batch_loss, lambda y, x: ag.draw(y).svg()),
+    *[
+        (f"`draw` to {s[1:].upper()}, a batch's loss", "1,000 nodes", batch_loss, drawing(s))
+        for s in [".svg", ".png", ".pdf", ".dot", ".html"]
+    ],
+    (
+        "`fit`, shuffled and validated, 10 epochs",
+        "1,000 rows",
+        lambda n: [network(1000), *data(n)],
+        lambda *a: fit(*a, epochs=10),
+    ),
+    (
+        "`fit`, eager, 1 epoch",
+        "30 rows",
+        lambda n: [network(1000), *data(n)],
+        lambda *a: fit(*a, epochs=1, engine="eager"),
+    ),
+    ("`predict`", "100 rows", lambda n: [network(1000), data(n)[0]], nn.Module.predict),
+    ("`predict`", "10,000 rows", lambda n: [network(1000), data(n)[0]], nn.Module.predict),
+    (
+        "`plot.history`",
+        "1,000 epochs",
+        lambda n: [nn.History(list(np.geomspace(1, 0.01, n)))],
+        lambda h: rendered(nn.plot.history(h)),
+    ),
+    (
+        "`plot.decision_boundary`",
+        "100 rows",
+        lambda n: [nn.MLP(2, [16, 3], seed=0), *data(n, 2)],
+        lambda *a: rendered(nn.plot.decision_boundary(*a)),
+    ),
+    (
+        "`plot.network`",
+        "100 parameters",
+        lambda n: [network(n)],
+        lambda m: rendered(nn.plot.network(m)),
+    ),
+    (
+        "`plot.weight_tiles`",
+        "1,000 parameters",
+        lambda n: [network(n)],
+        lambda m: rendered(nn.plot.weight_tiles(m, (3, 7))),
+    ),
+    (
+        "`plot.gradient_sizes`",
+        "10 rows",
+        lambda n: [network(1000), *data(n)],
+        lambda *a: rendered(nn.plot.gradient_sizes(*a, nn.cross_entropy)),
+    ),
+]
+
+
+def best_time(call, arguments):
+    return race(lambda: call(*arguments), rounds=2)[0]
+
+
+def importing(modules):
+    return lambda: subprocess.run([sys.executable, "-c", f"import {modules}"], check=True)
+
+
+def single_figures():
+    header("Other", "Measured")
+    ours, numpy = race(importing("autograd, nn"), importing("numpy"), rounds=10)
+    row("`import autograd, nn`, beyond NumPy's own", duration(ours - numpy))
+    deep = nn.MLP(32, [32] * 10 + [1], "tanh", seed=0)
+    asked = nn.mse(deep(np.ones(32)), 1), deep.parameters()[0]
+    time = best_time(lambda: str(ag.explain(*asked)), [])
+    row(f"`explain`, 10 layers of 32, {ag.explain(*asked).path_count:.1e} paths", duration(time))
+    model, X = network(1000), data(1_000_000)[0]
+    tracemalloc.start()
+    spare = -model.predict(X).nbytes + tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    row("`predict`, a million rows: memory beyond input and output", f"{spare / 1e6:.1f} MB")
+
+
+if __name__ == "__main__":
+    wanted = " ".join(sys.argv[1:])  # Only the features whose name holds this
+    header("Feature", "Size", "1×", "10×", "100×")
+    for name, size, prepare, call in FEATURES:
+        if wanted in name:
+            smallest = int(size.split()[0].replace(",", ""))
+            row(
+                name,
+                size,
+                *(duration(best_time(call, prepare(smallest * k))) for k in (1, 10, 100)),
+            )
+    single_figures()
