@@ -1,5 +1,8 @@
 """A scalar autograd engine that explains and draws every gradient."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from autograd.checking import gradcheck
 from autograd.compilation.jit import jit
 from autograd.derivatives import gradients
@@ -14,8 +17,6 @@ from autograd.functions import (
     softmax,
     total,
 )
-from autograd.inspection.draw import draw
-from autograd.inspection.explain import explain
 from autograd.primitives import primitive
 from autograd.table import (
     atan,
@@ -38,6 +39,10 @@ from autograd.table import (
 from autograd.transforms import grad, hessian, jacobian, value_and_grad
 from autograd.value import Constant, Value
 
+if TYPE_CHECKING:
+    from autograd.inspection.draw import draw
+    from autograd.inspection.explain import explain
+
 __all__ = [
     "Value", "Constant", "NonFiniteError", "TraceError",
     "exp", "log", "log1p", "sqrt", "sin", "cos", "tan", "atan", "tanh", "sigmoid", "relu",
@@ -46,3 +51,10 @@ __all__ = [
     "gradients", "grad", "value_and_grad", "jacobian", "hessian", "gradcheck", "primitive",
     "jit", "explain", "draw",
 ]  # fmt: skip
+
+
+def __getattr__(name: str) -> Any:
+    """Load `explain` and `draw` on first use, which keeps importing quick."""
+    if name in ("explain", "draw"):
+        return getattr(import_module(f"autograd.inspection.{name}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

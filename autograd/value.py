@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from autograd import backprop, copying, table
+from autograd import backprop, copying, table, ufuncs
 from autograd.graph import serials
 from autograd.op import NUMBER_TYPES, Op, Symbol, as_float, evaluate
 from autograd.tracing import refuse_to_freeze, trace_start
@@ -155,8 +155,9 @@ class Value(Symbol):
     __mul__, __rmul__ = _binary(table.mul), _binary(table.mul, reflected=True)
     __truediv__, __rtruediv__ = _binary(table.div), _binary(table.div, reflected=True)
     __pow__, __rpow__ = _binary(table.power), _binary(table.power, reflected=True)
+    # NumPy applies a function to an array of Values by calling the method of its name.
     __neg__ = _unary(table.neg)
-    __pos__ = _unary(table.identity)
+    __pos__ = conjugate = _unary(table.identity)
     __abs__ = _unary(table.absolute)
     exp = _unary(table.exp)
     log = _unary(table.log)
@@ -165,7 +166,7 @@ class Value(Symbol):
     sin = _unary(table.sin)
     cos = _unary(table.cos)
     tan = _unary(table.tan)
-    atan = arctan = _unary(table.atan)  # NumPy looks for the method `arctan`.
+    atan = arctan = _unary(table.atan)
     tanh = _unary(table.tanh)
     sigmoid = _unary(table.sigmoid)
     softplus = _unary(table.softplus)
@@ -212,15 +213,7 @@ class Value(Symbol):
         label = f", label={self.label!r}" if self.label else ""
         return f"{type(self).__name__}(data={self._number}, grad={self.grad}{label})"
 
-    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Any, **options: Any) -> Any:
-        """Let NumPy work element by element, with this library's rules for ties and NaN."""
-        ufunc = _UFUNCS.get(ufunc, ufunc)
-        boxed = [np.array(x, object) if isinstance(x, Value) else x for x in operands]
-        if trace_start.get():
-            options.setdefault("dtype", object)  # Or NumPy would turn comparisons into bools.
-        with np.errstate(all="ignore"):
-            return getattr(ufunc, method)(*boxed, **options)
-
+    __array_ufunc__ = ufuncs.apply
     __reduce__ = copying.reduce
     __deepcopy__ = copying.deepcopy
 
@@ -310,8 +303,3 @@ def _node(number: float, op: Op, a: Any, b: Any, x: Any, y: Any) -> Value:
 
 _blanks = starmap(object.__new__, repeat((Value,)))  # The quickest way to an empty Value.
 _equal, _unequal = _comparison(table.equal), _comparison(table.unequal)
-_UFUNCS: dict[np.ufunc, Any] = {
-    np.maximum: np.frompyfunc(table.maximum, 2, 1),
-    np.minimum: np.frompyfunc(table.minimum, 2, 1),
-    np.logaddexp: np.frompyfunc(table.logsumexp, 2, 1),
-}

@@ -1,6 +1,7 @@
 """Every public feature at one, ten and a hundred times a small size, and the cost of importing."""
 
 import copy
+import os
 import pickle
 import subprocess
 import sys
@@ -160,7 +161,9 @@ def best_time(call, arguments):
 
 
 def importing(modules):
-    return lambda: subprocess.run([sys.executable, "-c", f"import {modules}"], check=True)
+    cached = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": FOLDER.name}  # As if installed
+    command = [sys.executable, "-c", f"import {modules}"]
+    return lambda: subprocess.run(command, check=True, env=os.environ | cached)
 
 
 def single_figures():

@@ -3,6 +3,7 @@
 import math
 import random
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from itertools import count, pairwise
 from typing import Any
 
@@ -10,6 +11,7 @@ import numpy as np
 
 import autograd
 from autograd import Constant, Value, dot, softmax
+from autograd.graph import collector_paused
 from autograd.op import NUMBER_TYPES
 from nn.checks import whole
 from nn.data import as_table
@@ -45,8 +47,10 @@ class Neuron(Module):
         if weights is None:
             # This spread keeps the signal's size from layer to layer. A ReLU drops half of it.
             gain = 2 if self.activation in ("relu", "leaky_relu", "softplus") else 1
-            weights = generator(seed).normal(0, math.sqrt(gain / n_in), n_in).tolist()
-        self.w = [_parameter(w, f"w{i}") for i, w in enumerate(weights, 1)]
+            drawn = generator(seed).normal(0, math.sqrt(gain / n_in), n_in).tolist()
+            self.w = list(map(Value, drawn, _weight_labels(n_in)))
+        else:
+            self.w = [_parameter(w, f"w{i}") for i, w in enumerate(weights, 1)]
         self.b = _parameter(0.0 if bias is None else bias, "b1")
         self.label = "o1"
         if len(self.w) != n_in:
@@ -70,6 +74,7 @@ class Neuron(Module):
 class Layer(Module):
     """Neurons side by side, all on the same inputs. Gives a list."""
 
+    @collector_paused()
     def __init__(
         self, n_in: int, n_out: int, activation: Activation = "relu", seed: int | None = None
     ) -> None:
@@ -251,6 +256,11 @@ def _parameter(number: Any, label: str) -> Value:
     if not math.isfinite(parameter._number):
         raise ValueError(f"{label} must be finite, got {number}")
     return parameter
+
+
+@lru_cache(1)
+def _weight_labels(n_in: int) -> list[str]:
+    return [f"w{i + 1}" for i in range(n_in)]
 
 
 def _labelled(node: Any, label: str) -> Any:

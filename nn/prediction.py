@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from autograd import NonFiniteError
+from autograd.compilation.columns import evaluate_columns
 from autograd.compilation.jit import checked_numbers
 from autograd.compilation.machine import Machine
 from autograd.compilation.plan import Plan
@@ -15,8 +16,9 @@ from autograd.transforms import flatten
 from nn.data import as_table, constants
 from nn.engines import check_engine, compiled_or_none, with_cost
 
-# This does not drop once numba is loaded: equal calls then agree bit for bit in every process.
-WORTH_COMPILING = 0.5  # seconds
+# By the seconds that eager work would take: eager, then NumPy, then the kernel. The choice is the
+# same whether or not numba is loaded, so equal calls agree bit for bit in every process.
+WORTH_TRACING, WORTH_LOADING_NUMBA = 0.003, 30
 
 
 def predict(model: Callable[[Any], Any], parameters: int, X: Any, engine: str) -> np.ndarray:
@@ -30,19 +32,19 @@ def predict(model: Callable[[Any], Any], parameters: int, X: Any, engine: str) -
             raise NonFiniteError(f"in row {row} of X, {error}") from None
 
     @collector_paused()
-    def compile() -> Machine:
+    def traced() -> np.ndarray:
         inputs = constants(table[0], "x")
         graph = trace(lambda: flatten(model(list(inputs)), "the result")[0], model)
-        return Machine(Plan(graph, inputs, differentiate=False))
+        if engine == "auto" and cost * len(table) < WORTH_LOADING_NUMBA:
+            return evaluate_columns(graph, inputs, table)
+        return Machine(Plan(graph, inputs, differentiate=False)).evaluate(table, False)[0]
 
     first, cost = with_cost(lambda: eagerly(0), parameters)
-    machine = compiled_or_none(engine, cost * len(table) > WORTH_COMPILING, compile)
-    left: Any = range(1, len(table))
-    if machine:
-        outputs, _, left = machine.evaluate(table, differentiate=False)
-    else:
-        outputs = np.empty((len(table), len(first)))
+    outputs = compiled_or_none(engine, cost * len(table) > WORTH_TRACING + 5 * cost, traced)
+    if outputs is None:
+        outputs = np.full((len(table), len(first)), np.nan)
         outputs[0] = first
-    for row in left:
-        outputs[row] = np.reshape(eagerly(row), len(first))
+    # The eager engine does the rest, and names the cause of any NaN.
+    for row in np.flatnonzero(np.isnan(outputs).any(axis=1)).tolist():
+        outputs[row] = np.array(eagerly(row)).reshape(len(first))
     return outputs[:, 0] if len(first) == 1 else outputs

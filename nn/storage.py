@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from autograd.graph import collector_paused
 from nn.checks import whole
 from nn.layers import MLP, Layer, Neuron, Sequential, Standardize, count_parameters
 from nn.module import Module
@@ -57,6 +58,7 @@ def load(path: str | os.PathLike[str], into: Module | None = None) -> Any:
         raise ValueError(f"cannot load {path}: {error}") from None
 
 
+@collector_paused()
 def _restore(document: dict[str, Any], into: Module | None) -> Module:
     architecture, weights = document["architecture"], document["weights"]
     if into is not None:

@@ -1,5 +1,6 @@
 """Compiled training gives what eager training gives."""
 
+import itertools
 import math
 import random
 
@@ -12,6 +13,7 @@ from support import run_python, weights_of
 import autograd as ag
 import nn
 from autograd import TraceError, Value
+from autograd.table import TABLE
 from nn.training import compiled
 
 erf = ag.primitive("erf", math.erf, lambda x: 2 / math.sqrt(math.pi) * ag.exp(-x * x))
@@ -57,7 +59,11 @@ def train(engine, build, optimizer, loss, X, y, **options):
     optimizer = optimizer(model.parameters(), lr=0.02)
     history = nn.fit(model, X, y, loss=loss, optimizer=optimizer, seed=0, engine=engine, **options)
     state = [number for p in optimizer.params for number in optimizer.state[p].values()]
-    predictions = model.predict(X, engine).ravel()
+    many = np.tile(X, (20, 1))  # Enough for "auto" to use NumPy
+    predictions = [
+        *model.predict(X, engine).flat,
+        *model.predict(many, engine.replace("compiled", "auto")).flat,
+    ]
     return [*history.loss, *history.validation_loss, *weights_of(model), *state, *predictions]
 
 
@@ -139,6 +145,20 @@ def test_what_cannot_be_compiled_is_refused_or_run_eagerly(activation):
     ):
         with pytest.raises(TraceError):
             call()
+
+
+@pytest.mark.parametrize("op", [*TABLE.values(), erf])
+def test_predictions_in_numpy_equal_eager_ones(op):
+    grid = np.array(list(itertools.product([-40, -1.5, 0, 0.5, 1, 40], repeat=3)) * 5)
+    arity = 3 if op.variadic else len(op.derivatives)
+    expected = np.array([op(*row[:arity]) for row in grid.tolist()])
+    grid, expected = grid[~np.isnan(expected)], expected[~np.isnan(expected)]
+    calls = []
+    model = nn.Sequential(lambda x: calls.append(1) or op(*x[:arity]))
+    assert model.predict(np.tile(grid, (5, 1))) == pytest.approx(
+        np.tile(expected, 5), rel=1e-14, abs=0
+    )
+    assert len(calls) <= 3
 
 
 def test_an_optimizers_own_step_is_not_skipped():

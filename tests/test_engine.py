@@ -119,6 +119,7 @@ def test_numpy_works_element_by_element():
     assert [y.data for y in w @ xs] == [4.5, 9.5]
     assert [y.data for y in w[0] * x] == [y.data for y in x * w[0]] == [0.5, 1]
     assert np.exp(x).data == np.exp(xs)[0].data == math.exp(0.5)
+    assert np.var(xs) == 0.5625
     assert np.arctan(xs)[1].data == math.atan(2)
     assert grads(lambda x: np.maximum(x, 1.0), 1) == [0.5]
     assert math.isnan(np.maximum(Value(math.nan), 0).data)

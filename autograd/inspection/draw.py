@@ -9,6 +9,8 @@ from pathlib import Path
 
 from autograd.derivatives import require_value
 from autograd.graph import collector_paused
+from autograd.inspection.diagram import diagram
+from autograd.inspection.page import page
 from autograd.inspection.scene import Scene
 from autograd.inspection.snapshot import Snapshot
 from autograd.value import Value
@@ -39,8 +41,6 @@ class Picture:
     """Shows itself in Jupyter. Changes made to `graph`, a `graphviz.Digraph`, show when saving."""
 
     def __init__(self, scene: Scene) -> None:
-        from autograd.inspection.diagram import diagram  # Graphviz is slow to import.
-
         self._scene = scene
         self.graph = diagram(scene)
 
@@ -51,8 +51,6 @@ class Picture:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write an .svg, .png, .pdf or .dot file, or an .html page that steps through the graph."""
-        from autograd.inspection.page import page
-
         match Path(path).suffix.lower():
             case ".svg" | ".png" | ".pdf" as suffix:
                 content = _render(self.graph.source, suffix[1:])
