@@ -1,5 +1,6 @@
 """What the tests share: random graphs, finite differences and the Hanako network."""
 
+import math
 import subprocess
 import sys
 from pathlib import Path
@@ -36,6 +37,7 @@ KINKED_STEPS = [
     lambda a, b: ag.minimum(a, 0.5),
     lambda a, b: ag.where(a > 0.123, ag.log(a), b),
 ]
+erf = ag.primitive("gauss_erf", math.erf, lambda x: 2 / math.sqrt(math.pi) * ag.exp(-x * x))
 numbers = st.integers(-2000, 2000).map(lambda n: n / 1000)
 points = st.lists(numbers, min_size=3, max_size=3)
 

@@ -1,14 +1,13 @@
 """Compiled training gives what eager training gives."""
 
 import itertools
-import math
 import random
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import run_python, weights_of
+from support import erf, run_python, weights_of
 
 import autograd as ag
 import nn
@@ -16,7 +15,6 @@ from autograd import TraceError, Value
 from autograd.table import TABLE
 from nn.training import compiled
 
-erf = ag.primitive("erf", math.erf, lambda x: 2 / math.sqrt(math.pi) * ag.exp(-x * x))
 OPTIMIZERS = [nn.SGD, nn.Momentum, nn.Adagrad, nn.RMSProp, nn.Adadelta, nn.Adam]
 # The loss, the number of outputs and their activation, and targets made from class indices
 TASKS = {

@@ -12,14 +12,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import KINKED_STEPS, ROOT, STEPS, close, points, programs, run_python
+from support import KINKED_STEPS, ROOT, STEPS, close, erf, points, programs, run_python
 
 import autograd as ag
 from autograd import NonFiniteError, TraceError, Value, jit, value_and_grad
 from autograd.table import TABLE
 
 inf, nan = math.inf, math.nan
-erf = ag.primitive("erf", math.erf, lambda x: 2 / math.sqrt(math.pi) * ag.exp(-x * x))
 straight_through = ag.primitive(
     "straight_through", lambda x, y: ag.step(x) + y, lambda x, y: 0.5, lambda x, y: math.cos(y)
 )

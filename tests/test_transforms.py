@@ -6,12 +6,10 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from scipy import optimize
-from support import central_differences, close, points, programs, roughly
+from support import central_differences, close, erf, points, programs, roughly
 
 import autograd as ag
 from autograd import NonFiniteError, Value, grad, gradcheck, hessian, jacobian, value_and_grad
-
-erf = ag.primitive("erf", math.erf, lambda x: 2 / math.sqrt(math.pi) * ag.exp(-x * x))
 
 
 def rosenbrock(x):
