@@ -37,14 +37,14 @@ from autograd.table import (
     where,
 )
 from autograd.transforms import grad, hessian, jacobian, value_and_grad
-from autograd.value import Constant, Value
+from autograd.value import Value
 
 if TYPE_CHECKING:
     from autograd.inspection.draw import draw
     from autograd.inspection.explain import explain
 
 __all__ = [
-    "Value", "Constant", "NonFiniteError", "TraceError",
+    "Value", "NonFiniteError", "TraceError",
     "exp", "log", "log1p", "sqrt", "sin", "cos", "tan", "atan", "tanh", "sigmoid", "relu",
     "leaky_relu", "softplus", "step", "maximum", "minimum", "where", "logistic",
     "dot", "total", "mean", "logsumexp", "softmax", "log_softmax",

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from autograd.transforms import Function, flatten, shaped, single, value_and_grad
+from autograd.transforms import Function, as_point, shaped, single, value_and_grad
 from autograd.value import Value, number_of
 
 
@@ -34,7 +34,7 @@ class GradCheck:
 
 def gradcheck(f: Function, x: Any, tolerance: float = 1e-6) -> GradCheck:
     """Compare the gradient of `f` at `x` with central differences: `assert gradcheck(f, x)`."""
-    items, shape = flatten(x, "the point to check")
+    items, shape = as_point(x)
     point = np.array([number_of(item) for item in items])
     if not len(point):
         raise ValueError("gradcheck needs at least one input")

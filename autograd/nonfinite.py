@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from math import isnan
-from numbers import Real
 from typing import TYPE_CHECKING
 
 from autograd.errors import NonFiniteError
@@ -38,7 +37,7 @@ def check_output(output: Value) -> None:
 def check_gradients(found: dict[Value, float], wanted: Iterable[Value] | None = None) -> None:
     """Raise if a `wanted` gradient is NaN. By default that is every leaf other than plain data."""
     if wanted is None:
-        wanted = (node for node in found if node._op is None and not isinstance(node, Real))
+        wanted = (node for node in found if node._op is None and node._needs_gradient)
     for node in wanted:
         if isnan(found.get(node, 0.0)):
             cause = nan_gradient_origin(found, node)[1]

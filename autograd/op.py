@@ -52,7 +52,8 @@ class Op:
         """NumPy's floats stay NumPy's, which is how `evaluate` keeps a formula under IEEE 754."""
         if len(operands) != len(self.derivatives) and not self.variadic:
             raise TypeError(
-                f"{self.name} takes {len(self.derivatives)} operand(s), got {len(operands)}"
+                f"{self.name} takes {len(self.derivatives)} operand(s), one for each of its "
+                f"derivatives, but got {len(operands)}"
             )
         for operand in operands:
             if isinstance(operand, Symbol):

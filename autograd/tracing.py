@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TYPE_CHECKING
 
@@ -16,9 +18,19 @@ if TYPE_CHECKING:
 trace_start: ContextVar[int] = ContextVar("trace_start", default=0)
 
 
+@contextmanager
+def tracing(start: int) -> Iterator[None]:
+    token = trace_start.set(start)
+    try:
+        yield
+    finally:
+        trace_start.reset(token)
+
+
 def refuse_to_freeze(node: Value, action: str) -> None:
     start = trace_start.get()
-    oldest = ancestors([node], stop=lambda ancestor: ancestor._serial < start)[0]
+    with tracing(0):
+        oldest = ancestors([node], stop=lambda ancestor: ancestor._serial < start)[0]
     if oldest._serial < start:
         raise TraceError(
             f"cannot compile a function that {action} a Value which depends on an input or a "

@@ -15,12 +15,12 @@ import numpy as np
 from autograd.derivatives import gradient_graph, gradient_numbers
 from autograd.graph import ancestors
 from autograd.tracing import trace_start
-from autograd.value import Value
+from autograd.value import Value, read_data
 
 Function = Callable[..., Any]
 
 # The variables of the transforms that are running now.
-_open_variables: ContextVar[tuple[Value, ...]] = ContextVar("open_variables", default=())
+open_variables: ContextVar[tuple[Value, ...]] = ContextVar("open_variables", default=())
 
 
 def value_and_grad(f: Function) -> Function:
@@ -49,49 +49,59 @@ def hessian(f: Function) -> Function:
 
 
 def _differentiate(f: Function, x: Any) -> tuple[Any, Any]:
-    given, in_shape = flatten(x, "the point to differentiate at")
+    given, in_shape = as_point(x)
     xs = [+item if isinstance(item, Value) else Value(item) for item in given]
+    outer = open_variables.get()
     with variables(xs, in_shape) as argument:
-        results, out_shape = flatten(f(argument), "the function's result")
-    ys = [y if isinstance(y, Value) else Value(y) for y in results]
+        results, out_shape = flatten(f(argument))
+        ys = [y if isinstance(y, Value) else Value(y) for y in results]
+        nested = any(isinstance(item, Value) for item in given) or (
+            bool(outer) and not set(ancestors(ys)).isdisjoint(outer)
+        )
+        matrix = _jacobian(ys, xs, as_values=nested)
+    values = np.fromiter(ys, object) if nested else read_data(ys)
+    return shaped(values, out_shape), shaped(matrix, out_shape + in_shape)
 
-    nested = any(isinstance(item, Value) for item in given) or (
-        inside_transform() and not set(ancestors(ys)).isdisjoint(_open_variables.get())
-    )
-    differentiate = gradient_graph if nested else gradient_numbers
+
+def _jacobian(ys: list[Value], xs: list[Value], as_values: bool) -> np.ndarray:
+    differentiate = gradient_graph if as_values else gradient_numbers
     shape = len(ys), len(xs)
-    matrix = np.full(shape, Value(0.0), object) if nested else np.zeros(shape)
+    matrix = np.full(shape, Value(0.0), object) if as_values else np.zeros(shape)
     column, wanted = {x: j for j, x in enumerate(xs)}, set(xs)
     for i, y in enumerate(ys):
-        for variable, gradient in differentiate(y, wanted).items():
-            matrix[i, column[variable]] = gradient
-    values = np.fromiter(ys, object) if nested else np.array([y._number for y in ys])
-    return shaped(values, out_shape), shaped(matrix, out_shape + in_shape)
+        for x, gradient in differentiate(y, wanted).items():
+            matrix[i, column[x]] = gradient
+    return matrix
 
 
 def inside_transform() -> bool:
     """Whether the caller is part of a function that is being differentiated or compiled."""
-    return bool(_open_variables.get() or trace_start.get())
+    return bool(open_variables.get() or trace_start.get())
 
 
 @contextmanager
 def variables(xs: list[Value], shape: tuple[int, ...]) -> Iterator[Any]:
     """Mark `xs` as being differentiated by, and give them in the form that a function takes."""
-    token = _open_variables.set((*_open_variables.get(), *xs))
+    token = open_variables.set((*open_variables.get(), *xs))
     try:
         yield shaped(np.fromiter(xs, object), shape)
     finally:
-        _open_variables.reset(token)
+        open_variables.reset(token)
 
 
-def flatten(x: Any, what: str) -> tuple[list[Any], tuple[int, ...]]:
-    """The items of a number or 1-D sequence, and its shape."""
+def flatten(x: Any) -> tuple[list[Any], tuple[int, ...]]:
+    """The items of a number, a sequence or an array, and its shape."""
     if isinstance(x, Value):
         return [x], ()
     array = np.asarray(list(x) if isinstance(x, Iterator) else x, dtype=object)
-    if array.ndim > 1:
-        raise ValueError(f"{what} must be a number or a 1-D sequence, got shape {array.shape}")
     return array.ravel().tolist(), array.shape
+
+
+def as_point(x: Any) -> tuple[list[Any], tuple[int, ...]]:
+    items, shape = flatten(x)
+    if len(shape) > 1:
+        raise ValueError(f"x must be a number or a 1-D sequence, got shape {shape}")
+    return items, shape
 
 
 def shaped(array: np.ndarray, shape: tuple[int, ...]) -> Any:
@@ -99,7 +109,7 @@ def shaped(array: np.ndarray, shape: tuple[int, ...]) -> Any:
 
 
 def single(result: Any) -> Any:
-    items, shape = flatten(result, "the function's result")
+    items, shape = flatten(result)
     if shape:
         raise ValueError(
             f"a gradient needs a function that returns one number, not a sequence of {len(items)}: "

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from itertools import repeat, starmap
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -98,6 +97,7 @@ class Value(Symbol):
     _y: Any
     _serial: int
     _adjoint: Any  # Where the gradient gathers during backpropagation; None otherwise.
+    _needs_gradient = True
 
     def __init__(self, data: Any, label: str = "") -> None:
         if label and not isinstance(label, str):
@@ -130,7 +130,7 @@ class Value(Symbol):
 
     @property
     def inputs(self) -> tuple[Value, ...]:
-        """The operands, in order. A plain number appears as a `Constant`."""
+        """The operands, in order. A plain number appears as a leaf of its own."""
         pairs = zip(self._operands(), self._numbers())
         return tuple(Constant(number) if node is None else node for node, number in pairs)
 
@@ -155,9 +155,8 @@ class Value(Symbol):
     __mul__, __rmul__ = _binary(table.mul), _binary(table.mul, reflected=True)
     __truediv__, __rtruediv__ = _binary(table.div), _binary(table.div, reflected=True)
     __pow__, __rpow__ = _binary(table.power), _binary(table.power, reflected=True)
-    # NumPy applies a function to an array of Values by calling the method of its name.
     __neg__ = _unary(table.neg)
-    __pos__ = conjugate = _unary(table.identity)
+    __pos__ = conjugate = _unary(table.identity)  # np.var calls `conjugate`.
     __abs__ = _unary(table.absolute)
     exp = _unary(table.exp)
     log = _unary(table.log)
@@ -166,7 +165,7 @@ class Value(Symbol):
     sin = _unary(table.sin)
     cos = _unary(table.cos)
     tan = _unary(table.tan)
-    atan = arctan = _unary(table.atan)
+    atan = arctan = _unary(table.atan)  # np.arctan calls `arctan`.
     tanh = _unary(table.tanh)
     sigmoid = _unary(table.sigmoid)
     softplus = _unary(table.softplus)
@@ -257,22 +256,11 @@ class Value(Symbol):
         ]
 
 
-@Real.register
 class Constant(Value):
-    """A leaf for data, whose gradient nobody needs. So it may also be used as a plain number."""
+    """A leaf that stands for a plain number, so that `backward` does not insist on its gradient."""
 
     __slots__ = ()
-
-    def __float__(self) -> float:
-        return self.data
-
-    def __int__(self) -> int:
-        return int(self.data)
-
-    def __index__(self) -> int:
-        if not self.data.is_integer():
-            raise TypeError(f"an index must be a whole number, got {self.data}")
-        return int(self.data)
+    _needs_gradient = False
 
 
 def number_of(operand: Any) -> float:

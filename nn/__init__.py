@@ -7,7 +7,8 @@ from nn.module import Module
 from nn.optimizers import SGD, Adadelta, Adagrad, Adam, Momentum, Optimizer, RMSProp
 from nn.schedules import cosine_decay, exponential_decay, step_decay
 from nn.storage import load, save
-from nn.training.fit import History, fit
+from nn.training.epochs import History
+from nn.training.fit import fit
 
 __all__ = [
     "Module", "Neuron", "Layer", "MLP", "Sequential", "Standardize",

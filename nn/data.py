@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from autograd import Constant
 from autograd.op import NUMBER_TYPES
 
 
@@ -38,11 +37,6 @@ def as_samples(X: Any, y: Any, prefix: str = "") -> tuple[np.ndarray, np.ndarray
     if len(inputs) != len(targets):
         raise ValueError(f"{prefix}X has {len(inputs)} rows but {prefix}y has {len(targets)}")
     return np.ascontiguousarray(inputs, float), np.ascontiguousarray(targets, float)
-
-
-def constants(row: np.ndarray, letter: str) -> list[Any]:
-    """One row as a model or a loss gets it, whichever engine runs."""
-    return [Constant(number, f"{letter}{i}") for i, number in enumerate(row.tolist(), 1)]
 
 
 def _only_numbers(cells: np.ndarray, name: str) -> np.ndarray:

@@ -32,6 +32,6 @@ def compiled_or_none(engine: str, pays: bool, compile: Callable[[], T]) -> T | N
     if engine == "auto" and pays:
         try:
             return compile()
-        except (TraceError, TypeError):  # If the TypeError is real, running eagerly raises it too.
+        except (TraceError, TypeError, LookupError):  # A real error comes up eagerly too.
             pass
     return None

@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 
 import autograd
-from autograd import Constant, Value, dot, softmax
+from autograd import Value, dot, softmax
 from autograd.graph import collector_paused
-from autograd.op import NUMBER_TYPES
+from autograd.op import NUMBER_TYPES, Op
+from autograd.value import Constant
 from nn.checks import whole
 from nn.data import as_table
 from nn.module import Module, Parts
@@ -156,7 +157,10 @@ class MLP(Module):
 
 
 class Sequential(Module):
-    """Modules or functions, each fed the output of the one before."""
+    """Modules or functions, each fed the output of the one before.
+
+    An activation such as `relu` applies to each element; any other function gets the whole list.
+    """
 
     def __init__(self, *modules: Callable[[Any], Any]) -> None:
         if not modules or not all(map(callable, modules)):
@@ -168,7 +172,8 @@ class Sequential(Module):
 
     def __call__(self, x: Any) -> Any:
         for module in self.modules:
-            x = module(x)
+            is_activation = isinstance(module, Op) or module in ACTIVATIONS.values()
+            x = list(map(module, x)) if is_activation and isinstance(x, list) else module(x)
         return x
 
     def __getitem__(self, index: int) -> Any:
@@ -287,7 +292,7 @@ def _sample(x: Any, n_in: int) -> list[Any]:
     if len(xs) != n_in:
         raise ValueError(
             f"expected {n_in} inputs, got {len(xs)} "
-            "(a call takes one sample; fit and predict take one sample a row)"
+            "(a call takes one sample; fit and predict take one sample a row, as in [[1, 2]])"
         )
     return xs
 

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from autograd import (
-    Constant,
     Value,
     log,
     log1p,
@@ -22,6 +21,7 @@ from autograd import (
 )
 from autograd.op import NUMBER_TYPES, as_float
 from autograd.table import chain, pick, probability, sigmoid, where
+from autograd.value import Constant
 
 
 def mse(prediction: Any, target: Any) -> Any:

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from autograd import Constant, Value
+from autograd import Value
+from autograd.graph import ancestors, descendants
 from autograd.value import read_data, write_data
 from nn.prediction import predict
 
@@ -19,13 +20,16 @@ class Module:
     """Subclass this and write `__call__`. Values and Modules in attributes are found for you,
     also inside lists, tuples, dicts and object arrays."""
 
-    __call__: Callable[..., Any]
+    def __call__(self, x: Any) -> Any:
+        raise NotImplementedError(f"{type(self).__name__} must define __call__(self, x)")
 
     def parameters(self) -> list[Value]:
         """Every leaf that training may change, once each, in the order they were assigned."""
         found: list[Value] = []
-        for _, item in _walk(self, _attributes):
+        results: dict[Value, str] = {}
+        for _, item in _walk(self, _attributes, results):
             found += _values(item)
+        _refuse_computed_weights(results, found)
         return list(dict.fromkeys(found))
 
     def named_parameters(self) -> dict[str, Value]:
@@ -100,8 +104,10 @@ def _attributes(module: Module) -> Parts:
     }
 
 
-def _walk(root: Module, parts_of: Callable[[Module], Parts]) -> Iterator[tuple[str, Any]]:
-    """Each parameter, or list or array of parameters, with its dotted path."""
+def _walk(
+    root: Module, parts_of: Callable[[Module], Parts], results: dict[Value, str] | None = None
+) -> Iterator[tuple[str, Any]]:
+    """Each parameter, or list or array of them, with its path. Inner nodes go into `results`."""
     seen = {}
     stack: list[tuple[str, Any, bool]] = [("", root, False)]
     while stack:
@@ -114,11 +120,29 @@ def _walk(root: Module, parts_of: Callable[[Module], Parts]) -> Iterator[tuple[s
                 yield path, item
         elif isinstance(item, (Value, list, tuple, np.ndarray)) and _all_parameters(_values(item)):
             yield path, item
+        elif isinstance(item, Value):
+            if item._op is not None and results is not None:
+                results[item] = path
         else:
             is_module = isinstance(item, Module)
             parts = parts_of(item) if is_module else _elements(item)
             prefix = path and path + "."
             stack += [(f"{prefix}{key}", part, is_module) for key, part in parts.items()][::-1]
+
+
+def _refuse_computed_weights(results: dict[Value, str], parameters: list[Value]) -> None:
+    """A kept result that owes nothing to any parameter was surely meant to be one."""
+    nodes = ancestors(results)
+    leaves = [node for node in nodes if node._op is None and node._needs_gradient]
+    if not leaves:
+        return
+    strays = descendants(leaves, nodes) - descendants(parameters, nodes)
+    for node, path in results.items():
+        if node in strays:
+            raise ValueError(
+                f"{path} is the result of an operation ({node.op}), so it could be neither trained "
+                "nor saved. Make it a leaf: write Value(x * 0.1), not Value(x) * 0.1, or .detach()"
+            )
 
 
 def _elements(item: Any) -> Parts:
@@ -139,7 +163,7 @@ def _all_parameters(items: Any) -> bool:
     kinds = set(map(type, items))
     return (
         bool(kinds)
-        and all(issubclass(kind, Value) and kind is not Constant for kind in kinds)
+        and all(issubclass(kind, Value) and kind._needs_gradient for kind in kinds)
         and not any([value._op for value in items])  # noqa: C419 (a list is faster here)
     )
 

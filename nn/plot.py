@@ -10,11 +10,12 @@ import numpy as np
 
 from autograd import gradients, value_and_grad
 from autograd.value import number_of
-from nn.data import as_samples, as_table, constants
+from nn.data import as_samples, as_table
 from nn.layers import Activation, Layer, activation_function, layers_of
 from nn.losses import mse
 from nn.module import Module
-from nn.training.fit import History
+from nn.samples import sample
+from nn.training.epochs import History
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -213,7 +214,7 @@ def gradient_sizes(
     everything, (inputs, targets) = sum(weights, []), as_samples(X, y)
     mean = np.zeros(len(everything))
     for row, target in zip(inputs, targets):
-        sample_loss = loss(model(constants(row, "x")), target[0] if len(target) == 1 else target)
+        sample_loss = loss(model(sample(row, "x")), target[0] if len(target) == 1 else target)
         mean += np.array(gradients(sample_loss, everything)) / len(inputs)
     by_layer = np.split(mean, np.cumsum(list(map(len, weights)))[:-1])
     ax, numbers = _axes(ax), range(1, len(weights) + 1)

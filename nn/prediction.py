@@ -10,11 +10,11 @@ from autograd.compilation.columns import evaluate_columns
 from autograd.compilation.jit import checked_numbers
 from autograd.compilation.machine import Machine
 from autograd.compilation.plan import Plan
-from autograd.compilation.trace import trace
 from autograd.graph import collector_paused
 from autograd.transforms import flatten
-from nn.data import as_table, constants
+from nn.data import as_table
 from nn.engines import check_engine, compiled_or_none, with_cost
+from nn.samples import sample, trace_sample
 
 # By the seconds that eager work would take: eager, then NumPy, then the kernel. The choice is the
 # same whether or not numba is loaded, so equal calls agree bit for bit in every process.
@@ -27,14 +27,14 @@ def predict(model: Callable[[Any], Any], parameters: int, X: Any, engine: str) -
 
     def eagerly(row: int) -> list[float]:
         try:
-            return checked_numbers(model(constants(table[row], "x")))
+            return checked_numbers(model(sample(table[row], "x")))
         except NonFiniteError as error:
             raise NonFiniteError(f"in row {row} of X, {error}") from None
 
     @collector_paused()
     def traced() -> np.ndarray:
-        inputs = constants(table[0], "x")
-        graph = trace(lambda: flatten(model(list(inputs)), "the result")[0], model)
+        inputs = sample(table[0], "x")
+        graph = trace_sample(lambda: flatten(model(list(inputs)))[0], inputs, model)
         if engine == "auto" and cost * len(table) < WORTH_LOADING_NUMBA:
             return evaluate_columns(graph, inputs, table)
         return Machine(Plan(graph, inputs, differentiate=False)).evaluate(table, False)[0]

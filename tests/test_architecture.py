@@ -16,7 +16,10 @@ LAYERS = [
     ],
     ["autograd.inspection", "autograd.compilation"],
     ["autograd.__init__"],
-    ["nn." + name for name in ["checks", "data", "engines", "prediction", "module", "layers"]],
+    [
+        "nn." + name
+        for name in ["checks", "data", "samples", "engines", "prediction", "module", "layers"]
+    ],
     ["nn.losses", "nn.optimizers", "nn.schedules"],
     ["nn.training", "nn.storage", "nn.plot", "nn.__init__"],
 ]

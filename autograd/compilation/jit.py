@@ -82,15 +82,15 @@ class Compiled:
             else:
                 values[i] = checked_numbers(self._f(_leaves(table[i], shape), *args))
         if many:
-            return values if program.shape else values[:, 0], gradients
-        value = values[0] if program.shape else values.item()
+            return values.reshape(-1, *program.shape), gradients
+        value = shaped(values, program.shape)
         return value, gradients[0] if shape or not differentiate else gradients.item()
 
     def _as_graph(self, x: Any, args: tuple[Any, ...], differentiate: bool) -> tuple[Any, Any]:
         """Inside another graph, f has to become part of it, or gradients would be lost."""
         if differentiate:
             return value_and_grad(self._f)(x, *args)
-        items, shape = flatten(x, "x")
+        items, shape = flatten(x)
         return self._f(_leaves(items, shape), *args), None
 
 
@@ -105,7 +105,7 @@ class _Program:
 
         def run() -> list[Any]:
             with variables(inputs, shape) as argument:
-                results, self.shape = flatten(f(argument, *args), "the function's result")
+                results, self.shape = flatten(f(argument, *args))
             if not results:
                 raise ValueError("the function's result is empty")
             return results
@@ -128,7 +128,7 @@ class _Program:
 
 def checked_numbers(result: Any) -> list[float]:
     """The numbers in a function's result. A NaN raises, naming where it began."""
-    items = flatten(result, "the result")[0]
+    items = flatten(result)[0]
     for item in items:
         check_output(item if isinstance(item, Value) else Value(item))
     return list(map(number_of, items))

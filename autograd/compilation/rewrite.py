@@ -10,10 +10,11 @@ from operator import is_
 from typing import Any, NamedTuple
 
 from autograd import table
-from autograd.compilation.trace import Trace, operations_since, tracing
+from autograd.compilation.trace import Trace, operations_since
 from autograd.errors import TraceError
 from autograd.graph import serials
 from autograd.op import Formula, Op, evaluate
+from autograd.tracing import tracing
 from autograd.value import Value
 
 SMALLEST_PRODUCT = 8  # A hand-written sum with fewer weights than this is quicker step by step.

@@ -1,14 +1,13 @@
 """Running a function once on Values, to learn the graph that it builds for any input."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from autograd.compilation.watch import Watch
 from autograd.errors import TraceError
 from autograd.graph import by_age, serials
-from autograd.tracing import trace_start
+from autograd.tracing import tracing
 from autograd.value import Value
 
 
@@ -32,21 +31,12 @@ def trace(run: Callable[[], list[Any]], *uses: Any) -> Trace:
             "cannot compile a function that draws random numbers: they would be frozen. "
             "Draw them outside and pass them in as inputs"
         )
-    if watch.changed() and _outline(_record(run)) != _outline(first):
+    if watch.replaced() and _outline(_record(run)) != _outline(first):
         raise TraceError(
             "cannot compile a function that keeps state from one call to the next: "
             "its second call built another graph than its first"
         )
     return first
-
-
-@contextmanager
-def tracing(start: int) -> Iterator[None]:
-    token = trace_start.set(start)
-    try:
-        yield
-    finally:
-        trace_start.reset(token)
 
 
 def _record(run: Callable[[], list[Any]]) -> Trace:

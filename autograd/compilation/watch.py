@@ -5,6 +5,7 @@ import random
 import sys
 from collections.abc import Callable
 from functools import partial
+from operator import is_not
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
@@ -43,6 +44,11 @@ class Watch:
         except ValueError:  # An array was replaced, and NumPy will not say whether by an equal one.
             return True
 
+    def replaced(self) -> bool:
+        """Like `changed`, but it also counts if an item gave way to an equal one."""
+        pairs = zip(map(_items, self._containers), map(_items, self._copies))
+        return self.changed() or any(any(map(is_not, *pair)) for pair in pairs)
+
     def drew_random_numbers(self) -> bool:
         return self._read_random_states() != self._random_readings
 
@@ -54,7 +60,7 @@ class Watch:
         if isinstance(item, (list, tuple, dict, set)):
             if not isinstance(item, tuple):
                 self._containers.append(item)
-            items = item.values() if isinstance(item, dict) else item
+            items = _items(item)
             return [] if _PLAIN.issuperset(map(type, items)) else list(items)
         if isinstance(item, (np.random.Generator, np.random.RandomState, random.Random)):
             if not isinstance(item, random.SystemRandom):
@@ -101,6 +107,10 @@ class Watch:
         item = get(owner, name)
         self._readers.append(lambda: get(owner, name) is item)
         return item
+
+
+def _items(container: Any) -> Any:
+    return container.values() if isinstance(container, dict) else container
 
 
 def _belongs_to_user(module: str | None) -> bool:

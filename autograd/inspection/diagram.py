@@ -6,7 +6,7 @@ import unicodedata
 import graphviz
 
 from autograd.inspection.printing import digits, words
-from autograd.inspection.scene import Scene
+from autograd.inspection.scene import Scene, depth
 from autograd.inspection.views import Edge
 from autograd.value import Constant, Value
 
@@ -19,7 +19,7 @@ WIDEST = 7  # A graph with more columns than this runs down the page instead.
 
 
 def diagram(scene: Scene) -> graphviz.Digraph:
-    across = _depth(scene) <= WIDEST or scene.is_folded
+    across = depth(scene.edges) <= WIDEST or scene.is_folded
     graph = graphviz.Digraph("gradients")
     graph.attr(
         rankdir="LR" if across else "TB",
@@ -108,13 +108,6 @@ def _header(scene: Scene) -> str:
     rows += [_cell(note, SMALL + 1, bold=True) for note in scene.notes]
     rows += [_cell(line, SMALL, MUTED) for line in legend]
     return _table([*rows, '<TD HEIGHT="14"></TD>'])
-
-
-def _depth(scene: Scene) -> int:
-    column = dict.fromkeys(scene.boxes, 1)
-    for edge in sorted(scene.edges, key=lambda edge: edge.target._serial):
-        column[edge.target] = max(column[edge.target], column[edge.source] + 1)
-    return column[scene.output]
 
 
 def _pair(caption: str, number: float, color: str, name: str) -> str:

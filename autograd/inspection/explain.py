@@ -1,5 +1,6 @@
 """`explain`: why a gradient is what it is."""
 
+import re
 from typing import Any, NamedTuple
 
 from autograd.derivatives import require_value
@@ -31,7 +32,7 @@ def explain(y: Value, x: Value, max_paths: int = 8) -> "Explanation":
     if max_paths < 1:
         raise ValueError(f"max_paths must be at least 1, got {max_paths}")
     check_output(y)
-    snapshot = Snapshot(y)
+    snapshot = Snapshot(y, number_namesakes=True)
     check_gradients(snapshot.gradient, [x])
     return Explanation(snapshot, x, max_paths)
 
@@ -55,6 +56,8 @@ class Explanation:
         goal = partial(snapshot.name(y), snapshot.name(x))
         self._blocks = [self._chain_rule(goal, factors), self._opened_factors(factors)]
         self.notes = self._reasons(factors) + snapshot.change_note()
+        if shared := [name for name, nodes in snapshot.namesakes.items() if len(nodes) > 1]:
+            self.notes.append(f"Nodes that share a label are numbered, as in {shared[0]}[2].")
         if not self.paths:
             self.notes.append(
                 f"{snapshot.name(y).text} does not depend on {snapshot.name(x).text}."
@@ -114,10 +117,9 @@ class Explanation:
     def _opened_factors(self, factors: Factors) -> list[Line]:
         edges = dict.fromkeys(edge for path in self.paths for edge in _written(path))
         equations = [factors.opened(edge) for edge in list(edges)[:MOST_OPENED]]
-        return [
-            Line(left, "=", joined("=", rest or [left]))
-            for left, *rest in equations + factors.definitions
-        ]
+        written = set(re.findall(r"z\d+", " ".join(f.text for forms in equations for f in forms)))
+        equations += [forms for forms in factors.definitions if forms[0].text in written]
+        return [Line(left, "=", joined("=", rest or [left])) for left, *rest in equations]
 
     def _reasons(self, factors: Factors) -> list[str]:
         """Why the gradient vanishes, if it does."""

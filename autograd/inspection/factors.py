@@ -19,7 +19,8 @@ from autograd.inspection.snapshot import Snapshot
 from autograd.inspection.views import Edge, View, direct_edges
 from autograd.value import Value
 
-MOST_ROUTES, MOST_FACTORS = 3, 12
+MOST_ROUTES, MOST_FACTORS = 5, 12
+LONGEST_FORM = 100  # A longer way of writing a factor would not help anyone, and is left out.
 LONGEST_INLINE = 12  # A longer operand gets a name and a line of its own.
 FLAT = 0.01
 
@@ -43,6 +44,7 @@ class Factors:
             rest = words(f"({how_many(count - len(routes), 'more term')})")
             left = numeral(factor.factor - sum(route.product for route in routes))
             forms = [joined("+", pair) for pair in zip(forms, [rest, rest, left])]
+        forms = [form for form in forms if len(form.text) <= LONGEST_FORM]
         forms = [self.symbol(factor), *forms, numeral(factor.factor)]
         return list({form.text: form for form in forms}.values())
 
@@ -91,8 +93,9 @@ class Factors:
         operands, numbers = edge.target._operands(), edge.target._numbers()
         if op is table.logsumexp:  # Its formula is arranged for accuracy, not for reading.
             whole = self._term(edge.target, self.snapshot.number[edge.target])
-            formula = table.probability(self._term(operands[i], numbers[i]), whole)
-        elif op.variadic:
+            (score,) = _printed([self._term(operands[i], numbers[i])])
+            return applied("softmax", [score]), table.probability(score, whole)
+        if op.variadic:
             positions = range(len(operands))  # These derivatives are 1.0, or another operand.
             j = op.derivatives[0](positions)[i]
             formula = self._term(operands[j], numbers[j]) if isinstance(j, int) else j

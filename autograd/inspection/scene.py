@@ -93,6 +93,7 @@ class Scene:
         for _ in range(COLUMNS - 1):
             incoming = [edge for node in column for edge in view.edges(node)]
             fresh = [edge for edge in incoming if edge.source not in seen]
+            fresh = [edge for edge in fresh if self.share(edge)] or fresh[:1]
             fresh.sort(key=lambda edge: (not edge.source._op, -abs(self.share(edge))))
             inner = [edge for edge in fresh if edge.source._op][: ROWS - 2]
             strongest = inner + [edge for edge in fresh if not edge.source._op][: ROWS - len(inner)]
@@ -156,9 +157,18 @@ def _all_edges(view: View, output: Value, max_boxes: int) -> list[Edge] | None:
     for box in boxes:
         edges += view.edges(box)
         boxes += _unseen((edge.source for edge in view.edges(box)), seen)
-        if len(boxes) > max_boxes or len(edges) > 2 * max_boxes:
+        # Each edge beyond those of a tree is one that is likely to cross others.
+        if len(boxes) > max_boxes or len(edges) - len(boxes) > max_boxes / 2:
             return None
-    return edges
+    return edges if depth(edges) <= max(max_boxes / 2.5, COLUMNS) else None
+
+
+def depth(edges: list[Edge]) -> int:
+    """The number of boxes on the longest path."""
+    column: dict[Value, int] = {}
+    for edge in sorted(edges, key=lambda edge: edge.target._serial):
+        column[edge.target] = max(column.get(edge.target, 1), column.get(edge.source, 1) + 1)
+    return max(column.values(), default=1)
 
 
 def _unseen(nodes: Iterable[Value], seen: set[Value]) -> list[Value]:

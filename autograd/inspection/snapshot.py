@@ -15,8 +15,10 @@ DEEPEST_FORMULA = 4
 
 
 class Snapshot:
-    def __init__(self, output: Value) -> None:
+    def __init__(self, output: Value, number_namesakes: bool = False) -> None:
         self.output = output
+        self.number_namesakes = number_namesakes
+        self.namesakes: dict[str, dict[Value, int]] = {}
         self.gradient = all_gradients(output)
         self.nodes = sorted(self.gradient, key=by_age)
         self.number = self._recorded_numbers()
@@ -63,7 +65,12 @@ class Snapshot:
         if not node.label and node not in self._names:
             fresh = (f"{letter}{i}" for i in self._counters[letter])
             self._names[node] = next(name for name in fresh if name not in self._taken)
-        return printing.name(str(node.label or self._names[node]), self.number.get(node))
+        name = str(node.label or self._names[node])
+        if self.number_namesakes:  # In a formula, only its name tells one node from another.
+            same = self.namesakes.setdefault(name, {})
+            if same.setdefault(node, len(same) + 1) > 1:
+                name += f"[{same[node]}]"
+        return printing.name(name, self.number.get(node))
 
     def has_name(self, node: Value) -> bool:
         return bool(node.label) or node in self._names

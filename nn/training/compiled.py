@@ -5,12 +5,12 @@ import numpy as np
 from autograd import TraceError, Value
 from autograd.compilation.machine import WORK_PER_CALL, Machine, aligned_zeros
 from autograd.compilation.plan import Plan
-from autograd.compilation.trace import Trace, trace
+from autograd.compilation.trace import Trace
 from autograd.graph import ancestors
 from autograd.table import TABLE
 from autograd.value import read_data, write_data
-from nn.data import constants
 from nn.optimizers import Optimizer
+from nn.samples import sample, trace_sample
 from nn.training.eager import Block, EagerEngine
 from nn.training.job import Job
 
@@ -28,8 +28,10 @@ class CompiledEngine(EagerEngine):
         optimizer, (X, y) = job.optimizer, job.training
         if type(optimizer).step is not Optimizer.step:
             raise TraceError("cannot compile an optimizer with its own step(): give it a rule")
-        inputs, targets = constants(X[0], "x"), constants(y[0], "y")
-        graph = trace(lambda: [job.loss_of(inputs, targets)], job.model, job.loss)
+        inputs, targets = sample(X[0], "x"), sample(y[0], "y")
+        graph = trace_sample(
+            lambda: [job.loss_of(inputs, targets)], inputs + targets, job.model, job.loss
+        )
         if graph.earlier_results:
             raise TraceError("cannot compile a model that uses a result computed before the call")
         self.machine = Machine(Plan(graph, inputs, targets, optimizer.params))
@@ -109,11 +111,11 @@ class CompiledEngine(EagerEngine):
         return reached
 
 
-def _is_tiny(graph: Trace, optimizer: Optimizer, sample: list[Value]) -> bool:
+def _is_tiny(graph: Trace, optimizer: Optimizer, data: list[Value]) -> bool:
     """Small, and made of nothing but the table's rows, trained weights and the sample."""
     if len(graph.steps) + len(optimizer.params) > 64:
         return False
-    given = {*optimizer.params, *sample}
+    given = {*optimizer.params, *data}
     return all(
         TABLE.get(node._op.name) is node._op
         if node._op

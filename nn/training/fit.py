@@ -1,49 +1,28 @@
-"""`fit`: epochs, shuffling, schedules and early stopping, whichever engine takes the steps."""
+"""`fit`: checking what it is given, and choosing an engine."""
 
-import math
 import random
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-
 from autograd.graph import collector_paused
-from autograd.value import write_data
 from nn.checks import non_negative, whole
-from nn.data import as_samples, constants
+from nn.data import as_samples
 from nn.engines import check_engine, compiled_or_none, with_cost
 from nn.layers import check_parameter_count
 from nn.losses import mse
 from nn.module import Module
 from nn.optimizers import Adam, Optimizer
+from nn.samples import sample
 from nn.schedules import Schedule
 from nn.training.compiled import CompiledEngine
-from nn.training.eager import Block, EagerEngine
+from nn.training.eager import EagerEngine
+from nn.training.epochs import History, run_epochs
 from nn.training.job import Job, Samples
-from nn.training.progress import progress_bar
 
 # Compiling pays once eager work would take longer than this, in seconds.
 WORTH_LOADING_NUMBA, WORTH_TRACING = 0.7, 0.005
 SECONDS_PER_STEP = 25e-6
-SNAPSHOT_NUMBERS = 1 << 22  # The most weights that early stopping keeps at once
-
-
-@dataclass
-class History:
-    """The mean loss of each epoch, without the L2 penalty."""
-
-    loss: list[float] = field(default_factory=list)
-    validation_loss: list[float] = field(default_factory=list)
-    best_epoch: int | None = None
-    """With `patience`, the index of the epoch whose weights the model now has."""
-    engine: str = "eager"
-
-    def __repr__(self) -> str:
-        curves = {"loss": self.loss, "validation_loss": self.validation_loss}
-        ends = [f", {name} {c[0]:.4g} to {c[-1]:.4g}" for name, c in curves.items() if c]
-        return f"History({len(self.loss)} epochs{''.join(ends)}, {self.engine})"
 
 
 def fit(
@@ -88,88 +67,22 @@ def fit(
     own_decay = optimizer.weight_decay
     try:
         optimizer.weight_decay += 2 * l2
-        return _train(stepper, epochs, seed if shuffle else None, schedule, patience, progress)
+        return run_epochs(stepper, epochs, seed if shuffle else None, schedule, patience, progress)
     finally:
         optimizer.weight_decay = own_decay
-        for parameter in (
-            parameters if optimizer.params == parameters else parameters + optimizer.params
-        ):
+        optimizer.zero_grad()
+        for parameter in parameters:
             parameter.grad = 0.0
-
-
-def _train(
-    engine: EagerEngine,
-    epochs: int,
-    seed: int | None,
-    schedule: Schedule | None,
-    patience: int | None,
-    progress: bool | None,
-) -> History:
-    job, history = engine.job, History(engine=engine.name)
-    kept = len(job.optimizer.params) if patience else 0
-    best, best_loss, best_weights = -1, math.inf, None
-    try:
-        with progress_bar(progress, epochs) as show:
-            # A block never goes past the first epoch at which patience could run out.
-            while (done := len(history.loss)) < (
-                end := min(epochs, best + 1 + (patience or epochs))
-            ):
-                count = min(end - done, engine.epochs_per_block, SNAPSHOT_NUMBERS // (kept + 1) + 1)
-                block, step = _next_block(job, count, seed, schedule, kept), 0
-                first_epoch = job.optimizer.epochs
-                while step < len(block.loss_sums):
-                    step = engine.advance(block, step)
-                    job.optimizer.epochs = first_epoch + step // job.steps_per_epoch
-                    show(done + step / job.steps_per_epoch, history.loss)
-                sums = block.loss_sums.reshape(count, -1) @ np.ones(job.steps_per_epoch)
-                history.loss += (sums / len(job.training[0])).tolist()
-                if job.validation:
-                    history.validation_loss += block.validation_losses.tolist()
-                if patience and block.validation_losses.min() < best_loss:
-                    lowest = int(block.validation_losses.argmin())
-                    best, best_loss = done + lowest, block.validation_losses[lowest]
-                    best_weights = block.weights[lowest]
-            show(len(history.loss), history.loss)
-    finally:
-        engine.finish()
-    if best_weights is not None:
-        write_data(job.optimizer.params, best_weights)
-        history.best_epoch = best
-    return history
-
-
-def _next_block(
-    job: Job, count: int, seed: int | None, schedule: Schedule | None, kept: int
-) -> Block:
-    first, rows = job.optimizer.epochs, len(job.training[0])
-    rates = np.full(count, job.optimizer.lr)
-    if schedule:
-        rates[:] = [non_negative("the schedule's rate", schedule(first + i)) for i in range(count)]
-    return Block(
-        first,
-        orders=shuffled(rows, first, count, seed),
-        rates=rates,
-        loss_sums=np.zeros(count * job.steps_per_epoch),
-        validation_losses=np.zeros(count),
-        weights=np.zeros((count, kept)),
-    )
-
-
-def shuffled(rows: int, first_epoch: int, count: int, seed: int | None) -> np.ndarray:
-    """An order for each epoch, which depends on nothing but the seed and the epoch's number."""
-    if seed is None:
-        return np.tile(np.arange(rows), (count, 1))
-    return np.random.PCG64(seed).advance(first_epoch * rows).random_raw((count, rows)).argsort()
 
 
 @collector_paused()
 def _check_and_choose(job: Job, parameters: list[Any], engine: str, epochs: int) -> EagerEngine:
     X, y = job.training
-    prediction, cost = with_cost(lambda: job.model(constants(X[0], "x")), len(parameters))
+    prediction, cost = with_cost(lambda: job.model(sample(X[0], "x")), len(parameters))
     job.check_targets(prediction, y, "y")
     if job.validation:
         job.check_targets(prediction, job.validation[1], "the validation y")
-    first_loss, loss_cost = with_cost(lambda: job.compare(prediction, constants(y[0], "y")), 0)
+    first_loss, loss_cost = with_cost(lambda: job.compare(prediction, sample(y[0], "y")), 0)
     cost += loss_cost
     job.check_optimizer(parameters, first_loss)
     job.check_gradient_flows(first_loss)

@@ -9,9 +9,9 @@ import numpy as np
 from autograd import Value, table
 from autograd.graph import ancestors
 from autograd.transforms import flatten
-from nn.data import constants
 from nn.module import Module
 from nn.optimizers import Optimizer
+from nn.samples import sample
 
 Samples = tuple[np.ndarray, np.ndarray]
 
@@ -34,11 +34,11 @@ class Job:
         return self.compare(self.model(list(inputs)), targets)
 
     def loss_of_row(self, samples: Samples, row: int) -> Value:
-        return self.loss_of(constants(samples[0][row], "x"), constants(samples[1][row], "y"))
+        return self.loss_of(sample(samples[0][row], "x"), sample(samples[1][row], "y"))
 
     def compare(self, prediction: Any, targets: list[Value]) -> Value:
         loss = self.loss(prediction, targets[0] if len(targets) == 1 else list(targets))
-        items, _ = flatten(loss, "the loss")
+        items, _ = flatten(loss)
         if len(items) != 1:
             raise ValueError(f"the loss must be one number for each sample, got {len(items)}")
         return items[0] if isinstance(items[0], Value) else Value(items[0])
@@ -48,7 +48,7 @@ class Job:
         measures = y.min(axis=1), y.sum(axis=1), np.abs(y[:, 0]), y[:, 0] % 1, y.max(axis=1)
         for row in sorted({int(extreme) for m in measures for extreme in (m.argmin(), m.argmax())}):
             try:
-                self.compare(prediction, constants(y[row], "y"))
+                self.compare(prediction, sample(y[row], "y"))
             except ValueError as error:
                 raise ValueError(f"{error} (in row {row} of {name})") from None
 

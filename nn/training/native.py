@@ -15,10 +15,11 @@ from autograd import Value
 from autograd.compilation.build import address_of
 from autograd.compilation.lanes import DOUBLE, INTEGER, Lanes
 from autograd.compilation.plan import WIDTH
-from autograd.compilation.trace import Trace, tracing
+from autograd.compilation.trace import Trace
 from autograd.derivatives import gradient_graph
 from autograd.graph import ancestors
 from autograd.table import pick
+from autograd.tracing import tracing
 from nn.optimizers import Optimizer
 
 SIGNATURE = ir.FunctionType(DOUBLE, [DOUBLE.as_pointer()] * 6 + [INTEGER])
