@@ -169,4 +169,5 @@ equal = row("equal", "=", operator.eq, 0.0, 0.0, selects=True)
 unequal = row("unequal", "≠", operator.ne, 0.0, 0.0, selects=True)
 both = row("both", "and", lambda x, y: (x != 0) & (y != 0), 0.0, 0.0, selects=True)
 either = row("either", "or", lambda x, y: (x != 0) | (y != 0), 0.0, 0.0, selects=True)
+CONDITIONS = {less, less_equal, equal, unequal, both, either}
 # fmt: on

@@ -58,8 +58,11 @@ def _differentiate(f: Function, x: Any) -> tuple[Any, Any]:
         nested = any(isinstance(item, Value) for item in given) or (
             bool(outer) and not set(ancestors(ys)).isdisjoint(outer)
         )
-        matrix = _jacobian(ys, xs, as_values=nested)
-    values = np.fromiter(ys, object) if nested else read_data(ys)
+        as_values = nested or bool(trace_start.get())
+        matrix = _jacobian(ys, xs, as_values)
+    values = np.fromiter(ys, object) if as_values else read_data(ys)
+    if as_values and not nested:  # A trace has no floats to give; these pass no gradient either.
+        values, matrix = map(np.vectorize(Value.detach, [object]), (values, matrix))
     return shaped(values, out_shape), shaped(matrix, out_shape + in_shape)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from autograd import backprop, copying, table, ufuncs
 from autograd.graph import serials
 from autograd.op import NUMBER_TYPES, Op, Symbol, as_float, evaluate
-from autograd.tracing import refuse_to_freeze, trace_start
+from autograd.tracing import refuse, refuse_to_freeze, trace_start
 
 
 def _unary(op: Op) -> Callable[[Value], Value]:
@@ -181,10 +181,10 @@ class Value(Symbol):
 
     def __eq__(self, other: Any) -> Any:
         """With a number, compare the data. With a Value, ask whether it is the same node."""
-        return self is other if isinstance(other, Value) else _equal(self, other)
+        return self is other if _asks_identity(self, other) else _equal(self, other)
 
     def __ne__(self, other: Any) -> Any:
-        return self is not other if isinstance(other, Value) else _unequal(self, other)
+        return self is not other if _asks_identity(self, other) else _unequal(self, other)
 
     def __and__(self, other: Any) -> Any:
         return table.both(self, other) if trace_start.get() else NotImplemented
@@ -275,6 +275,15 @@ def read_data(values: Sequence[Value]) -> np.ndarray:
 def write_data(values: Sequence[Value], numbers: np.ndarray) -> None:
     for value, number in zip(values, numbers.tolist()):
         value._number = number
+
+
+def _asks_identity(a: Value, b: Any) -> bool:
+    if not isinstance(b, Value) or not trace_start.get() or a is b:
+        return isinstance(b, Value)
+    # In a trace, a Value may stand for what would otherwise be a bool or a float.
+    if a._op not in table.CONDITIONS and b._op not in table.CONDITIONS:
+        refuse("compares two Values with == or !=", "For equal numbers, write a - b == 0")
+    return False
 
 
 def _node(number: float, op: Op, a: Any, b: Any, x: Any, y: Any) -> Value:

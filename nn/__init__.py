@@ -1,11 +1,12 @@
 """Neural networks made of Values: layers, losses, optimizers and training."""
 
 from nn import plot
-from nn.layers import MLP, Layer, Neuron, Sequential, Standardize
+from nn.layers import MLP, Layer, Neuron, Sequential
 from nn.losses import binary_cross_entropy, cross_entropy, hinge, mse
 from nn.module import Module
 from nn.optimizers import SGD, Adadelta, Adagrad, Adam, Momentum, Optimizer, RMSProp
 from nn.schedules import cosine_decay, exponential_decay, step_decay
+from nn.standardize import Standardize
 from nn.storage import load, save
 from nn.training.epochs import History
 from nn.training.fit import fit

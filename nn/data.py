@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from autograd import Value
 from autograd.op import NUMBER_TYPES
 
 
@@ -30,6 +31,19 @@ def as_table(data: Any, name: str) -> np.ndarray:
         row, column = np.argwhere(~np.isfinite(table))[0]
         raise ValueError(_bad_cell(name, row, column, float(table[row, column])))
     return table
+
+
+def as_sample(x: Any, n_in: int) -> list[Any]:
+    """The inputs of one call of a model, as a list."""
+    if isinstance(x, (str, dict, set)):
+        raise TypeError(f"the inputs must be a sequence of numbers, got {type(x).__name__}")
+    xs = [x] if isinstance(x, (Value, *NUMBER_TYPES)) else list(x)
+    if len(xs) != n_in:
+        raise ValueError(
+            f"expected {n_in} inputs, got {len(xs)} "
+            "(a call takes one sample; fit and predict take one sample a row, as in [[1, 2]])"
+        )
+    return xs
 
 
 def as_samples(X: Any, y: Any, prefix: str = "") -> tuple[np.ndarray, np.ndarray]:

@@ -32,6 +32,6 @@ def compiled_or_none(engine: str, pays: bool, compile: Callable[[], T]) -> T | N
     if engine == "auto" and pays:
         try:
             return compile()
-        except (TraceError, TypeError, LookupError):  # A real error comes up eagerly too.
+        except (TraceError, TypeError):  # A real error comes up eagerly too.
             pass
     return None

@@ -9,27 +9,16 @@ from typing import Any
 
 import numpy as np
 
-import autograd
 from autograd import Value, dot, softmax
 from autograd.graph import collector_paused
-from autograd.op import NUMBER_TYPES, Op
+from autograd.op import Op
 from autograd.value import Constant
+from nn.activations import ACTIVATIONS, Activation, activation_function, named_activation
 from nn.checks import whole
-from nn.data import as_table
+from nn.data import as_sample
 from nn.module import Module, Parts
 
-Activation = str | Callable[[Value], Any]
-
 MAX_PARAMETERS = 5_000_000
-ACTIVATIONS: dict[str, Callable[[Value], Value]] = {
-    "identity": lambda x: x,
-    "step": Value.step,
-    "sigmoid": Value.sigmoid,
-    "tanh": Value.tanh,
-    "relu": Value.relu,
-    "leaky_relu": Value.leaky_relu,
-    "softplus": Value.softplus,
-}
 
 
 class Neuron(Module):
@@ -44,7 +33,7 @@ class Neuron(Module):
         seed: int | None = None,
     ) -> None:
         _check_size([whole("n_in", n_in), 1])
-        self.activation = _activation(activation)
+        self.activation = named_activation(activation)
         if weights is None:
             # This spread keeps the signal's size from layer to layer. A ReLU drops half of it.
             gain = 2 if self.activation in ("relu", "leaky_relu", "softplus") else 1
@@ -61,9 +50,7 @@ class Neuron(Module):
         return _labelled(self._fire(_inputs(x, len(self.w))), self.label)
 
     def _fire(self, xs: list[Value]) -> Value:
-        activation = self.activation
-        activate = activation if callable(activation) else ACTIVATIONS[activation]
-        return activate(dot(self.w, xs, self.b))
+        return activation_function(self.activation)(dot(self.w, xs, self.b))
 
     def _state_parts(self) -> Parts:
         return _linear_parts(super()._state_parts(), [self], replacing=("w", "b"))
@@ -130,7 +117,7 @@ class MLP(Module):
             raise ValueError("sizes is empty: an MLP needs at least its output layer")
         _check_size(widths)
         if activation not in ("softmax", softmax):
-            _activation(activation)  # A typing mistake counts even without a hidden layer.
+            named_activation(activation)  # A typing mistake counts even without a hidden layer.
         rng: Any = generator(seed)
         activations = [activation] * (len(widths) - 2) + [output]
         self.layers = [Layer(*shape, f, rng) for shape, f in zip(pairwise(widths), activations)]
@@ -187,30 +174,6 @@ class Sequential(Module):
         return f"Sequential({', '.join(map(repr, self.modules))})"
 
 
-class Standardize(Module):
-    """Subtracts the column means of X and, with `scale`, divides by their standard deviations."""
-
-    def __init__(self, X: Any, scale: bool = True) -> None:
-        table = np.ascontiguousarray(as_table(X, "X"), float)
-        # Sums of huge numbers overflow, so work in units of a power of two, which costs no digits.
-        unit = np.ldexp(1.0, np.frexp(np.abs(table).max(axis=0))[1] - 1)
-        table = table / unit
-        spread = table.std(axis=0)
-        constant = np.ptp(table, axis=0) < 1e-15  # What is left of its spread is only rounding.
-        self.mean = np.where(constant, table[0], table.mean(axis=0)) * unit
-        self.scale = np.where(constant | (not scale), 1.0, spread * unit)
-
-    def __call__(self, x: Any) -> list[Any]:
-        columns = zip(_sample(x, len(self.mean)), self.mean.tolist(), self.scale.tolist())
-        return [autograd.table.sub(x, mean) / scale for x, mean, scale in columns]
-
-    def _state_parts(self) -> Parts:
-        return {**super()._state_parts(), "mean": self.mean, "scale": self.scale}
-
-    def __repr__(self) -> str:
-        return f"Standardize({len(self.mean)} columns)"
-
-
 def layers_of(model: Any) -> list[Layer]:
     """The Layers of a Layer, an MLP or a Sequential, in order."""
     if isinstance(model, Sequential):
@@ -237,23 +200,6 @@ def count_parameters(widths: list[int]) -> int:
 
 def _check_size(widths: list[int]) -> None:
     check_parameter_count(count_parameters(widths))
-
-
-def _activation(activation: Activation) -> Activation:
-    """The activation's name if it has one, which is what lets a model be saved whole."""
-    for name, method in ACTIVATIONS.items():
-        if activation in (name, method, getattr(autograd, name, name)):
-            return name
-    if not callable(activation):
-        raise ValueError(
-            f"unknown activation {activation!r}: use a function or one of "
-            f"{', '.join(ACTIVATIONS)}; a Layer or an MLP also takes softmax"
-        )
-    return activation
-
-
-def activation_function(activation: Activation) -> Callable[[Value], Any]:
-    return activation if callable(activation) else ACTIVATIONS[str(_activation(activation))]
 
 
 def _parameter(number: Any, label: str) -> Value:
@@ -285,20 +231,8 @@ def _number_labels(layers: list[Layer]) -> None:
                 weight.label = f"w{i}"
 
 
-def _sample(x: Any, n_in: int) -> list[Any]:
-    if isinstance(x, (str, dict, set)):
-        raise TypeError(f"the inputs must be a sequence of numbers, got {type(x).__name__}")
-    xs = [x] if isinstance(x, (Value, *NUMBER_TYPES)) else list(x)
-    if len(xs) != n_in:
-        raise ValueError(
-            f"expected {n_in} inputs, got {len(xs)} "
-            "(a call takes one sample; fit and predict take one sample a row, as in [[1, 2]])"
-        )
-    return xs
-
-
 def _inputs(x: Any, n_in: int) -> list[Value]:
-    xs = enumerate(_sample(x, n_in), 1)
+    xs = enumerate(as_sample(x, n_in), 1)
     return [x if isinstance(x, Value) else Constant(x, f"x{i}") for i, x in xs]
 
 

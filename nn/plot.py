@@ -10,8 +10,9 @@ import numpy as np
 
 from autograd import gradients, value_and_grad
 from autograd.value import number_of
+from nn.activations import Activation, activation_function
 from nn.data import as_samples, as_table
-from nn.layers import Activation, Layer, activation_function, layers_of
+from nn.layers import Layer, layers_of
 from nn.losses import mse
 from nn.module import Module
 from nn.samples import sample

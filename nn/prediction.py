@@ -18,7 +18,7 @@ from nn.samples import sample, trace_sample
 
 # By the seconds that eager work would take: eager, then NumPy, then the kernel. The choice is the
 # same whether or not numba is loaded, so equal calls agree bit for bit in every process.
-WORTH_TRACING, WORTH_LOADING_NUMBA = 0.003, 30
+PREDICT_WORTH_TRACING, PREDICT_WORTH_LOADING_NUMBA = 0.003, 30
 
 
 def predict(model: Callable[[Any], Any], parameters: int, X: Any, engine: str) -> np.ndarray:
@@ -35,12 +35,12 @@ def predict(model: Callable[[Any], Any], parameters: int, X: Any, engine: str) -
     def traced() -> np.ndarray:
         inputs = sample(table[0], "x")
         graph = trace_sample(lambda: flatten(model(list(inputs)))[0], inputs, model)
-        if engine == "auto" and cost * len(table) < WORTH_LOADING_NUMBA:
+        if engine == "auto" and cost * len(table) < PREDICT_WORTH_LOADING_NUMBA:
             return evaluate_columns(graph, inputs, table)
         return Machine(Plan(graph, inputs, differentiate=False)).evaluate(table, False)[0]
 
     first, cost = with_cost(lambda: eagerly(0), parameters)
-    outputs = compiled_or_none(engine, cost * len(table) > WORTH_TRACING + 5 * cost, traced)
+    outputs = compiled_or_none(engine, cost * len(table) > PREDICT_WORTH_TRACING + 5 * cost, traced)
     if outputs is None:
         outputs = np.full((len(table), len(first)), np.nan)
         outputs[0] = first

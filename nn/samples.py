@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from autograd import TraceError, table
+from autograd import table
 from autograd.compilation.trace import Trace, trace
 from autograd.op import NUMBER_TYPES
-from autograd.tracing import trace_start
+from autograd.tracing import refuse, trace_start
 from autograd.transforms import open_variables
 from autograd.value import Constant, Value, number_of
 
@@ -22,9 +22,9 @@ class Datum(Constant):
 
     def __float__(self) -> float:
         if trace_start.get():
-            raise TraceError(
-                "cannot compile a model that uses an input as a plain number, such as an index or "
-                "a key: the outcome would be frozen. Use one-hot inputs or where(x == 1, a, b)"
+            refuse(
+                "uses an input as a plain number, such as an index or a key",
+                "Use one-hot inputs, or where(x == 1, a, b)",
             )
         return self._number
 

@@ -10,8 +10,9 @@ import numpy as np
 
 from autograd.graph import collector_paused
 from nn.checks import whole
-from nn.layers import MLP, Layer, Neuron, Sequential, Standardize, count_parameters
+from nn.layers import MLP, Layer, Neuron, Sequential, count_parameters
 from nn.module import Module
+from nn.standardize import Standardize
 
 FORMAT, VERSION = "hanagrad-model", 1
 
@@ -62,6 +63,8 @@ def load(path: str | os.PathLike[str], into: Module | None = None) -> Any:
 def _restore(document: dict[str, Any], into: Module | None) -> Module:
     architecture, weights = document["architecture"], document["weights"]
     if into is not None:
+        if architecture and _describe(into) not in (None, architecture):
+            raise ValueError(f"it holds another kind of model than {into}")
         into.load_state_dict(weights)
         return into
     if architecture is None:

@@ -18,7 +18,17 @@ LAYERS = [
     ["autograd.__init__"],
     [
         "nn." + name
-        for name in ["checks", "data", "samples", "engines", "prediction", "module", "layers"]
+        for name in [
+            "activations",
+            "checks",
+            "data",
+            "samples",
+            "engines",
+            "prediction",
+            "module",
+            "layers",
+            "standardize",
+        ]
     ],
     ["nn.losses", "nn.optimizers", "nn.schedules"],
     ["nn.training", "nn.storage", "nn.plot", "nn.__init__"],

@@ -12,6 +12,7 @@ from support import erf, run_python, weights_of
 import autograd as ag
 import nn
 from autograd import TraceError, Value
+from autograd.compilation.watch import is_self_contained
 from autograd.table import TABLE
 from nn.training import compiled
 
@@ -188,3 +189,70 @@ model.predict([[0, 1]] * 100)
 print(heavy & sys.modules.keys())
 """
     assert run_python(script).stdout == "set()\n"
+
+
+class Function(nn.Module):
+    def __init__(self, f):
+        self.f, self.w, self.calls = f, [Value(0.1), Value(-0.2)], 0
+
+    def __call__(self, x):
+        self.calls += 1
+        return self.f(self, x)
+
+
+@pytest.mark.parametrize(
+    "f",
+    [
+        lambda m, x: ag.dot(m.w, x, 1.0),
+        lambda m, x: ag.dot(m.w, x, x[0]),
+        lambda m, x: ag.grad(lambda t: ag.tanh(m.w[0] * t + m.w[1] * x[1]))(x[0]),
+        lambda m, x: m.w[0] * (x[0] == x[1]) + m.w[1] * (x[0] != 0),
+    ],
+)
+def test_unusual_models_compile(f):
+    job = lambda: Function(f), nn.SGD, nn.mse, X[:20].round(), y[:20]
+    assert train("compiled", *job, epochs=2) == pytest.approx(train("eager", *job, epochs=2))
+
+
+@pytest.mark.parametrize(
+    "f",
+    [
+        lambda m, x: m.w[x[0]] * x[1],
+        lambda m, x: np.array(m.w)[x[0]],
+        lambda m, x: {1: m.w[0]}.get(x[0], m.w[1]),
+        lambda m, x: m.w[0] * (x[0] % 2) + m.w[1] * (x[1] in {0, 2}),
+    ],
+)
+def test_inputs_serve_as_plain_numbers_and_are_not_frozen(f):
+    tokens, model = (X > 0).astype(int).tolist(), Function(f)
+    assert model.predict(tokens * 9).tolist() == [model(x).data for x in tokens * 9]
+    assert nn.fit(model, tokens, y, epochs=5).engine == "eager"
+    with pytest.raises(TraceError, match="one-hot"):
+        nn.fit(model, tokens, y, engine="compiled")
+
+
+def test_a_warm_up_is_not_frozen():
+    model = Function(lambda m, x: ag.dot(m.w, x) * (1 if m.calls > 100 else 0.1))
+    with pytest.raises(TraceError, match="state"):
+        nn.fit(model, X, y, engine="compiled")
+    assert model.calls == 3
+
+
+def test_a_schedule_may_read_and_change_things():
+    def run(engine):
+        model, strength = nn.MLP(2, [3, 1], seed=0), [1.0]
+        optimizer = nn.Momentum(model.parameters(), lr=0.01)
+
+        def schedule(epoch):
+            optimizer.momentum, strength[0] = epoch / 10, 1 + epoch // 2
+            return optimizer.lr * 0.9 + abs(model.parameters()[0].data) / 1000
+
+        options = {"optimizer": optimizer, "schedule": schedule, "epochs": 5, "engine": engine}
+        return nn.fit(model, X, y, loss=lambda p, t: strength[0] * nn.mse(p, t), seed=0, **options)
+
+    assert run("compiled").loss == pytest.approx(run("eager").loss, rel=1e-10)
+
+
+def test_plain_schedules_can_run_ahead_of_the_kernel():
+    plain = [nn.step_decay(1, 2), nn.cosine_decay(1, 9), lambda epoch: max(np.exp(-epoch), 0.1)]
+    assert all(map(is_self_contained, plain))

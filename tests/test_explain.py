@@ -97,6 +97,7 @@ def test_paths_are_counted_without_being_listed():
         ),
         (lambda x: x * Value(0, "input"), "its factor input is 0"),
         (lambda x: (+x).named("a") - (+x).named("b"), "paths cancel"),
+        (lambda x: x * x - 2 * x, "terms cancel"),
         (lambda x: (x / 200).named("a") / 100, "the smallest being ∂a/∂x = 0.005"),
         (lambda x: Value(1) + 1, "L does not depend on x"),
     ],
@@ -148,3 +149,13 @@ def test_many_labels_on_one_long_unlabelled_chain():
         state = state + x
         outputs.append((2 * state).named("output"))
     assert explain(ag.total(outputs), x).gradient == 2 * sum(range(2, 3002))
+
+
+def test_namesakes_are_told_apart():
+    x = Value(1, "x")
+    assert "∂h/∂x = ∂h/∂h[2] × ∂h[2]/∂x" in str(explain((2 * (3 * x).named("h")).named("h"), x))
+
+
+def test_it_says_when_a_loss_bypasses_a_probability():
+    p = Value(1).sigmoid().named("o1")
+    assert "o1.inputs[0]" in str(explain(nn.binary_cross_entropy(p, 1), p))

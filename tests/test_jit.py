@@ -3,9 +3,14 @@
 import itertools
 import math
 import os
+import pickle
 import random
 import shutil
+from array import array
+from collections import deque
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from operator import setitem
 from types import SimpleNamespace
 
 import numpy as np
@@ -172,7 +177,12 @@ def test_a_branch_on_a_constant_is_fine():
 
 def test_random_numbers_and_state_are_never_frozen():
     rng, calls = np.random.default_rng(0), []
-    for draw in random.random, np.random.rand, lambda: rng.random():
+    for draw in (
+        random.random,
+        np.random.rand,
+        lambda: rng.random(),
+        lambda: np.random.default_rng().random(),
+    ):
         with pytest.raises(TraceError, match="random"):
             jit(lambda x, draw=draw: x * draw())(1)
     with pytest.raises(TraceError, match="state"):
@@ -203,3 +213,60 @@ def test_the_kernel_is_built_once_even_if_the_package_cannot_be_written(tmp_path
     first, second = (run_python(script, cwd=tmp_path, env=os.environ | home) for _ in range(2))
     assert first.stdout == second.stdout == "1.0\n"
     assert "compiling" in first.stderr and second.stderr == ""
+
+
+def test_conditions_can_be_compared_but_other_values_cannot():
+    assert_same(lambda x: ag.where((x[0] > 0) == (x[1] > 0), x[0], -x[0]), [[1, 2], [1, -2]])
+    assert_same(lambda x: ag.where((x[0] > 0) != (x[1] > 0), x[0], -x[0]), [[1, 2], [1, -2]])
+    with pytest.raises(TraceError, match="a - b == 0"):
+        jit(lambda x: x * (2 * (x > 0) == x))(2)
+
+
+def test_a_refusal_cannot_be_swallowed():
+    def f(x):
+        with suppress(Exception):
+            return x * x.data
+        return x
+
+    with pytest.raises(TraceError):
+        jit(f)(2)
+
+
+def test_state_in_less_usual_places_is_read_afresh(monkeypatch):
+    class Base:
+        __slots__ = ("k",)
+
+        @property
+        def scale(self):
+            return SCALE
+
+    class Derived(Base):
+        __slots__ = ()
+
+    def f(x):
+        return x * (thing.k + thing.scale + f.k + queue[0] + numbers[0] + get("k"))
+
+    thing, queue, numbers, table = Derived(), deque([1]), array("d", [1]), {"k": 1}
+    thing.k, f.k, get, fast = 1, 1, table.get, jit(f)
+    assert fast(1) == 6
+    changes = [(setattr, thing, "k"), (setattr, f, "k"), (monkeypatch.setitem, globals(), "SCALE")]
+    changes += [(setitem, queue, 0), (setitem, numbers, 0), (setitem, table, "k")]
+    for expected, (change, owner, key) in enumerate(changes, 7):
+        change(owner, key, 2)
+        assert fast(1) == expected
+
+
+def test_transforms_compile():
+    assert jit(ag.hessian(lambda p: p[0] ** 2 * p[1]))([1, 3]).tolist() == [[6, 2], [2, 0]]
+    assert jit(lambda x: ag.grad(lambda z: weight * z * z)(3.0) * x).value_and_grad(2) == (12, 6)
+
+
+@jit
+def scaled(x, by=(1,)):
+    return x * by[0]
+
+
+def test_keyword_arguments_and_pickling():
+    assert [scaled(2, by=np.array([k])) for k in (3, 3, 4)] == [6, 6, 8]
+    assert pickle.loads(pickle.dumps(scaled)) is scaled
+    assert pickle.loads(pickle.dumps(jit(ag.total)))([1, 2]) == 3

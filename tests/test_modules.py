@@ -200,3 +200,14 @@ def test_a_pickled_model_keeps_its_optimizer():
     twin, optimizer = pickle.loads(pickle.dumps((model, nn.Adam(model.parameters()))))
     assert optimizer.params == twin.parameters() != model.parameters()
     assert twin([1, 2]).data == model([1, 2]).data
+
+
+def test_a_weight_that_is_not_a_leaf_is_refused():
+    model = Custom()
+    model.scaled = [Value(1) * 0.1]
+    with pytest.raises(ValueError, match=r"scaled\.0 is the result of an operation"):
+        model.parameters()
+
+
+def test_an_activation_in_a_sequential_applies_to_each_element():
+    assert Sequential(ag.relu, Value.tanh, ag.total)([Value(-1), Value(2)]) == math.tanh(2)

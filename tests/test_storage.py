@@ -107,3 +107,9 @@ def test_a_damaged_file_names_the_cause(path, damage, message):
     path.write_text(damage(VERSION_1.read_text()))
     with pytest.raises(ValueError, match=message):
         nn.load(path)
+
+
+def test_loading_into_another_kind_of_model(path):
+    nn.save(MLP(2, [2, 1], "tanh"), path)
+    with pytest.raises(ValueError, match="another kind"):
+        nn.load(path, into=MLP(2, [2, 1], "relu"))

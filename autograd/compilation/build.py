@@ -19,6 +19,8 @@ _SOURCE_DIGEST = sha256(b"".join(path.read_bytes() for path in sorted(_SOURCES))
 # The kernel allocates nothing, so it can do without numba's reference counting.
 _OPTIONS = {"error_model": "numpy", "_nrt": False}
 
+DATA = "Array(float64, 2, 'C', readonly=True)"  # The type of users' arrays, in a signature
+
 _libraries: dict[str, Any] = {}
 
 

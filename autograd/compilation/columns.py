@@ -7,7 +7,7 @@ import numpy as np
 
 from autograd import table
 from autograd.algebra import Algebra
-from autograd.compilation.rewrite import Product, Rewrite
+from autograd.compilation.rewrite import Product, PythonCall, Rewrite
 from autograd.compilation.trace import Trace
 from autograd.op import Op
 from autograd.value import Value, read_data
@@ -54,7 +54,7 @@ class Column(Algebra):
 
     def _apply(self, op: Op, operands: Sequence[Any]) -> Any:
         arrays = [x.numbers if isinstance(x, Column) else x for x in operands]
-        if not op.derivatives:  # A user's formula that works on floats alone
+        if isinstance(op, PythonCall):
             return Column(np.frompyfunc(lambda *xs: op.value(xs), len(arrays), 1)(*arrays))
         return Column(UFUNCS[op](*arrays)) if op in UFUNCS else op.forward(*operands)
 

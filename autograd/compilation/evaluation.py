@@ -2,17 +2,15 @@
 
 from typing import Any
 
-from autograd.compilation.build import entry_point
+from autograd.compilation.build import DATA, entry_point
 from autograd.compilation.instructions import FIRST_INPUT
 from autograd.compilation.intrinsics import at, pointer
 from autograd.compilation.kernel import load, run
 
-TABLE = "Array(float64, 2, 'C', readonly=True)"
-
 
 @entry_point(
     f"int64(int32[:, ::1], int64, int64, float64[:, ::1], float64[:, ::1], int64[::1], int64, "
-    f"{TABLE}, float64[:, ::1], float64[:, ::1])"
+    f"{DATA}, float64[:, ::1], float64[:, ::1])"
 )
 def evaluation(
     program: Any,

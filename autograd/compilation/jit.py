@@ -1,5 +1,7 @@
 """`jit`: the same function, compiled."""
 
+import sys
+from dataclasses import dataclass
 from functools import update_wrapper
 from threading import RLock
 from typing import Any
@@ -41,24 +43,26 @@ class Compiled:
         self._programs: dict[tuple[int, ...], _Program] = {}
         self._lock = RLock()  # A program has one memory.
 
-    def __call__(self, x: Any, *args: Any) -> Any:
+    def __call__(self, x: Any, *args: Any, **kwargs: Any) -> Any:
         """f(x), as a float or a float array."""
-        return self._run(x, args, False)[0]
+        return self._run(x, _Call(self._f, args, kwargs), False)[0]
 
-    def value_and_grad(self, x: Any, *args: Any) -> tuple[Any, Any]:
+    def value_and_grad(self, x: Any, *args: Any, **kwargs: Any) -> tuple[Any, Any]:
         """f(x) and its gradient."""
-        return self._run(x, args, True)
+        return self._run(x, _Call(self._f, args, kwargs), True)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Compiled, (self._f,)
+    def __reduce__(self) -> Any:
+        name = getattr(self, "__qualname__", "")
+        is_decorator = getattr(sys.modules.get(self.__module__), name, None) is self
+        return name if is_decorator else (Compiled, (self._f,))
 
-    def _run(self, x: Any, args: tuple[Any, ...], differentiate: bool) -> tuple[Any, Any]:
+    def _run(self, x: Any, f: "_Call", differentiate: bool) -> tuple[Any, Any]:
         points = np.asarray(x)
         if points.dtype.kind not in "fiub" or inside_transform():
             if points.ndim < 2 and (
                 inside_transform() or any(isinstance(p, Value) for p in points.flat)
             ):
-                return self._as_graph(x, args, differentiate)
+                return self._as_graph(x, f, differentiate)
             points = np.vectorize(as_float, [float])(np.asarray(x, object))
         if points.ndim > 2 or not points.size:
             raise ValueError(f"x must be one point, or one point a row; got shape {points.shape}")
@@ -68,8 +72,8 @@ class Compiled:
 
         with self._lock:
             program = self._programs.get(shape)
-            if program is None or program.is_stale(args):
-                program = self._programs[shape] = _Program(self._f, table[0], shape, args)
+            if program is None or program.is_stale(f):
+                program = self._programs[shape] = _Program(f, table[0], shape)
             if differentiate and program.shape:
                 single(np.zeros(program.shape))
             program.read_weights()
@@ -78,48 +82,60 @@ class Compiled:
         for i in failed:  # The eager engine either names the cause, or knows the right answer.
             point = shaped(table[i].astype(float), shape)
             if differentiate:
-                values[i], gradients[i] = value_and_grad(self._f)(point, *args)
+                values[i], gradients[i] = value_and_grad(f)(point)
             else:
-                values[i] = checked_numbers(self._f(_leaves(table[i], shape), *args))
+                values[i] = checked_numbers(f(_leaves(table[i], shape)))
         if many:
             return values.reshape(-1, *program.shape), gradients
         value = shaped(values, program.shape)
         return value, gradients[0] if shape or not differentiate else gradients.item()
 
-    def _as_graph(self, x: Any, args: tuple[Any, ...], differentiate: bool) -> tuple[Any, Any]:
+    def _as_graph(self, x: Any, f: "_Call", differentiate: bool) -> tuple[Any, Any]:
         """Inside another graph, f has to become part of it, or gradients would be lost."""
         if differentiate:
-            return value_and_grad(self._f)(x, *args)
+            return value_and_grad(f)(x)
         items, shape = flatten(x)
-        return self._f(_leaves(items, shape), *args), None
+        return f(_leaves(items, shape)), None
+
+
+@dataclass(eq=False)
+class _Call:
+    """`f` with all its arguments but the first."""
+
+    f: Function
+    args: tuple[Any, ...]
+    kwargs: dict[str, Any]
+
+    def __call__(self, x: Any) -> Any:
+        return self.f(x, *self.args, **self.kwargs)
 
 
 class _Program:
     """`f`, compiled for one shape of input and the other arguments given."""
 
     @collector_paused()
-    def __init__(
-        self, f: Function, point: Any, shape: tuple[int, ...], args: tuple[Any, ...]
-    ) -> None:
+    def __init__(self, f: _Call, point: Any, shape: tuple[int, ...]) -> None:
         inputs = [Value(number) for number in point]
 
         def run() -> list[Any]:
             with variables(inputs, shape) as argument:
-                results, self.shape = flatten(f(argument, *args))
+                results, self.shape = flatten(f(argument))
             if not results:
                 raise ValueError("the function's result is empty")
             return results
 
-        graph = trace(run, f, args)
+        graph = trace(run, f)
         plan = Plan(graph, inputs, differentiate=not self.shape)
         self.machine = Machine(plan)
-        self._args, self._watch = args, Watch(f, args)
+        self._f, self._watch = f, Watch(f.f, f.args, f.kwargs)
         places = [i for i, node in enumerate(plan.shared) if node._serial < graph.start]
         self._weights, self._places = [plan.shared[i] for i in places], np.array(places)
 
-    def is_stale(self, args: tuple[Any, ...]) -> bool:
-        same_args = len(args) == len(self._args) and all(map(_same, args, self._args))
-        return not same_args or self._watch.changed()
+    def is_stale(self, f: _Call) -> bool:
+        old = self._f
+        if f.args or f.kwargs or old.args or old.kwargs:
+            return not _same((f.args, f.kwargs), (old.args, old.kwargs)) or self._watch.changed()
+        return self._watch.changed()
 
     def read_weights(self) -> None:
         if self._weights:
@@ -141,4 +157,12 @@ def _leaves(items: Any, shape: tuple[int, ...]) -> Any:
 
 
 def _same(a: Any, b: Any) -> bool:
-    return a is b or (type(a) is type(b) and isinstance(a, (int, float, str)) and a == b)
+    if a is b or type(a) is not type(b):
+        return a is b
+    if isinstance(a, dict):
+        return a.keys() == b.keys() and all(_same(a[k], b[k]) for k in a)
+    if isinstance(a, (tuple, list)):
+        return len(a) == len(b) and all(map(_same, a, b))
+    if isinstance(a, np.ndarray):
+        return a.dtype == b.dtype and np.array_equal(a, b)
+    return isinstance(a, (int, float, str, np.generic)) and a == b

@@ -27,7 +27,7 @@ class Machine:
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
         self.shared = aligned_zeros(2, len(plan.shared) + -len(plan.shared) % WIDTH)
-        self.shared[0, : len(plan.shared)] = read_data(plan.shared)
+        self.read_shared()
         self._memories: dict[tuple[int, int], np.ndarray] = {}
         self.callback = _callback(plan, self._memories)
         products = plan.code[plan.code[:, 0] <= code.PRODUCT_TO_X].astype(float)
@@ -37,6 +37,9 @@ class Machine:
         self._is_parallel = not plan.calls and not (products[:, 4] * products[:, 5] > 5000).any()
         fitting = CACHE_BYTES // (16 * plan.row_count) // WIDTH * WIDTH
         self._most_lanes = min(max(fitting, WIDTH), MOST_LANES)
+
+    def read_shared(self) -> None:
+        self.shared[0, : len(self.plan.shared)] = read_data(self.plan.shared)
 
     def memory(self, samples: int, thread: int = 0) -> np.ndarray:
         """The rows and their gradients, with a good number of lanes for so many samples."""

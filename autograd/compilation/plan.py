@@ -1,4 +1,4 @@
-"""Laying out a rewritten graph in memory, and writing its forward and backward instructions."""
+"""Laying out a rewritten graph in memory, and writing its instructions."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,7 +7,8 @@ import numpy as np
 
 from autograd import table
 from autograd.compilation import instructions as code
-from autograd.compilation.rewrite import Product, Rewrite, Step
+from autograd.compilation.backward import Backward, Instruction
+from autograd.compilation.rewrite import Product, PythonCall, Rewrite, Step
 from autograd.compilation.trace import Trace
 from autograd.op import Formula, Op
 from autograd.value import Value
@@ -36,8 +37,7 @@ class Plan:
         differentiate: bool = True,
     ) -> None:
         graph = Rewrite(trace, [*inputs, *targets])
-        self.start = trace.start
-        self.shared = [*trained, *[graph.one] * (-len(trained) % WIDTH)]
+        self.shared = [*trained, *[Value(0.0)] * (-len(trained) % WIDTH)]
         self.trained_count = len(self.shared)
         self.constant_rows: dict[int, float] = {}
         self.calls: list[Call] = []
@@ -48,18 +48,18 @@ class Plan:
         self._trained = dict(zip(trained, range(len(trained))))
         self._row: dict[Value, int] = {}
         self._matrices: dict[tuple[Value, ...], int] = {}
-        self._forward: list[tuple[int, ...]] = []
-        self._ops: list[Op | None] = []  # For each forward instruction, if it is elementwise
+        self._forward: list[Instruction] = []
         self._active: set[int] = set()  # The rows whose gradient is needed
 
         self._lay_out(inputs, targets, trace.outputs, differentiate and not trained)
         self.forward_count = len(self._forward)
-        backward = _Backward(self, len(inputs)).code if differentiate else []
-        padded = [
-            (*fields, 0, 0, 0, 0, 0, 0, 0)[: code.SIZE] for fields in self._forward + backward
-        ]
+        program = [fields for fields, _ in self._forward]
+        if differentiate:
+            layout = self._active, self.row_count, self.first_output, len(inputs)
+            program += Backward(self._forward, *layout).code
+        padded = [fields + (0,) * (code.SIZE - len(fields)) for fields in program]
         self.code = np.array(padded, np.int32).reshape(-1, code.SIZE)
-        del self._graph, self._row, self._matrices, self._forward, self._ops, self._active
+        del self._graph, self._row, self._matrices, self._forward, self._active
 
     def _lay_out(
         self,
@@ -92,9 +92,6 @@ class Plan:
         self.row_count += count
         return self.row_count - count
 
-    def _is_constant(self, node: Value) -> bool:
-        return node._op is None and node._serial >= self.start
-
     def _reserve(self, nodes: Sequence[Value]) -> int:
         """A block of rows for `nodes`. Any that have no row yet will be computed right there."""
         first = self._row.get(nodes[0], -1)
@@ -102,7 +99,7 @@ class Plan:
             return first
         first = self._new_rows(len(nodes))
         for row, node in enumerate(nodes, first):
-            if self._is_constant(node):
+            if self._graph.is_constant(node):
                 self.constant_rows[row] = node._number
             elif node in self._graph.varying:
                 self._row.setdefault(node, row)
@@ -117,7 +114,7 @@ class Plan:
     def _row_of(self, node: Value) -> int:
         if node not in self._row:
             row = self._row[node] = self._new_rows(1)
-            if self._is_constant(node):
+            if self._graph.is_constant(node):
                 self.constant_rows[row] = node._number
             elif node in self._trained:
                 self._emit(code.BROADCAST, row, self._trained[node])
@@ -128,8 +125,7 @@ class Plan:
         return self._row[node]
 
     def _emit(self, *fields: int, op: Op | None = None) -> None:
-        self._forward.append(fields)
-        self._ops.append(op)
+        self._forward.append((fields, op))
 
     def _elementwise(self, op: Op, result: int, operands: list[int]) -> None:
         self._emit(code.ELEMENTWISE[op, None], result, *operands, op=op)
@@ -142,7 +138,7 @@ class Plan:
         if step.node not in self._row:
             self._row[step.node] = operands[0] if step.op is table.identity else self._new_rows(1)
         result = self._row[step.node]
-        if not step.op.derivatives:
+        if isinstance(step.op, PythonCall):
             self._emit(code.CALL, len(self.calls))
             self.calls.append(Call(step.op.forward, result, operands))
         elif result != operands[0]:
@@ -164,74 +160,19 @@ class Plan:
         key = tuple(weights)
         if key not in self._matrices:
             self._matrices[key] = len(self.shared)
-            runs: list[list[int]] = []
-            for to, weight in enumerate(weights if self._trained else (), len(self.shared)):
-                if (source := self._trained.get(weight)) is None:
-                    continue
-                if runs and to - runs[-1][0] == source - runs[-1][1] == runs[-1][2]:
-                    runs[-1][2] += 1
-                else:
-                    runs.append([to, source, 1])
-            for run in runs:
+            places = enumerate(weights, len(self.shared))
+            for run in _runs([(to, self._trained[w]) for to, w in places if w in self._trained]):
                 self._emit(code.GATHER, *run)
             self.shared += weights
         return self._matrices[key]
 
 
-class _Backward:
-    """Backpropagation over instructions: it writes down each step instead of taking it."""
-
-    def __init__(self, plan: Plan, input_count: int) -> None:
-        self.code: list[tuple[int, ...]] = []
-        self.offset, self.active = plan.row_count, plan._active
-        # The row that holds each gradient so far. Rows are written, never cleared, between runs.
-        self.gradient = {plan.first_output: code.SEED}
-        for (opcode, *fields), op in zip(reversed(plan._forward), reversed(plan._ops)):
-            if opcode == code.PRODUCT:
-                self._product(*fields)
-            elif opcode == code.GATHER:
-                self.code.append((code.SCATTER, *fields))
-            elif opcode == code.CALL or fields[0] not in self.active:
-                continue
-            elif opcode == code.BROADCAST:
-                self.code.append((code.REDUCE, self.gradient.get(fields[0], code.ZERO), fields[1]))
-            elif op and fields[0] in self.gradient:
-                self._elementwise(op, self.gradient[fields[0]], fields[1:])
-        if code.FIRST_INPUT in self.active:
-            self._settle(code.FIRST_INPUT, input_count)
-
-    def _elementwise(self, op: Op, g: int, operands: list[int]) -> None:
-        a, b, c = (*operands, 0, 0)[:3]
-        for i, (row, slope) in enumerate(zip(operands, op.slopes)):
-            if slope == 0 or row not in self.active:
-                continue
-            if slope == 1 and row not in self.gradient:
-                self.gradient[row] = g
-            else:
-                so_far = self.gradient.get(row, code.ZERO)
-                self.gradient[row] = row + self.offset
-                self.code.append((code.ELEMENTWISE[op, i], row + self.offset, a, b, c, g, so_far))
-
-    def _product(self, y: int, w: int, x: int, m: int, k: int, learns: int) -> None:
-        if y not in self.active:
-            return
-        self._settle(y, m)
-        if learns:
-            self.code.append((code.PRODUCT_TO_W, y + self.offset, w, x, m, k))
-        vector = range(x, x + k)
-        if not self.active.isdisjoint(vector):
-            keep = any(row in self.gradient for row in vector)
-            if keep:
-                self._settle(x, k)
-            self.code.append((code.PRODUCT_TO_X, y + self.offset, w, x + self.offset, m, k, keep))
-            self.gradient.update((row, row + self.offset) for row in vector)
-
-    def _settle(self, first: int, count: int) -> None:
-        """Bring the gradients of a block of rows into a block."""
-        for row in range(first, first + count):
-            source = self.gradient.get(row, code.ZERO)
-            if source != row + self.offset:
-                self.code.append(
-                    (code.ELEMENTWISE[table.identity, None], row + self.offset, source)
-                )
-                self.gradient[row] = row + self.offset
+def _runs(copies: list[tuple[int, int]]) -> list[list[int]]:
+    """Copies (to, from) of single weights, joined into (to, from, count) where adjacent."""
+    runs: list[list[int]] = []
+    for i, (to, source) in enumerate(copies):
+        if i and copies[i - 1] == (to - 1, source - 1):
+            runs[-1][2] += 1
+        else:
+            runs.append([to, source, 1])
+    return runs

@@ -20,6 +20,10 @@ from autograd.value import Value
 SMALLEST_PRODUCT = 8  # A hand-written sum with fewer weights than this is quicker step by step.
 
 
+class PythonCall(Op):
+    """A formula of a user's primitive that works on floats alone."""
+
+
 class Step(NamedTuple):
     node: Value
     op: Op
@@ -69,22 +73,23 @@ class Rewrite:
             return operands
         return [self._constant(n) if x is None else x for x, n in zip(operands, node._numbers())]
 
-    def _is(self, node: Value, number: float) -> bool:
-        return node._op is None and node._serial >= self.start and node._number == number
+    def is_constant(self, node: Value) -> bool:
+        return node._op is None and node._serial >= self.start
+
+    def _is(self, node: Value, *numbers: float) -> bool:
+        return self.is_constant(node) and node._number in numbers
 
     def _add_step(self, node: Value, op: Op, operands: Sequence[Value]) -> None:
         if op.variadic:
             self._inline(node, op.forward, operands)
-        elif table.TABLE.get(op.name) is not op and op.derivatives:
+        elif table.TABLE.get(op.name) is not op and not isinstance(op, PythonCall):
             self._inline(node, _expand_primitive, op, operands)
-        elif (
-            op is table.power
-            and (n := operands[1]._number) in (2, 3, 4)
-            and self._is(operands[1], n)
-        ):
-            self._inline(node, _multiply_out, operands[0], int(n))
-        elif op is table.add and any(self._is(x, 0) for x in operands):
-            self.steps.append(Step(node, table.identity, [operands[self._is(operands[0], 0)]]))
+        elif op is table.power and self._is(operands[1], 2, 3, 4):
+            self._inline(node, _multiply_out, operands[0], int(operands[1]._number))
+        elif op is table.add and self._is(operands[0], 0):  # As `sum` begins
+            self.steps.append(Step(node, table.identity, operands[1:]))
+        elif op is table.add and self._is(operands[1], 0):
+            self.steps.append(Step(node, table.identity, operands[:1]))
         else:
             self.steps.append(Step(node, op, operands))
 
@@ -184,7 +189,7 @@ def _expand_primitive(op: Op, operands: Sequence[Value]) -> Value:
         try:
             return formula(*operands)
         except (TypeError, TraceError):  # Such as math.erf: the kernel will call Python for it.
-            return operands[0]._apply(Op(op.name, op.symbol, in_python, ()), operands)
+            return operands[0]._apply(PythonCall(op.name, op.symbol, in_python, ()), operands)
 
     result = table.detach(run(op.forward, op.forward))
     for operand, derivative in zip(operands, op.derivatives):

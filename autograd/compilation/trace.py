@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from autograd.compilation.watch import Watch
-from autograd.errors import TraceError
 from autograd.graph import by_age, serials
-from autograd.tracing import tracing
+from autograd.tracing import refusals_kept, refuse, tracing
 from autograd.value import Value
+
+ALWAYS_TRACED_TWICE = 50_000  # Operands. A larger graph is checked only if it changed some state.
 
 
 @dataclass
@@ -26,22 +27,23 @@ def trace(run: Callable[[], list[Any]], *uses: Any) -> Trace:
     """The graph that `run` builds. `uses` are the user's functions and objects that it calls."""
     watch = Watch(*uses)
     first = _record(run)
+    is_small = sum(len(node._operands()) for node in first.steps) <= ALWAYS_TRACED_TWICE
     if watch.drew_random_numbers():
-        raise TraceError(
-            "cannot compile a function that draws random numbers: they would be frozen. "
-            "Draw them outside and pass them in as inputs"
-        )
-    if watch.replaced() and _outline(_record(run)) != _outline(first):
-        raise TraceError(
-            "cannot compile a function that keeps state from one call to the next: "
-            "its second call built another graph than its first"
-        )
+        refuse("draws random numbers", "Draw them outside, and pass them in as inputs")
+    if is_small or watch.replaced():
+        with watch.counters_run_ahead():
+            second = _record(run)
+        if _outline(second) != _outline(first):
+            refuse(
+                "builds another graph on a later call, from state or from random numbers",
+                "Pass in what changes as an input",
+            )
     return first
 
 
 def _record(run: Callable[[], list[Any]]) -> Trace:
     start = next(serials)
-    with tracing(start):
+    with tracing(start), refusals_kept():
         outputs = [y if isinstance(y, Value) else Value(y) for y in run()]
     return Trace(start, outputs, *operations_since(start, outputs))
 

@@ -1,20 +1,35 @@
 """Noticing when the plain Python state that a trace has frozen is no longer the same."""
 
+import dis
+import gc
 import pickle
 import random
 import sys
-from collections.abc import Callable
-from functools import partial
+from array import array
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from operator import is_not
-from types import CodeType, FunctionType, MethodType, ModuleType
+from types import (
+    BuiltinFunctionType,
+    CodeType,
+    FrameType,
+    FunctionType,
+    GeneratorType,
+    ModuleType,
+    NoneType,
+)
 from typing import Any
 
 import numpy as np
 
+from autograd.op import Op
+from autograd.table import TABLE
 from autograd.value import Value
 
-_LIBRARIES = {"autograd", "numpy", "scipy", "pandas", "matplotlib", *sys.stdlib_module_names}
-_PLAIN = {Value, float, int, bool, str, type(None)}
+FAR_AHEAD = 1_000_003
+_LIBRARIES = {"autograd", "nn", "numpy", "scipy", "pandas", "matplotlib", *sys.stdlib_module_names}
+_SIMPLE = (Value, float, int, str, np.generic, NoneType)
+_OPAQUE = (ModuleType, type, CodeType, FrameType, GeneratorType, np.ufunc)
 
 
 class Watch:
@@ -49,6 +64,24 @@ class Watch:
         pairs = zip(map(_items, self._containers), map(_items, self._copies))
         return self.changed() or any(any(map(is_not, *pair)) for pair in pairs)
 
+    @contextmanager
+    def counters_run_ahead(self) -> Iterator[None]:
+        """Advance each attribute that has counted up, to show a warm-up that it will end."""
+        counters = [
+            (live, key)
+            for live, copy in zip(self._containers, self._copies)
+            if isinstance(live, dict)
+            for key, old in copy.items()
+            if type(old) is type(live.get(key)) is int and live[key] > old
+        ]
+        for live, key in counters:
+            live[key] += FAR_AHEAD
+        try:
+            yield
+        finally:
+            for live, key in counters:
+                live[key] -= FAR_AHEAD
+
     def drew_random_numbers(self) -> bool:
         return self._read_random_states() != self._random_readings
 
@@ -60,31 +93,29 @@ class Watch:
         if isinstance(item, (list, tuple, dict, set)):
             if not isinstance(item, tuple):
                 self._containers.append(item)
-            items = _items(item)
-            return [] if _PLAIN.issuperset(map(type, items)) else list(items)
+            kinds = set(map(type, _items(item)))
+            return [] if all(issubclass(kind, _SIMPLE) for kind in kinds) else list(_items(item))
         if isinstance(item, (np.random.Generator, np.random.RandomState, random.Random)):
             if not isinstance(item, random.SystemRandom):
                 self._random_states.append(lambda: item)
-        elif isinstance(item, np.ndarray) or hasattr(type(item), "to_numpy"):
+        elif isinstance(item, (np.ndarray, array, bytearray)) or hasattr(type(item), "to_numpy"):
             self._readers.append(lambda: np.asarray(item).tobytes())
         elif isinstance(item, FunctionType):
             return self._variables_of(item)
-        elif isinstance(item, MethodType):
-            return [item.__self__, item.__func__]
-        elif isinstance(item, partial):
-            return [item.func, item.args, item.keywords]
         elif isinstance(item, type) and _belongs_to_user(item.__module__):
-            names = [name for name in vars(item) if name == "__call__" or name[:2] != "__"]
-            return [self._binding(getattr, item, name) for name in names] + list(item.__bases__)
-        elif not isinstance(item, (ModuleType, type)):
-            slots = [name for name in getattr(item, "__slots__", ()) if hasattr(item, name)]
-            held = [] if isinstance(item, Value) else slots
-            attributes = [self._binding(getattr, item, name) for name in held]
-            return [getattr(item, "__dict__", None), type(item), *attributes]
+            names = [name for name in vars(item) if name[:2] != "__" or callable(vars(item)[name])]
+            return [self._binding(_own, item, name) for name in names] + list(item.__bases__)
+        elif isinstance(item, Op):
+            return [] if TABLE.get(item.name) is item else [item.forward, item.derivatives]
+        elif not isinstance(item, _SIMPLE + _OPAQUE):
+            attributes = getattr(item, "__dict__", None)
+            if attributes is None or hasattr(item, "__slots__"):  # Slots, a deque, a method…
+                self._readers.append(lambda: list(map(id, gc.get_referents(item))))
+            return [attributes, *gc.get_referents(item)]
         return []
 
     def _variables_of(self, function: FunctionType) -> list[Any]:
-        found = [function.__defaults__, function.__kwdefaults__]
+        found = [function.__defaults__, function.__kwdefaults__, vars(function)]
         for cell in function.__closure__ or ():
             if cell != type(cell)():  # Its variable may not have been assigned yet.
                 found.append(self._binding(getattr, cell, "cell_contents"))
@@ -107,6 +138,23 @@ class Watch:
         item = get(owner, name)
         self._readers.append(lambda: get(owner, name) is item)
         return item
+
+
+def is_self_contained(function: Callable[..., Any]) -> bool:
+    """Whether `function` surely neither reads nor changes anything that could vary."""
+
+    def is_fixed(item: Any) -> bool:
+        if isinstance(item, FunctionType):
+            stores = "STORE_GLOBAL", "STORE_DEREF", "STORE_ATTR"
+            return not any(line.opname in stores for line in dis.get_instructions(item))
+        fixed = float, int, str, np.generic, NoneType, BuiltinFunctionType, ModuleType, np.ufunc
+        return isinstance(item, fixed) or (type(item) is dict and not item)
+
+    return all(map(is_fixed, Watch(function)._reached.values()))
+
+
+def _own(kind: type, name: str) -> Any:
+    return vars(kind).get(name)
 
 
 def _items(container: Any) -> Any:

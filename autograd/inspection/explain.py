@@ -3,9 +3,10 @@
 import re
 from typing import Any, NamedTuple
 
+from autograd import table
 from autograd.derivatives import require_value
-from autograd.graph import collector_paused, descendants
-from autograd.inspection.factors import MOST_FACTORS, Factors
+from autograd.graph import ancestors, collector_paused, descendants
+from autograd.inspection.factors import MOST_FACTORS, TINY, Factors
 from autograd.inspection.paths import Path, how_many, largest_paths
 from autograd.inspection.printing import Printed, digits, joined, numeral, partial, words
 from autograd.inspection.snapshot import Snapshot
@@ -15,7 +16,6 @@ from autograd.value import Value
 
 MOST_OPENED = 24
 MOST_REASONS = 3
-TINY = 1e-4
 
 
 class Line(NamedTuple):
@@ -59,9 +59,7 @@ class Explanation:
         if shared := [name for name, nodes in snapshot.namesakes.items() if len(nodes) > 1]:
             self.notes.append(f"Nodes that share a label are numbered, as in {shared[0]}[2].")
         if not self.paths:
-            self.notes.append(
-                f"{snapshot.name(y).text} does not depend on {snapshot.name(x).text}."
-            )
+            self.notes.append(_why_unconnected(snapshot, x))
 
     def __str__(self) -> str:
         parts = []
@@ -142,6 +140,17 @@ class Explanation:
 
 
 SUM_INDENT = r"\quad +"
+
+
+def _why_unconnected(snapshot: Snapshot, x: Value) -> str:
+    y_name, x_name = snapshot.name(snapshot.output).text, snapshot.name(x).text
+    is_probability = x._op in (table.sigmoid, table.probability)
+    if is_probability and any(source in snapshot.gradient for source in ancestors([x])[:-1]):
+        return (
+            f"{x_name} is not in the graph of {y_name}. A cross-entropy loss goes straight to the "
+            f"score behind a probability: ask about {x_name}.inputs[0] instead."
+        )
+    return f"{y_name} does not depend on {x_name}."
 
 
 def _written(path: Path) -> tuple[Edge, ...]:

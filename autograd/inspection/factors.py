@@ -22,7 +22,7 @@ from autograd.value import Value
 MOST_ROUTES, MOST_FACTORS = 5, 12
 LONGEST_FORM = 100  # A longer way of writing a factor would not help anyone, and is left out.
 LONGEST_INLINE = 12  # A longer operand gets a name and a line of its own.
-FLAT = 0.01
+FLAT, TINY = 0.01, 1e-4
 
 
 class Factors:
@@ -51,6 +51,8 @@ class Factors:
     def why_small(self, factor: Edge) -> str | None:
         """The operation that makes this factor vanish, if there is one."""
         route = self.routes(factor.target, factor.source)[0][0]
+        if abs(factor.factor) < TINY * abs(route.product):
+            return f"{self.symbol(factor).text} vanishes because its terms cancel each other."
         causes = [
             edge
             for edge in route.edges

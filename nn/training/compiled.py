@@ -1,14 +1,18 @@
 """Training many steps at a time, in the kernel."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import numpy as np
 
 from autograd import TraceError, Value
 from autograd.compilation.machine import WORK_PER_CALL, Machine, aligned_zeros
 from autograd.compilation.plan import Plan
 from autograd.compilation.trace import Trace
+from autograd.compilation.watch import Watch
 from autograd.graph import ancestors
 from autograd.table import TABLE
-from autograd.value import read_data, write_data
+from autograd.value import write_data
 from nn.optimizers import Optimizer
 from nn.samples import sample, trace_sample
 from nn.training.eager import Block, EagerEngine
@@ -25,7 +29,12 @@ class CompiledEngine(EagerEngine):
 
     def __init__(self, job: Job, steps: int) -> None:
         super().__init__(job)
-        optimizer, (X, y) = job.optimizer, job.training
+        self._steps = steps
+        self._compile()
+
+    def _compile(self) -> None:
+        job, optimizer, (X, y) = self.job, self.job.optimizer, self.job.training
+        self._watch: Watch | None = None
         if type(optimizer).step is not Optimizer.step:
             raise TraceError("cannot compile an optimizer with its own step(): give it a rule")
         inputs, targets = sample(X[0], "x"), sample(y[0], "y")
@@ -43,7 +52,7 @@ class CompiledEngine(EagerEngine):
 
         self.is_whole_step = (
             job.batch_size == 1
-            and steps >= LONG_RUN
+            and self._steps >= LONG_RUN
             and _is_tiny(graph, optimizer, inputs + targets)
         )
         if self.is_whole_step:
@@ -65,12 +74,23 @@ class CompiledEngine(EagerEngine):
 
     def _redo_eagerly(self, block: Block, step: int) -> int:
         """The eager engine either names the cause of the NaN, or knows the right answer."""
-        self.finish()
-        try:
+        with self.paused():
             return super().advance(block, step)
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        self.finish()
+        watch = self._watch = self._watch or Watch(self.job.model, self.job.loss)
+        try:
+            yield
         finally:
-            self.weights[:] = read_data(self.job.optimizer.params)
-            self.state[:, : len(self.weights)] = self.job.optimizer._state
+            self._read_weights()
+        if watch.changed():
+            self._compile()
+
+    def _read_weights(self) -> None:
+        self.machine.read_shared()
+        self.state[:, : len(self.weights)] = self.job.optimizer._state
 
     def finish(self) -> None:
         write_data(self.job.optimizer.params, self.weights)

@@ -1,6 +1,8 @@
 """Training one step at a time, on Values."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
@@ -53,6 +55,11 @@ class EagerEngine:
                 "are still finite; try a lower learning rate, or Standardize the inputs"
             ) from None
         return step + 1
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Meanwhile, the user's code may read and change the model, the loss and the optimizer."""
+        yield
 
     def finish(self) -> None:
         """Leave the model and the optimizer up to date."""

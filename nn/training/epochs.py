@@ -1,10 +1,12 @@
 """Epochs: shuffling, schedules and early stopping, whichever engine takes the steps."""
 
 import math
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from autograd.compilation.watch import is_self_contained
 from autograd.value import write_data
 from nn.checks import non_negative
 from nn.schedules import Schedule
@@ -43,12 +45,16 @@ def run_epochs(
     job, history = engine.job, History(engine=engine.name)
     kept = len(job.optimizer.params) if patience else 0
     longest_block = min(engine.epochs_per_block, SNAPSHOT_NUMBERS // (kept + 1) + 1)
+    # A schedule that looks at anything, or changes it, has to run between the epochs, not ahead.
+    interacts = schedule is not None and not is_self_contained(schedule)
     best_loss, best_weights = math.inf, None
     done, end = 0, min(epochs, patience or epochs)  # Each new best loss moves the end further.
     try:
         with progress_bar(progress, epochs) as show:
             while done < end:
-                block = _next_block(job, min(end - done, longest_block), seed, schedule, kept)
+                count = 1 if interacts else min(end - done, longest_block)
+                with engine.paused() if interacts else nullcontext():
+                    block = _next_block(job, count, seed, schedule, kept)
                 step = 0
                 while step < len(block.loss_sums):
                     step = engine.advance(block, step)

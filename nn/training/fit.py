@@ -21,7 +21,7 @@ from nn.training.epochs import History, run_epochs
 from nn.training.job import Job, Samples
 
 # Compiling pays once eager work would take longer than this, in seconds.
-WORTH_LOADING_NUMBA, WORTH_TRACING = 0.7, 0.005
+FIT_WORTH_LOADING_NUMBA, FIT_WORTH_TRACING = 0.7, 0.005
 SECONDS_PER_STEP = 25e-6
 
 
@@ -90,7 +90,7 @@ def _check_and_choose(job: Job, parameters: list[Any], engine: str, epochs: int)
     samples = len(X) + (len(job.validation[0]) / 2 if job.validation else 0)
     seconds = epochs * (samples * cost + job.steps_per_epoch * SECONDS_PER_STEP)
     loaded = "nn.training.loop" in sys.modules
-    pays = seconds > (WORTH_TRACING + 4 * cost if loaded else WORTH_LOADING_NUMBA)
+    pays = seconds > (FIT_WORTH_TRACING + 4 * cost if loaded else FIT_WORTH_LOADING_NUMBA)
     steps = epochs * job.steps_per_epoch
     return compiled_or_none(engine, pays, lambda: CompiledEngine(job, steps)) or EagerEngine(job)
 

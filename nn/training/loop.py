@@ -3,14 +3,13 @@
 import math
 from typing import Any
 
-from autograd.compilation.build import entry_point, inner
+from autograd.compilation.build import DATA, entry_point, inner
 from autograd.compilation.instructions import FIRST_INPUT, SEED
 from autograd.compilation.intrinsics import at, pointer
 from autograd.compilation.kernel import load, run
 from nn.training.native import call_native
 
 MATRIX, VECTOR = "float64[:, ::1]", "float64[::1]"
-TABLE = "Array(float64, 2, 'C', readonly=True)"
 
 
 @inner(forceinline=True)
@@ -46,7 +45,7 @@ def loss_sum(
 
 @entry_point(
     f"int64(Tuple((int32[:, ::1], int64, int64)), Tuple(({MATRIX}, int64)), "
-    f"Tuple(({MATRIX}, {TABLE}, {TABLE}, int64)), Tuple(({MATRIX}, {TABLE}, {TABLE}, int64[::1])), "
+    f"Tuple(({MATRIX}, {DATA}, {DATA}, int64)), Tuple(({MATRIX}, {DATA}, {DATA}, int64[::1])), "
     f"Tuple((int64, boolean, {MATRIX}, {VECTOR})), "
     f"Tuple((int64[:, ::1], {VECTOR}, {VECTOR}, {VECTOR}, {MATRIX})), int64, int64)"
 )

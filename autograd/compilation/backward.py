@@ -1,0 +1,76 @@
+"""Writing a plan's backward instructions from its forward ones."""
+
+from autograd import table
+from autograd.compilation import instructions as code
+from autograd.op import Op
+
+Instruction = tuple[tuple[int, ...], Op | None]  # Its fields, and its row if it is elementwise
+
+
+class Backward:
+    """Backpropagation over instructions: it writes down each step instead of taking it.
+
+    Only `active` rows need a gradient, and that of row r belongs in row r + `offset`.
+    """
+
+    def __init__(
+        self,
+        forward: list[Instruction],
+        active: set[int],
+        offset: int,
+        output: int,
+        input_count: int,
+    ) -> None:
+        self.code: list[tuple[int, ...]] = []
+        self.offset, self.active = offset, active
+        # The row that holds each gradient so far. Rows are written, never cleared, between runs.
+        self.gradient = {output: code.SEED}
+        for (opcode, *fields), op in reversed(forward):
+            if opcode == code.PRODUCT:
+                self._product(*fields)
+            elif opcode == code.GATHER:
+                self.code.append((code.SCATTER, *fields))
+            elif opcode == code.CALL or fields[0] not in self.active:
+                continue
+            elif opcode == code.BROADCAST:
+                self.code.append((code.REDUCE, self.gradient.get(fields[0], code.ZERO), fields[1]))
+            elif op and fields[0] in self.gradient:
+                self._elementwise(op, self.gradient[fields[0]], fields[1:])
+        if code.FIRST_INPUT in self.active:
+            self._settle(code.FIRST_INPUT, input_count)
+
+    def _elementwise(self, op: Op, g: int, operands: list[int]) -> None:
+        a, b, c = (*operands, 0, 0)[:3]
+        for i, (row, slope) in enumerate(zip(operands, op.slopes)):
+            if slope == 0 or row not in self.active:
+                continue
+            if slope == 1 and row not in self.gradient:
+                self.gradient[row] = g
+            else:
+                so_far = self.gradient.get(row, code.ZERO)
+                self.gradient[row] = row + self.offset
+                self.code.append((code.ELEMENTWISE[op, i], row + self.offset, a, b, c, g, so_far))
+
+    def _product(self, y: int, w: int, x: int, m: int, k: int, learns: int) -> None:
+        if y not in self.active:
+            return
+        self._settle(y, m)
+        if learns:
+            self.code.append((code.PRODUCT_TO_W, y + self.offset, w, x, m, k))
+        vector = range(x, x + k)
+        if not self.active.isdisjoint(vector):
+            keep = any(row in self.gradient for row in vector)
+            if keep:
+                self._settle(x, k)
+            self.code.append((code.PRODUCT_TO_X, y + self.offset, w, x + self.offset, m, k, keep))
+            self.gradient.update((row, row + self.offset) for row in vector)
+
+    def _settle(self, first: int, count: int) -> None:
+        """Bring the gradients of a block of rows into a block."""
+        for row in range(first, first + count):
+            source = self.gradient.get(row, code.ZERO)
+            if source != row + self.offset:
+                self.code.append(
+                    (code.ELEMENTWISE[table.identity, None], row + self.offset, source)
+                )
+                self.gradient[row] = row + self.offset
