@@ -11,7 +11,7 @@ import threading
 import weakref
 from typing import TYPE_CHECKING, Any
 
-from autograd.graph import ancestors, serials
+from autograd.graph import ancestors, collector_paused, serials
 
 if TYPE_CHECKING:
     from autograd.value import Value
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 _this_thread = threading.local()
 
 
+@collector_paused()
 def deepcopy(root: Value, memo: dict[int, Any]) -> Value:
     def twin(a: Any) -> Any:
         return tuple(map(twin, a)) if type(a) is tuple else a if a is None else memo[id(a)]

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from autograd.derivatives import gradient_graph, gradient_numbers
-from autograd.graph import ancestors
+from autograd.graph import ancestors, collector_paused
 from autograd.tracing import trace_start
 from autograd.value import Value, read_data
 
@@ -48,6 +48,7 @@ def hessian(f: Function) -> Function:
     return jacobian(grad(f))
 
 
+@collector_paused()
 def _differentiate(f: Function, x: Any) -> tuple[Any, Any]:
     given, in_shape = as_point(x)
     xs = [+item if isinstance(item, Value) else Value(item) for item in given]

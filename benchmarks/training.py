@@ -1,14 +1,16 @@
 """`fit` beside JAX and PyTorch. Give the names of sections to run only those."""
 
+import os
 import pickle
 import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-from timing import beside, duration, geometric_mean, header, race, row
+from timing import beside, duration, geometric_mean, header, race, row, seconds
 from workloads import standard, untuned, with_hanagrad, with_jax, with_torch
 
 
@@ -27,7 +29,7 @@ def compare(workloads, peer, title):
         warm = peer(w, epochs)
         warm(), with_hanagrad(w, epochs)()
         ours, theirs = [], []
-        for _ in range(3):
+        for _ in range(5):
             ours.append(timed(with_hanagrad(w, epochs)))
             theirs.append(timed(warm if peer is with_jax else peer(w, epochs)))
         (our_time, loss), (their_time, their_loss) = min(ours), min(theirs)
@@ -57,11 +59,48 @@ def start_up():
     row("digits, 1,120 steps", duration(ours), *(beside(peer, ours) for peer in theirs))
 
 
+def first_build():
+    script = (
+        "import nn; model = nn.MLP(1, [1]); "
+        "nn.fit(model, [0], [0], engine='compiled'); model.predict([0], 'compiled')"
+    )
+    with tempfile.TemporaryDirectory() as empty:
+        environment = os.environ | {"NUMBA_CACHE_DIR": empty}
+        command = [sys.executable, "-c", script]
+        time = seconds(
+            lambda: subprocess.run(command, env=environment, capture_output=True, check=True)
+        )
+    header("One-off", "hanagrad")
+    row("building both kernels, from process start", duration(time))
+
+
+def prediction():
+    import torch
+
+    import nn
+
+    model = nn.MLP(64, [32, 10], seed=0)
+    w1, b1, w2, b2 = map(torch.tensor, model.state_dict().values())
+    header("`predict`, 64-32-10", "hanagrad", "PyTorch")
+    for rows in 100, 10_000, 1_000_000:
+        X = np.random.default_rng(0).normal(size=(rows, 64))
+        ours = partial(model.predict, X)
+
+        def theirs(X=X):
+            return ((torch.from_numpy(X) @ w1.T + b1).relu() @ w2.T + b2).numpy()
+
+        np.testing.assert_allclose(ours(), theirs(), atol=1e-12)
+        our_time, their_time = race(ours, theirs)
+        row(f"{rows:,} rows", duration(our_time), beside(their_time, our_time))
+
+
 SECTIONS = {
     "jax": lambda: compare(standard(), with_jax, "JAX, warm"),
     "untuned": lambda: compare(untuned(), with_jax, "JAX, warm"),
     "torch": lambda: compare(standard(), with_torch, "PyTorch"),
     "start": start_up,
+    "build": first_build,
+    "predict": prediction,
 }
 
 if __name__ == "__main__":

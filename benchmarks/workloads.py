@@ -70,7 +70,7 @@ def untuned():
 
     return [
         classify("odd widths", [13, 37, 19, 3], "relu", "Adam", 25, 700),
-        classify("batch 1, wide layer", [300, 200, 5], "relu", "SGD", 1, 400),
+        classify("batch 1, wide layer", [300, 200, 5], "relu", "SGD", 1, 560),
         classify("batch 7", [20, 50, 4], "relu", "Adam", 7, 1500),
         classify("deep and narrow", [6] * 13, "tanh", "SGD", 16, 600),
         classify("deep, narrow, batch 1", [6] * 13, "tanh", "SGD", 1, 4000),

@@ -3,7 +3,6 @@
 import math
 import os
 import signal
-import threading
 from functools import partial
 
 import numpy as np
@@ -172,11 +171,12 @@ def test_ctrl_c_leaves_a_usable_model(fit):
     model = network()
     optimizer = SGD(model.parameters(), lr=0.05)
     first = fit(model, X, y, optimizer=optimizer).loss[-1]
-    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    handler = signal.signal(signal.SIGALRM, signal.default_int_handler)
     with pytest.raises(KeyboardInterrupt):
-        threading.Timer(0.5, os.kill, [os.getpid(), signal.SIGINT]).start()
+        signal.setitimer(signal.ITIMER_REAL, 0.5, 2)  # It repeats: a finalizer may swallow one.
         fit(model, X, y, optimizer=optimizer, epochs=10**9)
-    signal.signal(signal.SIGINT, handler)
+    signal.setitimer(signal.ITIMER_REAL, 0)
+    signal.signal(signal.SIGALRM, handler)
     assert fit(model, X, y, optimizer=optimizer).loss[0] < first / 2
 
 

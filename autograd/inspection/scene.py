@@ -83,7 +83,8 @@ class Scene:
         if self.paths:
             count = sum(path in drawn for path in self.paths)
             largest = "largest" if count == 1 else f"{count} largest"
-            self.notes.append(f"Shown: the {largest} of {how_many(self.path_count, 'path')}.")
+            which = "all" if count == self.path_count > 1 else f"the {largest} of"
+            self.notes.append(f"Shown: {which} {how_many(self.path_count, 'path')}.")
         return edges
 
     def _strongest(self, view: View) -> list[Edge]:
