@@ -79,7 +79,7 @@ class Module:
     def _slots(self) -> dict[str, np.ndarray]:
         """Where each entry of the state lives: in an array of Values or an array of floats."""
         slots = {
-            path: item if isinstance(item, np.ndarray) else value_array(_values(item), item)
+            path: item if isinstance(item, np.ndarray) else _value_array(_values(item), item)
             for path, item in _walk(self, lambda module: module._state_parts())
         }
         # A subclass with its own parameters() may keep some where the walk does not look.
@@ -92,7 +92,7 @@ class Module:
         return _attributes(self)
 
 
-def value_array(values: list[Value], like: Any) -> np.ndarray:
+def _value_array(values: list[Value], like: Any) -> np.ndarray:
     return np.fromiter(values, object).reshape(() if isinstance(like, Value) else -1)
 
 

@@ -126,6 +126,14 @@ def test_a_compiled_function_inside_another_graph_keeps_its_gradient():
     assert ag.grad(lambda w: jit(lambda x: w * x)(3.0))(1.0) == 3
 
 
+def test_using_an_inner_compiled_function_does_not_make_the_outer_one_stale():
+    calls, inner = [], jit(lambda x: weight * x)
+    outer = jit(lambda x: calls.append(1) or inner(x))
+    assert outer(2) == 2
+    traces = len(calls)
+    assert (inner(3), outer(4), len(calls)) == (3, 4, traces)
+
+
 SCALE = 1.0
 
 

@@ -105,6 +105,8 @@ class Watch:
         elif isinstance(item, type) and _belongs_to_user(item.__module__):
             names = [name for name in vars(item) if name[:2] != "__" or callable(vars(item)[name])]
             return [self._binding(_own, item, name) for name in names] + list(item.__bases__)
+        elif not _belongs_to_user(type(item).__module__) and hasattr(item, "__wrapped__"):
+            return [item.__wrapped__]  # Such as another compiled function, whose memory is its own
         elif isinstance(item, Op):
             return [] if TABLE.get(item.name) is item else [item.forward, item.derivatives]
         elif not isinstance(item, _SIMPLE + _OPAQUE):
@@ -126,10 +128,8 @@ class Watch:
                 for name in names & scope.keys():
                     item = self._binding(dict.get, scope, name)
                     found.append(item)
-                    is_users_module = isinstance(item, ModuleType) and _belongs_to_user(
-                        item.__name__
-                    )
-                    if is_users_module and id(item) not in map(id, found[:-1]):
+                    is_new = isinstance(item, ModuleType) and id(vars(item)) not in map(id, scopes)
+                    if is_new and _belongs_to_user(item.__name__):
                         scopes.append(vars(item))
         return found
 
