@@ -5,7 +5,7 @@ import pickle
 from typing import Any
 
 from autograd.op import Formula, Op
-from autograd.table import TABLE
+from autograd.table import TABLE, is_built_in
 
 _declared: dict[str, Op] = {}
 
@@ -27,7 +27,7 @@ def primitive(name: str, forward: Formula, *derivatives: Formula, symbol: str = 
 
 
 def _pickle_by_name(op: Op) -> tuple[Any, ...]:
-    built_in = TABLE.get(op.name) is op
+    built_in = is_built_in(op)
     if not built_in and _declared[op.name] is not op:
         raise pickle.PicklingError(f"the primitive {op.name} has been declared anew since this use")
     return _find, (op.name, built_in)

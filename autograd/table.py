@@ -26,6 +26,11 @@ def row(name: str, symbol: str, forward: Formula, *derivatives: Any, **traits: A
     return TABLE[name]
 
 
+def is_built_in(op: Op) -> bool:
+    """A user's primitive may have the name of a row, so the name alone does not tell."""
+    return TABLE.get(op.name) is op
+
+
 def pick(condition: Any, a: Any, b: Any) -> Any:
     """`a if condition else b`, which also works when the condition is not known yet."""
     if condition is True:

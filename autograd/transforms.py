@@ -15,7 +15,7 @@ import numpy as np
 from autograd.derivatives import gradient_graph, gradient_numbers
 from autograd.graph import ancestors, collector_paused
 from autograd.tracing import trace_start
-from autograd.value import Value, read_data
+from autograd.value import Value, as_value, read_data
 
 Function = Callable[..., Any]
 
@@ -55,7 +55,7 @@ def _differentiate(f: Function, x: Any) -> tuple[Any, Any]:
     outer = open_variables.get()
     with variables(xs, in_shape) as argument:
         results, out_shape = flatten(f(argument))
-        ys = [y if isinstance(y, Value) else Value(y) for y in results]
+        ys = list(map(as_value, results))
         nested = any(isinstance(item, Value) for item in given) or (
             bool(outer) and not set(ancestors(ys)).isdisjoint(outer)
         )

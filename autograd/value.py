@@ -223,7 +223,7 @@ class Value(Symbol):
             nodes = tuple([x if isinstance(x, Value) else None for x in operands])
             numbers = [number_of(operand) for operand in operands]
         number = op.value(numbers)
-        if op.variadic or len(nodes) > 2 or table.TABLE.get(op.name) is not op:
+        if op.variadic or len(nodes) > 2 or not table.is_built_in(op):
             return _node(number, op, nodes, None, numbers, None)
         if len(nodes) == 1:
             return _node(number, op, nodes[0], None, numbers[0], None)
@@ -261,6 +261,11 @@ class Constant(Value):
 
     __slots__ = ()
     _needs_gradient = False
+
+
+def as_value(operand: Any) -> Value:
+    """A Value as it is, and a plain number as a new leaf."""
+    return operand if isinstance(operand, Value) else Value(operand)
 
 
 def number_of(operand: Any) -> float:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import autograd
 from autograd import table
-from autograd.inspection.printing import Printed, name, notation, numeral
+from autograd.inspection.printing import as_printed, name, notation
 from nn import MLP, mse
 
 DOCS = Path(__file__).parent
@@ -34,7 +34,7 @@ def formulas(op):
     else:
         xs = list(map(name, "cxy" if op is table.where else "xy"[: len(op.derivatives)]))
         slopes = [derivative(*xs) for derivative in op.derivatives]
-    texts = [(slope if isinstance(slope, Printed) else numeral(slope)).text for slope in slopes]
+    texts = [as_printed(slope).text for slope in slopes]
     return notation(op, xs).text, "; ".join(texts)
 
 

@@ -24,7 +24,7 @@ from autograd.transforms import (
     value_and_grad,
     variables,
 )
-from autograd.value import Value, number_of, read_data
+from autograd.value import Value, as_value, number_of, read_data
 
 
 def jit(f: Function) -> "Compiled":
@@ -146,14 +146,12 @@ def checked_numbers(result: Any) -> list[float]:
     """The numbers in a function's result. A NaN raises, naming where it began."""
     items = flatten(result)[0]
     for item in items:
-        check_output(item if isinstance(item, Value) else Value(item))
+        check_output(as_value(item))
     return list(map(number_of, items))
 
 
 def _leaves(items: Any, shape: tuple[int, ...]) -> Any:
-    return shaped(
-        np.fromiter((x if isinstance(x, Value) else Value(x) for x in items), object), shape
-    )
+    return shaped(np.fromiter(map(as_value, items), object), shape)
 
 
 def _same(a: Any, b: Any) -> bool:

@@ -15,7 +15,7 @@ from autograd.errors import TraceError
 from autograd.graph import serials
 from autograd.op import Formula, Op, evaluate
 from autograd.tracing import tracing
-from autograd.value import Value
+from autograd.value import Value, as_value
 
 SMALLEST_PRODUCT = 8  # A hand-written sum with fewer weights than this is quicker step by step.
 
@@ -82,7 +82,7 @@ class Rewrite:
     def _add_step(self, node: Value, op: Op, operands: Sequence[Value]) -> None:
         if op.variadic:
             self._inline(node, op.forward, operands)
-        elif table.TABLE.get(op.name) is not op and not isinstance(op, PythonCall):
+        elif not table.is_built_in(op) and not isinstance(op, PythonCall):
             self._inline(node, _expand_primitive, op, operands)
         elif op is table.power and self._is(operands[1], 2, 3, 4):
             self._inline(node, _multiply_out, operands[0], int(operands[1]._number))
@@ -96,8 +96,7 @@ class Rewrite:
     def _inline(self, node: Value, formula: Formula, *arguments: Any) -> None:
         """Compute `node` by the steps that `formula` takes."""
         mark = next(serials)
-        result = formula(*arguments)
-        result = result if isinstance(result, Value) else Value(result)
+        result = as_value(formula(*arguments))
         for new in operations_since(mark, [result])[0]:
             self.varying.add(new)
             self._add_step(new, new._op, self._operands(new))

@@ -7,7 +7,7 @@ from typing import Any
 from autograd.compilation.watch import Watch
 from autograd.graph import by_age, serials
 from autograd.tracing import refusals_kept, refuse, tracing
-from autograd.value import Value
+from autograd.value import Value, as_value
 
 ALWAYS_TRACED_TWICE = 50_000  # Operands. A larger graph is checked only if it changed some state.
 
@@ -44,7 +44,7 @@ def trace(run: Callable[[], list[Any]], *uses: Any) -> Trace:
 def _record(run: Callable[[], list[Any]]) -> Trace:
     start = next(serials)
     with tracing(start), refusals_kept():
-        outputs = [y if isinstance(y, Value) else Value(y) for y in run()]
+        outputs = list(map(as_value, run()))
     return Trace(start, outputs, *operations_since(start, outputs))
 
 

@@ -23,7 +23,7 @@ from typing import Any
 import numpy as np
 
 from autograd.op import Op
-from autograd.table import TABLE
+from autograd.table import is_built_in
 from autograd.value import Value
 
 FAR_AHEAD = 1_000_003
@@ -108,7 +108,7 @@ class Watch:
         elif not _belongs_to_user(type(item).__module__) and hasattr(item, "__wrapped__"):
             return [item.__wrapped__]  # Such as another compiled function, whose memory is its own
         elif isinstance(item, Op):
-            return [] if TABLE.get(item.name) is item else [item.forward, item.derivatives]
+            return [] if is_built_in(item) else [item.forward, item.derivatives]
         elif not isinstance(item, _SIMPLE + _OPAQUE):
             attributes = getattr(item, "__dict__", None)
             if attributes is None or hasattr(item, "__slots__"):  # Slots, a deque, a method…

@@ -33,16 +33,15 @@ def diagram(scene: Scene) -> graphviz.Digraph:
     )
     graph.attr("node", shape="box", style="rounded,filled", fontname=FONT, margin="0.1,0.04")
     graph.attr("edge", fontname=FONT, arrowsize="0.8")
-    ids = {box: f"n{i}" for i, box in enumerate(scene.boxes)}
-    for box, name in ids.items():
-        arrows = [(i, edge) for i, edge in enumerate(scene.edges) if edge.target is box]
+    for box, name in scene.ids.items():
+        arrows = list(scene.arrows_into[box].items())
         inner = [arrow for arrow in arrows if arrow[1].source._op]
         leaves = [arrow for arrow in arrows if not arrow[1].source._op]
         # With the leaves between two inner nodes, both of those have room for their own arrows.
         is_spread = len(inner) == 2 < len({edge.source for _, edge in arrows}) == len(arrows)
         graph.node(name, id=name, ordering="in" if is_spread else None, **_box(scene, box, name))
-        for i, edge in [inner[0], *leaves, inner[1]] if is_spread else arrows:
-            graph.edge(ids[edge.source], name, id=f"e{i}", **_arrow(scene, edge))
+        for arrow_id, edge in [inner[0], *leaves, inner[1]] if is_spread else arrows:
+            graph.edge(scene.ids[edge.source], name, id=arrow_id, **_arrow(scene, edge))
     return graph
 
 

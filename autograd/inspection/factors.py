@@ -9,6 +9,7 @@ from autograd.inspection.printing import (
     Printed,
     abridged,
     applied,
+    as_printed,
     digits,
     joined,
     numeral,
@@ -95,7 +96,7 @@ class Factors:
         operands, numbers = edge.target._operands(), edge.target._numbers()
         if op is table.logsumexp:  # Its formula is arranged for accuracy, not for reading.
             whole = self._term(edge.target, self.snapshot.number[edge.target])
-            (score,) = _printed([self._term(operands[i], numbers[i])])
+            score = as_printed(self._term(operands[i], numbers[i]))
             return applied("softmax", [score]), table.probability(score, whole)
         if op.variadic:
             positions = range(len(operands))  # These derivatives are 1.0, or another operand.
@@ -103,14 +104,16 @@ class Factors:
             formula = self._term(operands[j], numbers[j]) if isinstance(j, int) else j
         else:
             terms = list(map(self._term, operands, numbers))
-            brief = applied(op.symbol + ("′" if len(terms) == 1 else f"′{i + 1}"), _printed(terms))
+            brief = applied(
+                op.symbol + ("′" if len(terms) == 1 else f"′{i + 1}"), list(map(as_printed, terms))
+            )
             try:
                 formula = op.derivatives[i](*terms)
             except (TypeError, ValueError, ArithmeticError, AttributeError):
                 return brief, brief  # A user's formula that works on floats alone
             if len(terms) == 1 and op is not table.neg:
-                return brief, _printed([formula])[0]
-        return (_printed([formula])[0],) * 2
+                return brief, as_printed(formula)
+        return as_printed(formula), as_printed(formula)
 
     def _term(self, node: Value | None, number: float) -> Printed | float:
         snapshot = self.snapshot
@@ -122,10 +125,6 @@ class Factors:
                 return formula
             self.definitions.append([snapshot.name(node, "z"), formula, numeral(number)])
         return snapshot.name(node)
-
-
-def _printed(terms: list[Printed | float]) -> list[Printed]:
-    return [term if isinstance(term, Printed) else numeral(term) for term in terms]
 
 
 def _is_always_one(edge: Edge) -> bool:

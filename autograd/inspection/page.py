@@ -39,10 +39,7 @@ class _Story:
     def __init__(self, scene: Scene) -> None:
         self.scene, self.names = scene, scene.names
         self.number, self.gradient = scene.snapshot.number, scene.snapshot.gradient
-        self.ids = {box: f"n{i}" for i, box in enumerate(scene.boxes)}
-        self.arrows: dict[Value, dict[str, Edge]] = {box: {} for box in scene.boxes}
-        for i, edge in enumerate(scene.edges):
-            self.arrows[edge.target][f"e{i}"] = edge
+        self.ids, self.arrows = scene.ids, scene.arrows_into
 
     def forward(self) -> list[dict[str, Any]]:
         leaves = [box for box in self.scene.boxes if box._op is None]

@@ -52,7 +52,7 @@ class Printed(Algebra):
         self.text, self.latex, self.rank, self.number = text, latex, rank, number
 
     def _apply(self, op: Op, operands: Sequence[Any]) -> Any:
-        terms = [x if isinstance(x, Printed) else numeral(x) for x in operands]
+        terms = list(map(as_printed, operands))
         numbers: list[Any] = [term.number for term in terms]
         number = None if None in numbers else op.value(numbers)
         if number is not None and INFIX.get(op.symbol, (ATOM,))[0] <= COMPARISON:
@@ -129,6 +129,10 @@ def numeral(number: float) -> Printed:
     latex = re.sub(r"e\+?(-?)0*(\d+)", r" \\cdot 10^{\1\2}", text)
     latex = latex.replace("inf", r"\infty").replace("nan", r"\text{nan}")
     return Printed(text, latex, SUM if number < 0 else POWER if "e" in text else ATOM, number)
+
+
+def as_printed(term: Printed | float) -> Printed:
+    return term if isinstance(term, Printed) else numeral(term)
 
 
 def name(label: str, number: float | None = None) -> Printed:

@@ -37,6 +37,11 @@ class Scene:
         self.edges = self._fold(whole) if edges is None else edges
         self.boxes = sorted({self.output, *(edge.source for edge in self.edges)}, key=by_age)
         self.names = {box: snapshot.name(box).text for box in self.boxes}
+        # The ids of their SVG elements, by which the page finds what the diagram drew
+        self.ids = {box: f"n{i}" for i, box in enumerate(self.boxes)}
+        self.arrows_into: dict[Value, dict[str, Edge]] = {box: {} for box in self.boxes}
+        for i, edge in enumerate(self.edges):
+            self.arrows_into[edge.target][f"e{i}"] = edge
         self.from_folded = self._unexplained() if self.is_folded else {}
         self._add_notes()
 

@@ -11,7 +11,7 @@ from autograd.compilation.plan import Plan
 from autograd.compilation.trace import Trace
 from autograd.compilation.watch import Watch
 from autograd.graph import ancestors
-from autograd.table import TABLE
+from autograd.table import is_built_in
 from autograd.value import write_data
 from nn.optimizers import Optimizer
 from nn.samples import sample, trace_sample
@@ -137,8 +137,6 @@ def _is_tiny(graph: Trace, optimizer: Optimizer, data: list[Value]) -> bool:
         return False
     given = {*optimizer.params, *data}
     return all(
-        TABLE.get(node._op.name) is node._op
-        if node._op
-        else node in given or node._serial > graph.start
+        is_built_in(node._op) if node._op else node in given or node._serial > graph.start
         for node in ancestors(graph.outputs)
     )

@@ -9,6 +9,7 @@ import numpy as np
 from autograd import Value, table
 from autograd.graph import ancestors
 from autograd.transforms import flatten
+from autograd.value import as_value
 from nn.module import Module
 from nn.optimizers import Optimizer
 from nn.samples import sample
@@ -41,7 +42,7 @@ class Job:
         items, _ = flatten(loss)
         if len(items) != 1:
             raise ValueError(f"the loss must be one number for each sample, got {len(items)}")
-        return items[0] if isinstance(items[0], Value) else Value(items[0])
+        return as_value(items[0])
 
     def check_targets(self, prediction: Any, y: np.ndarray, name: str) -> None:
         """Show the loss the most unusual targets: if it refuses any, it refuses one of these."""
