@@ -78,7 +78,7 @@ def decision_boundary(
     names = getattr(X, "columns", ["x1", "x2"])
     ax.set_xlabel(str(names[0]), parse_math=False)
     ax.set_ylabel(str(names[1]), parse_math=False)
-    ax.legend(loc="upper right")
+    ax.legend(loc="upper left", bbox_to_anchor=(1, 1))  # Inside, it could cover a sample.
     return ax
 
 
