@@ -1,10 +1,15 @@
 """Python's operators for the symbols that print formulas and emit machine code."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NoReturn
+
+import numpy as np
 
 from autograd import table
 from autograd.op import Op, Symbol
+
+NUMPY_NAMES = {"subtract": "sub", "multiply": "mul", "divide": "div", "negative": "neg"}
+NUMPY_NAMES |= {"power": "pow", "absolute": "abs", "arctan": "atan", "not_equal": "unequal"}
 
 
 def _method(op: Op) -> Callable[..., Any]:
@@ -32,6 +37,23 @@ class Algebra(Symbol):
 
     def __pos__(self) -> Any:
         return self
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Any, **options: Any) -> Any:
+        if method != "__call__" or options:
+            return NotImplemented
+        if ufunc in (np.greater, np.greater_equal):
+            return (table.less if ufunc is np.greater else table.less_equal)(*operands[::-1])
+        op = table.TABLE.get(NUMPY_NAMES.get(ufunc.__name__, ufunc.__name__))
+        return op(*operands) if op else NotImplemented
+
+    def __array_function__(self, function: Any, _: Any, operands: Any, options: Any) -> Any:
+        """A symbol stands for each element in turn, so a sum or a norm of it must fail."""
+        if function is np.clip and not options:
+            return table.minimum(table.maximum(*operands[:2]), operands[2])
+        return table.where(*operands) if function is np.where else NotImplemented
+
+    def __array__(self, *_: object, **__: object) -> NoReturn:
+        raise TypeError("a formula works on one number at a time, not on an array of them")
 
     def __bool__(self) -> bool:
         raise TypeError("a formula cannot branch on its operands: use where(x > 0, a, b)")

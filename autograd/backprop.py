@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
 from threading import RLock
 from typing import TYPE_CHECKING
 
 from autograd.errors import TraceError
 from autograd.graph import by_age
-from autograd.nonfinite import careful_gradients, check_gradients, check_output
+from autograd.nonfinite import CarefulSweep, check_gradients, check_output
 from autograd.tracing import trace_start
 
 if TYPE_CHECKING:
@@ -21,18 +22,18 @@ def backward(output: Value) -> None:
     if output._number != output._number:
         check_output(output)
     if not _sweep(output, None):
-        found = careful_gradients(output)
+        found = CarefulSweep(output).gradients
         check_gradients(found)
         for node, gradient in found.items():
             node.grad = node.grad + gradient if node._op is None else gradient
 
 
-def all_gradients(output: Value) -> dict[Value, float]:
+def all_gradients(output: Value, wanted: Container[Value] = ()) -> dict[Value, float]:
     """∂output/∂node for each node behind `output`, NaN or not. No `.grad` changes."""
     found: dict[Value, float] = {}
     if output._number == output._number and _sweep(output, found):
         return found
-    return careful_gradients(output)
+    return CarefulSweep(output, wanted).gradients
 
 
 def _chain_rule(nodes: list[Value], found: dict[Value, float] | None) -> None:
@@ -44,9 +45,9 @@ def _chain_rule(nodes: list[Value], found: dict[Value, float] | None) -> None:
             node.grad = gradient
         else:
             found[node] = gradient
-        if gradient == 0.0:
-            continue
         op, a, y = node._op, node._a, node._y
+        if gradient == 0.0 and not (op.pole and op.pole(*node._numbers())):
+            continue
         if y is not None:
             b = node._b
             if op.linear:

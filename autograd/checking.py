@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from autograd.transforms import Function, as_point, shaped, single, value_and_grad
-from autograd.value import Value, number_of
+from autograd.value import Value, as_value, number_of
 
 
 @dataclass(frozen=True)
@@ -38,12 +38,12 @@ def gradcheck(f: Function, x: Any, tolerance: float = 1e-6) -> GradCheck:
     point = np.array([number_of(item) for item in items])
     if not len(point):
         raise ValueError("gradcheck needs at least one input")
-    gradient = np.ravel(value_and_grad(f)(shaped(point, shape))[1]).tolist()
+    gradient = np.ravel(value_and_grad(f, detach=True)(shaped(point, shape))[1]).tolist()
 
     def nudged(index: int, step: float) -> float:
         xs = np.fromiter(map(Value, point), object)
         xs[index].data += step
-        return number_of(single(f(shaped(xs, shape))))
+        return as_value(single(f(shaped(xs, shape)))).data
 
     def check(i: int) -> GradCheck:
         size = abs(point.item(i))

@@ -72,7 +72,7 @@ class _Ancestors:
 
 
 def _fields(node: Value) -> tuple[Any, ...]:
-    return type(node), node._number, node.grad, node.label, node._op, node._x, node._y
+    return type(node), node.data, node.grad, node.label, node._op, node._x, node._y
 
 
 def _rebuild(_first: Any, a: Any, b: Any, kind: type[Value], *fields: Any) -> Value:

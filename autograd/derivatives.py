@@ -1,7 +1,7 @@
 """Gradients of a graph that leave `.grad` alone: as floats, or as a graph of their own."""
 
 from collections.abc import Iterable, Iterator
-from math import inf
+from math import inf, isnan
 from typing import Any
 
 from autograd import table
@@ -10,7 +10,7 @@ from autograd.graph import ancestors, descendants
 from autograd.nonfinite import check_gradients, check_output
 from autograd.op import Symbol
 from autograd.tracing import trace_start
-from autograd.value import Value
+from autograd.value import Constant, Value
 
 
 def gradients(y: Value, xs: Iterable[Value], create_graph: bool = False) -> list[Any]:
@@ -32,7 +32,7 @@ def require_value(node: Any, caller: str) -> None:
 def gradient_numbers(y: Value, xs: set[Value]) -> dict[Value, float]:
     """∂y/∂x for those of `xs` that are behind `y`, at a cost that does not depend on the rest."""
     check_output(y)
-    found = all_gradients(y)
+    found = all_gradients(y, xs)
     reached = {node: gradient for node, gradient in found.items() if node in xs}
     check_gradients(found, reached)
     return reached
@@ -48,9 +48,9 @@ def gradient_graph(y: Value, xs: set[Value]) -> dict[Value, Value]:
     found: dict[Value, Any] = {y: 1.0}
     for node in reversed(nodes):
         if node in found:
-            for operand, local in _local_graphs(node, between):
+            for operand, local in _local_graphs(node, between, xs):
                 share = _share(node, found[node], local)
-                if isinstance(share, Value) or share != 0:
+                if _counts(share):
                     found[operand] = found[operand] + share if operand in found else share
     if trace_start.get():  # Compiled code has to notice a NaN result too.
         return {x: table.where(y <= inf, found.get(x, 0.0), y) for x in reached}
@@ -58,10 +58,22 @@ def gradient_graph(y: Value, xs: set[Value]) -> dict[Value, Value]:
     return {x: _fresh(found.get(x, 0.0)) for x in reached}
 
 
-def _local_graphs(node: Value, wanted: set[Value]) -> Iterator[tuple[Value, Any]]:
+def _counts(share: Any) -> bool:
+    """Outside a trace the gradients are known not to be NaN, so a NaN is stopped further on."""
+    if isinstance(share, Value):
+        return bool(trace_start.get()) or not isnan(share._number)
+    return share != 0 and (bool(trace_start.get()) or not isnan(share))
+
+
+def _local_graphs(node: Value, wanted: set[Value], xs: set[Value]) -> Iterator[tuple[Value, Any]]:
     op, operands = node._op, node._operands()
     if wanted.isdisjoint(operands):
         return
+    if op is table.refined:
+        skipped = ancestors(operands[:1], lambda x: x._op in (table.sigmoid, table.probability))
+        if xs.isdisjoint(skipped):
+            yield operands[1], 1.0
+            return
     arguments = list(map(_as_recorded, operands, node._numbers()))
     listed = op.derivatives[0](arguments) if op.variadic else None
     for i, operand in enumerate(operands):
@@ -72,7 +84,7 @@ def _local_graphs(node: Value, wanted: set[Value]) -> Iterator[tuple[Value, Any]
 def _as_recorded(operand: Value | None, number: float) -> Any:
     """The operand with the number it had in the forward pass, even if its data changed since."""
     if operand is None:
-        return Value(number)  # As a Value, 1 / 0 is inf.
+        return Constant(number)  # As a Value, 1 / 0 is inf.
     if operand._number != number:
         operand = +operand
         operand._number = number
@@ -85,7 +97,7 @@ def _share(node: Value, gradient: Any, local: Any) -> Any:
         return gradient
     if not isinstance(gradient, Symbol) and gradient == 1 and not node._op.selects:
         return local
-    return table.passed_back(node._op, gradient, local)
+    return table.passed_back(node._op, gradient, local, bool(node._op.pole and trace_start.get()))
 
 
 def _fresh(gradient: Any) -> Value:

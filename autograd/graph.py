@@ -20,8 +20,9 @@ by_age = attrgetter("_serial")
 def collector_paused() -> Iterator[None]:
     """Graphs have no cycles, so while a big one is handled, Python's collector only wastes time."""
     was_on = gc.isenabled()
-    gc.disable()
     try:
+        if was_on:  # Only who turns it on again may turn it off, or threads could leave it so.
+            gc.disable()
         yield
     finally:
         if was_on:

@@ -45,6 +45,8 @@ class Op:
     """It takes any number of operands, as one list, and one formula lists all the derivatives."""
     selects: bool = False
     """A local derivative of 0 means "not used", and stops even an infinite gradient."""
+    pole: Formula | None = None
+    """Whether an infinite slope here is real, and no overflow. Then 0 × slope has no answer."""
     when_flat: str = ""
     """How `explain` describes the operation where its local derivative is about 0."""
 
@@ -58,8 +60,16 @@ class Op:
         for operand in operands:
             if isinstance(operand, Symbol):
                 return operand._apply(self, operands)
+            if isinstance(operand, np.ndarray) and operand.ndim and not self.variadic:
+                return self._on_each_element(operands)
         number = self.value([x if type(x) is float else as_float(x) for x in operands])
         return np.float64(number) if np.float64 in map(type, operands) else number
+
+    def _on_each_element(self, operands: Sequence[Any]) -> Any:
+        arrays = [np.asarray(operand) for operand in operands]
+        with np.errstate(all="ignore"):
+            results = np.frompyfunc(self, len(arrays), 1)(*arrays)
+        return results if object in [a.dtype for a in arrays] else np.asarray(results, float)
 
     def value(self, numbers: Sequence[float]) -> float:
         return self.forward(numbers) if self.variadic else evaluate(self.forward, numbers)

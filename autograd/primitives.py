@@ -22,7 +22,7 @@ def primitive(name: str, forward: Formula, *derivatives: Formula, symbol: str = 
         raise TypeError("the first argument of primitive is the operation's name")
     if not derivatives or not all(map(callable, (forward, *derivatives))):
         raise TypeError(f"{name} needs a forward function, then a derivative function per operand")
-    _declared[name] = Op(name, symbol or name, forward, derivatives)
+    _declared[name] = Op(name, symbol or name, forward, derivatives, pole=lambda *_: True)
     return _declared[name]
 
 

@@ -42,9 +42,9 @@ def pick(condition: Any, a: Any, b: Any) -> Any:
     return a if condition else b
 
 
-def passed_back(op: Op, gradient: Any, local: Any) -> Any:
+def passed_back(op: Op, gradient: Any, local: Any, at_pole: bool) -> Any:
     """One step of the chain rule, gradient × local derivative, with the rules for 0 × inf."""
-    share = chain(gradient, local)
+    share = (strict_chain if at_pole else chain)(gradient, local)
     return pick(local == 0, 0.0, share) if op.selects else share
 
 
@@ -106,18 +106,20 @@ def _logsumexp_derivatives(xs: Sequence[Any]) -> list[Any]:
 add = row("add", "+", operator.add, 1.0, 1.0)
 sub = row("sub", "−", operator.sub, 1.0, -1.0)
 mul = row("mul", "·", operator.mul, lambda x, y: y, lambda x, y: x)
-div = row("div", "/", operator.truediv, lambda x, y: 1 / y, lambda x, y: -(x / y) / y)
+div = row("div", "/", operator.truediv, lambda x, y: 1 / y, lambda x, y: -(x / y) / y,
+          pole=lambda x, y: y == 0)
 neg = row("neg", "−", operator.neg, -1.0)
 power = row("pow", "^", _power,
             # A base of 1 stands in for 0 where the formula would give 0 × inf and the limit is 0.
             lambda x, y: y * pick((y == 0) & (abs(x) < 1e-300), 1.0, x) ** (y - 1),
-            lambda x, y: chain(power(x, y), log(pick((x == 0) & (y > 1), 1.0, x))))
+            lambda x, y: chain(power(x, y), log(pick((x == 0) & (y > 1), 1.0, x))),
+            pole=lambda x, y: x == 0)
 
 # Smooth functions. Adding 0.0 turns -0.0 into 0.0, so that the slope there is +inf.
 exp = row("exp", "exp", math.exp, lambda x: exp(x))
-log = row("log", "log", math.log, lambda x: 1 / (x + 0.0))
-log1p = row("log1p", "log1p", math.log1p, lambda x: 1 / (1 + x))
-sqrt = row("sqrt", "sqrt", math.sqrt, lambda x: 0.5 / sqrt(x + 0.0))
+log = row("log", "log", math.log, lambda x: 1 / (x + 0.0), pole=lambda x: x == 0)
+log1p = row("log1p", "log1p", math.log1p, lambda x: 1 / (1 + x), pole=lambda x: x == -1)
+sqrt = row("sqrt", "sqrt", math.sqrt, lambda x: 0.5 / sqrt(x + 0.0), pole=lambda x: x == 0)
 sin = row("sin", "sin", math.sin, lambda x: cos(x))
 cos = row("cos", "cos", math.cos, lambda x: -sin(x))
 tan = row("tan", "tan", math.tan, lambda x: 1 + tan(x) ** 2)
@@ -163,9 +165,17 @@ identity = row("identity", "identity", operator.pos, 1.0)
 square = row("square", "square", lambda x: power(x, 2), lambda x: power.derivatives[0](x, 2))
 detach = row("detach", "detach", operator.pos, 0.0, selects=True)
 chain = row("chain", "·", lambda x, y: pick(x == 0, 0.0, x * y), *mul.derivatives)  # 0 × inf = 0
+strict_chain = row("strict_chain", "·", lambda x, y: pick(abs(y) == math.inf, x * y, chain(x, y)),
+                   *mul.derivatives)  # 0 × inf = nan
 gap = row("gap", "−", lambda x, y: pick(x == y, 0.0, x - y), *sub.slopes)  # inf − inf = 0
 # x, as if it also had slope z with respect to y
-with_slope = row("with_slope", "with_slope", lambda x, y, z: x, 1.0, lambda x, y, z: z, 0.0)
+with_slope = row("with_slope", "with_slope", lambda x, y, z: x, 1.0, lambda x, y, z: z, 0.0,
+                 pole=lambda x, y, z: True)
+# One number by two routes: x as a textbook writes it, and y which keeps more digits. Its gradient
+# goes by x, until e^−y underflows. Compiled code and higher derivatives take y.
+refined = row("refined", "refined", lambda x, y: y,
+              lambda x, y: pick(y < 700, 1.0, 0.0), lambda x, y: pick(y < 700, 0.0, 1.0),
+              selects=True)
 
 # Comparisons become nodes only while a function is being compiled
 less = row("less", "<", operator.lt, 0.0, 0.0, selects=True)

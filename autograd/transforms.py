@@ -1,8 +1,9 @@
 """From a function to its derivatives: `grad`, `value_and_grad`, `jacobian` and `hessian`.
 
 Each differentiates by the first argument, a number or a 1-D sequence, and passes other arguments
-through. Results are floats and float arrays. They are Values instead when the argument holds
-Values, or when the function uses the variable of a transform around it: that is how they nest.
+through. Results are floats and float arrays. If the argument holds Values, or the function uses
+Values from outside, the results are Values too, so that no gradient is lost: that is also how
+transforms nest. `detach=True` gives floats even then.
 """
 
 from collections.abc import Callable, Iterator
@@ -12,58 +13,72 @@ from typing import Any
 
 import numpy as np
 
+from autograd import table
 from autograd.derivatives import gradient_graph, gradient_numbers
-from autograd.graph import ancestors, collector_paused
-from autograd.tracing import trace_start
+from autograd.graph import ancestors, collector_paused, serials
+from autograd.tracing import trace_start, tracing
+from autograd.ufuncs import ValueArray
 from autograd.value import Value, as_value, read_data
 
 Function = Callable[..., Any]
 
-# The variables of the transforms that are running now.
-open_variables: ContextVar[tuple[Value, ...]] = ContextVar("open_variables", default=())
+_inside: ContextVar[bool] = ContextVar("inside_transform", default=False)
 
 
-def value_and_grad(f: Function) -> Function:
+def value_and_grad(f: Function, *, detach: bool = False) -> Function:
     """The function that gives f(x) and its gradient."""
 
     def value_and_gradient(x: Any, *args: Any, **kwargs: Any) -> tuple[Any, Any]:
-        return _differentiate(lambda x: single(f(x, *args, **kwargs)), x)
+        return _differentiate(lambda x: single(f(x, *args, **kwargs)), x, detach)
 
     return value_and_gradient
 
 
-def grad(f: Function) -> Function:
+def grad(f: Function, *, detach: bool = False) -> Function:
     """The function that gives the gradient of f."""
-    both = value_and_grad(f)
+    both = value_and_grad(f, detach=detach)
     return lambda x, *args, **kwargs: both(x, *args, **kwargs)[1]
 
 
-def jacobian(f: Function) -> Function:
+def jacobian(f: Function, *, detach: bool = False) -> Function:
     """The function that gives ∂f/∂x, with a row for each output and a column for each input."""
-    return lambda x, *args, **kwargs: _differentiate(lambda x: f(x, *args, **kwargs), x)[1]
+
+    def matrix(x: Any, *args: Any, **kwargs: Any) -> Any:
+        return _differentiate(lambda x: f(x, *args, **kwargs), x, detach)[1]
+
+    return matrix
 
 
-def hessian(f: Function) -> Function:
+def hessian(f: Function, *, detach: bool = False) -> Function:
     """The function that gives the matrix of f's second derivatives."""
-    return jacobian(grad(f))
+    return jacobian(grad(f), detach=detach)
 
 
 @collector_paused()
-def _differentiate(f: Function, x: Any) -> tuple[Any, Any]:
+def _differentiate(f: Function, x: Any, detach: bool) -> tuple[Any, Any]:
     given, in_shape = as_point(x)
+    start = next(serials)
     xs = [+item if isinstance(item, Value) else Value(item) for item in given]
-    outer = open_variables.get()
     with variables(xs, in_shape) as argument:
         results, out_shape = flatten(f(argument))
-        ys = list(map(as_value, results))
-        nested = any(isinstance(item, Value) for item in given) or (
-            bool(outer) and not set(ancestors(ys)).isdisjoint(outer)
-        )
-        as_values = nested or bool(trace_start.get())
-        matrix = _jacobian(ys, xs, as_values)
-    values = np.fromiter(ys, object) if as_values else read_data(ys)
-    if as_values and not nested:  # A trace has no floats to give; these pass no gradient either.
-        values, matrix = map(np.vectorize(Value.detach, [object]), (values, matrix))
+        return _results(results, out_shape, given, xs, in_shape, start, detach)
+
+
+def _results(
+    results: Any, out_shape: Any, given: Any, xs: Any, in_shape: Any, start: int, detach: bool
+) -> Any:
+    ys = list(map(as_value, results))
+    nodes = [] if detach else ancestors(ys, stop=lambda node: node._serial < start)
+    is_nested = any(isinstance(item, Value) for item in given) or any(
+        node._serial < start for node in nodes[:1]
+    )
+    if (is_nested and not detach) or (detach and trace_start.get()):
+        values, matrix = np.fromiter(ys, object), _jacobian(ys, xs, True)
+        if detach:  # A trace has no floats to give, but these pass no gradient either.
+            values, matrix = table.detach(values), table.detach(matrix)
+    else:
+        with tracing(0):
+            values, matrix = read_data(ys), _jacobian(ys, xs, False)
     return shaped(values, out_shape), shaped(matrix, out_shape + in_shape)
 
 
@@ -80,17 +95,17 @@ def _jacobian(ys: list[Value], xs: list[Value], as_values: bool) -> np.ndarray:
 
 def inside_transform() -> bool:
     """Whether the caller is part of a function that is being differentiated or compiled."""
-    return bool(open_variables.get() or trace_start.get())
+    return _inside.get()
 
 
 @contextmanager
 def variables(xs: list[Value], shape: tuple[int, ...]) -> Iterator[Any]:
     """Mark `xs` as being differentiated by, and give them in the form that a function takes."""
-    token = open_variables.set((*open_variables.get(), *xs))
+    token = _inside.set(True)
     try:
-        yield shaped(np.fromiter(xs, object), shape)
+        yield shaped(np.fromiter(xs, object).view(ValueArray), shape)
     finally:
-        open_variables.reset(token)
+        _inside.reset(token)
 
 
 def flatten(x: Any) -> tuple[list[Any], tuple[int, ...]]:

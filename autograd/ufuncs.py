@@ -9,11 +9,17 @@ from autograd import table
 from autograd.op import Symbol
 from autograd.tracing import trace_start
 
+
+def _clip(x: Any, low: Any, high: Any) -> Any:
+    return table.minimum(table.maximum(x, low), high)
+
+
 # NumPy's own versions of these would break the rules for ties and NaN.
-REPLACED: dict[np.ufunc, Any] = {
-    np.maximum: np.frompyfunc(table.maximum, 2, 1),
-    np.minimum: np.frompyfunc(table.minimum, 2, 1),
-    np.logaddexp: np.frompyfunc(table.logsumexp, 2, 1),
+REPLACED: dict[str, Any] = {
+    "maximum": np.frompyfunc(table.maximum, 2, 1, identity=None),
+    "minimum": np.frompyfunc(table.minimum, 2, 1, identity=None),
+    "clip": np.frompyfunc(_clip, 3, 1),
+    "logaddexp": np.frompyfunc(table.logsumexp, 2, 1),
 }
 OPERATORS: dict[np.ufunc, Any] = {
     np.add: operator.add,
@@ -25,10 +31,28 @@ OPERATORS: dict[np.ufunc, Any] = {
 
 def apply(value: Any, ufunc: np.ufunc, method: str, *operands: Any, **options: Any) -> Any:
     """Work element by element."""
-    if type(operands[0]) is np.float64 and ufunc in OPERATORS and not options:
-        return OPERATORS[ufunc](float(operands[0]), value)  # As in x[0] * w, which is common
-    boxed = [np.array(x, object) if isinstance(x, Symbol) else x for x in operands]
+    is_common = type(operands[0]) is np.float64 and isinstance(value, Symbol)  # As in x[0] * w
+    if is_common and ufunc in OPERATORS and not options:
+        return OPERATORS[ufunc](float(operands[0]), value)
+    if "out" in options:
+        if any(isinstance(out, Symbol) for out in options["out"]):
+            raise TypeError("out= needs an array, since a Value is never overwritten")
+        options["out"] = tuple(map(_plain, options["out"]))
     if trace_start.get():
         options.setdefault("dtype", object)  # Or NumPy would turn comparisons into bools.
     with np.errstate(all="ignore"):
-        return getattr(REPLACED.get(ufunc, ufunc), method)(*boxed, **options)
+        result = getattr(REPLACED.get(ufunc.__name__, ufunc), method)(
+            *map(_plain, operands), **options
+        )
+    holds_values = type(result) is np.ndarray and result.dtype == object
+    return result.view(ValueArray) if holds_values else result
+
+
+class ValueArray(np.ndarray):
+    """An array of Values on which NumPy keeps to the table's rules for ties and NaN."""
+
+    __array_ufunc__ = apply
+
+
+def _plain(operand: Any) -> Any:
+    return np.asarray(operand) if isinstance(operand, (Symbol, ValueArray)) else operand

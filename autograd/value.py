@@ -202,15 +202,16 @@ class Value(Symbol):
     def __float__(self) -> float:
         raise TypeError(
             "turning a Value into a float would drop its gradient: write v.data for the number, "
-            "or v.exp() in place of math.exp(v)"
+            "or v.exp() in place of math.exp(v). To get floats from a function that uses "
+            "Values from outside, write grad(f, detach=True)"
         )
 
     def __format__(self, spec: str) -> str:
-        return format(self._number, spec) if spec else repr(self)
+        return format(self.data, spec) if spec else repr(self)
 
     def __repr__(self) -> str:
         label = f", label={self.label!r}" if self.label else ""
-        return f"{type(self).__name__}(data={self._number}, grad={self.grad}{label})"
+        return f"{type(self).__name__}(data={self.data}, grad={self.grad}{label})"
 
     __array_ufunc__ = ufuncs.apply
     __reduce__ = copying.reduce
@@ -273,11 +274,18 @@ def number_of(operand: Any) -> float:
     return operand._number if isinstance(operand, Value) else as_float(operand)
 
 
+def _refuse_in_a_trace(values: Sequence[Value], action: str) -> None:
+    for value in values if trace_start.get() else ():
+        refuse_to_freeze(value, action)
+
+
 def read_data(values: Sequence[Value]) -> np.ndarray:
+    _refuse_in_a_trace(values, "reads the .data of")
     return np.fromiter([value._number for value in values], float, len(values))
 
 
 def write_data(values: Sequence[Value], numbers: np.ndarray) -> None:
+    _refuse_in_a_trace(values, "sets the .data of")
     for value, number in zip(values, numbers.tolist()):
         value._number = number
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from autograd import TraceError
 from autograd.graph import serials
 
 T = TypeVar("T")
@@ -24,14 +23,3 @@ def with_cost(run: Callable[[], T], parameters: int) -> tuple[T, float]:
     result = run()
     nodes = next(serials) - first
     return result, nodes * SECONDS_PER_NODE + parameters * SECONDS_PER_PARAMETER
-
-
-def compiled_or_none(engine: str, pays: bool, compile: Callable[[], T]) -> T | None:
-    if engine == "compiled":
-        return compile()
-    if engine == "auto" and pays:
-        try:
-            return compile()
-        except (TraceError, TypeError):  # A real error comes up eagerly too.
-            pass
-    return None

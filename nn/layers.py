@@ -12,11 +12,13 @@ import numpy as np
 from autograd import Value, dot, softmax
 from autograd.graph import collector_paused
 from autograd.op import Op
+from autograd.tracing import refuse, trace_start
 from autograd.value import Constant
 from nn.activations import ACTIVATIONS, Activation, activation_function, named_activation
 from nn.checks import whole
-from nn.data import as_sample
-from nn.module import Module, Parts
+from nn.contents import Parts
+from nn.data import Names, as_row, as_sample
+from nn.module import Module
 
 MAX_PARAMETERS = 5_000_000
 
@@ -47,13 +49,13 @@ class Neuron(Module):
             raise ValueError(f"a neuron with {n_in} inputs was given {len(self.w)} weights")
 
     def __call__(self, x: Any) -> Value:
-        return _labelled(self._fire(_inputs(x, len(self.w))), self.label)
+        return _labelled(self._fire(_inputs(x, len(self.w), self.input_names)), self.label)
 
     def _fire(self, xs: list[Value]) -> Value:
         return activation_function(self.activation)(dot(self.w, xs, self.b))
 
-    def _state_parts(self) -> Parts:
-        return _linear_parts(super()._state_parts(), [self], replacing=("w", "b"))
+    def _state_parts(self, parts: Parts) -> Parts:
+        return _linear_parts(super()._state_parts(parts), [self], replacing=("w", "b"))
 
     def __repr__(self) -> str:
         return f"Neuron({len(self.w)}, activation={self.activation!r})"
@@ -61,6 +63,8 @@ class Neuron(Module):
 
 class Layer(Module):
     """Neurons side by side, all on the same inputs. Gives a list."""
+
+    _stored_elsewhere = ("softmax",)
 
     @collector_paused()
     def __init__(
@@ -84,16 +88,16 @@ class Layer(Module):
         return "softmax" if self.softmax else self.neurons[0].activation
 
     def __call__(self, x: Any) -> list[Value]:
-        xs = _inputs(x, self.n_in)
+        xs = _inputs(x, self.n_in, self.input_names)
         outputs = [neuron._fire(xs) for neuron in self.neurons]
         if self.softmax:
             outputs = softmax(outputs)
         return [_labelled(output, neuron.label) for output, neuron in zip(outputs, self.neurons)]
 
-    def _state_parts(self) -> Parts:
+    def _state_parts(self, parts: Parts) -> Parts:
         if any(type(neuron) is not Neuron for neuron in self.neurons):
-            return super()._state_parts()
-        return _linear_parts(super()._state_parts(), self.neurons, replacing=("neurons",))
+            return super()._state_parts(parts)
+        return _linear_parts(super()._state_parts(parts), self.neurons, replacing=("neurons",))
 
     def __repr__(self) -> str:
         return f"Layer({self.n_in}, {len(self.neurons)}, activation={self.activation!r})"
@@ -135,6 +139,7 @@ class MLP(Module):
         return model
 
     def __call__(self, x: Any) -> Any:
+        x = as_row(x, self.input_names)
         for layer in self.layers:
             x = layer(x)
         return x[0] if len(x) == 1 else x
@@ -158,6 +163,7 @@ class Sequential(Module):
             _number_labels(layers_of(self))
 
     def __call__(self, x: Any) -> Any:
+        x = as_row(x, self._input_names())
         for module in self.modules:
             is_activation = isinstance(module, Op) or module in ACTIVATIONS.values()
             x = list(map(module, x)) if is_activation and isinstance(x, list) else module(x)
@@ -166,9 +172,13 @@ class Sequential(Module):
     def __getitem__(self, index: int) -> Any:
         return self.modules[index]
 
-    def _state_parts(self) -> Parts:
-        parts = dict(super()._state_parts())
-        return dict(enumerate(parts.pop("modules"))) | parts
+    def _state_parts(self, parts: Parts) -> Parts:
+        rest = dict(super()._state_parts(parts))
+        return dict(enumerate(rest.pop("modules"))) | rest
+
+    def _input_names(self) -> Names:
+        first = self.modules[0]
+        return self.input_names or (first._input_names() if isinstance(first, Module) else None)
 
     def __repr__(self) -> str:
         return f"Sequential({', '.join(map(repr, self.modules))})"
@@ -183,6 +193,8 @@ def layers_of(model: Any) -> list[Layer]:
 
 def generator(seed: Any) -> "np.random.Generator":
     """Without a seed, one is drawn from Python's `random`, so `random.seed` fixes everything."""
+    if seed is None and trace_start.get():
+        refuse("draws starting weights", "Build the layer once, outside the call")
     return np.random.default_rng(random.getrandbits(64) if seed is None else seed)
 
 
@@ -231,8 +243,8 @@ def _number_labels(layers: list[Layer]) -> None:
                 weight.label = f"w{i}"
 
 
-def _inputs(x: Any, n_in: int) -> list[Value]:
-    xs = enumerate(as_sample(x, n_in), 1)
+def _inputs(x: Any, n_in: int, columns: Names) -> list[Value]:
+    xs = enumerate(as_sample(x, n_in, columns), 1)
     return [x if isinstance(x, Value) else Constant(x, f"x{i}") for i, x in xs]
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
-from functools import reduce
+from functools import cache, reduce
 from operator import and_, or_
 from typing import Any
 
@@ -20,8 +20,7 @@ from autograd import (
     total,
 )
 from autograd.op import NUMBER_TYPES, as_float
-from autograd.table import chain, pick, probability, sigmoid, where
-from autograd.value import Constant
+from autograd.table import chain, pick, probability, refined, sigmoid, where
 
 
 def mse(prediction: Any, target: Any) -> Any:
@@ -41,10 +40,11 @@ def hinge(prediction: Any, target: Any) -> Any:
 
 def binary_cross_entropy(prediction: Any, target: Any) -> Any:
     """−t·log(p) − (1 − t)·log(1 − p), for a probability p and a target t from 0 to 1."""
+    rivals = cache(_rivals_of_the_favourite)
 
     def loss(p: Any, t: Any) -> Any:
         t = _checked(t, (t >= 0) & (t <= 1), "binary_cross_entropy needs targets from 0 to 1", t)
-        surprise_if_1, surprise_if_0 = _surprises(p)
+        surprise_if_1, surprise_if_0 = _surprises(p, rivals)
         return chain(t, surprise_if_1) + chain(1 - t, surprise_if_0)
 
     return _mean_over_pairs(loss, prediction, target)
@@ -58,43 +58,65 @@ def cross_entropy(prediction: Any, target: Any) -> Any:
             f"cross_entropy needs one sample's scores for two or more classes, got shape {shape}; "
             "for a single probability use binary_cross_entropy"
         )
-    if all(_made_by(probability, p) for p in scores):
-        scores = [p.inputs[0] for p in scores]
+    probabilities = scores if all(_made_by(probability, p) for p in scores) else None
+    if probabilities:
+        scores = [p.inputs[0] for p in probabilities]
+    elif all(type(x) is float and 0 < x <= 1 for x in scores) and abs(sum(scores) - 1) < 1e-9:
+        raise ValueError(
+            "cross_entropy takes scores, but these plain numbers look like probabilities, "
+            "as from predict: pass np.log of them"
+        )
 
     if len(targets) == 1:
         hits = [targets[0] == i for i in range(len(scores))]
-        chosen = scores[0]
-        for hit, score in zip(hits[1:], scores[1:]):
-            chosen = pick(hit, score, chosen)
+        chosen = _chosen(hits, scores)
         loss = logsumexp(pick(hit, 0.0, score - chosen) for hit, score in zip(hits, scores))
+        if probabilities:
+            loss = refined(-log(_chosen(hits, probabilities)), loss)
         rule = f"the class index must be a whole number from 0 to {len(scores) - 1}"
         return _checked(loss, reduce(or_, hits), rule, targets[0])
 
     if len(targets) != len(scores):
         raise ValueError(f"got {len(scores)} scores but a one-hot row of {len(targets)}")
-    loss = -total(map(chain, targets, log_softmax(scores)))
+    surprises = [-x for x in log_softmax(scores)]
+    if probabilities:
+        surprises = [refined(-log(p), exact) for p, exact in zip(probabilities, surprises)]
+    loss = total(map(chain, targets, surprises))
     valid = reduce(and_, [t >= 0 for t in targets], abs(total(targets) - 1) < 1e-3)
     return _checked(loss, valid, "a one-hot row must be non-negative and add up to 1", *targets)
 
 
-def _surprises(p: Any) -> tuple[Any, Any]:
-    """−log(p) and −log(1 − p), from the scores behind p if there are any: p itself may round."""
+def _chosen(hits: list[Any], options: list[Any]) -> Any:
+    chosen = options[0]
+    for hit, option in zip(hits[1:], options[1:]):
+        chosen = pick(hit, option, chosen)
+    return chosen
+
+
+def _surprises(p: Any, rivals_of_the_favourite: Callable[[Value], Value]) -> tuple[Any, Any]:
+    """−log(p) and −log(1 − p), refined by the scores behind p if there are any: p may round."""
     if _made_by(sigmoid, p):
         odds = p.inputs[0]
-    elif _made_by(probability, p) and len(p.inputs[1].inputs) > 1:
+    elif _made_by(probability, p):
         score, log_total = p.inputs
-        rivals = list(log_total.inputs)
-        del rivals[[_same(score, rival) for rival in rivals].index(True)]
-        odds = score - logsumexp(rivals)
+        is_favourite = _is_favourite(score, log_total)
+        rivals = log_total + log1p(-pick(is_favourite, 0.0, p))
+        odds = score - pick(is_favourite, rivals_of_the_favourite(log_total), rivals)
     else:
         rule = 'binary_cross_entropy needs a probability, such as from output="sigmoid"'
         p = _checked(p, ((p < 0) | (p > 1)) == 0, rule, p)
         return -log(p), -log1p(-p)
-    return softplus(-odds), softplus(odds)
+    complement = refined(1 - p, sigmoid(-odds))
+    return refined(-log(p), softplus(-odds)), refined(-log(complement), softplus(odds))
 
 
-def _same(a: Value, b: Value) -> bool:
-    return a is b or (type(a) is type(b) is Constant and a._number == b._number)
+def _is_favourite(score: Value, log_total: Value) -> Any:
+    """Only one class of a softmax can be this likely, and only there does 1 − p lose digits."""
+    return score - log_total > math.log(0.6)
+
+
+def _rivals_of_the_favourite(log_total: Value) -> Value:
+    return logsumexp(pick(_is_favourite(x, log_total), -math.inf, x) for x in log_total.inputs)
 
 
 def _made_by(op: Any, node: Any) -> bool:

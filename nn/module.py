@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -11,14 +11,19 @@ import numpy as np
 from autograd import Value
 from autograd.graph import ancestors, descendants
 from autograd.value import read_data, write_data
+from nn.contents import Parts, Place, contents, holds_only_parameters, values_in, walk
+from nn.data import Names, as_table
 from nn.prediction import predict
-
-Parts = Mapping[Any, Any]
 
 
 class Module:
     """Subclass this and write `__call__`. Values and Modules in attributes are found for you,
-    also inside lists, tuples, dicts and object arrays."""
+    also inside containers and objects of your own."""
+
+    input_names: Names = None
+    """The columns of the table that it was fitted on. Later tables are matched to them by name."""
+    output_names: Names = None
+    _stored_elsewhere: tuple[str, ...] = ()
 
     def __call__(self, x: Any) -> Any:
         raise NotImplementedError(f"{type(self).__name__} must define __call__(self, x)")
@@ -27,8 +32,11 @@ class Module:
         """Every leaf that training may change, once each, in the order they were assigned."""
         found: list[Value] = []
         results: dict[Value, str] = {}
-        for _, item in _walk(self, _attributes, results):
-            found += _values(item)
+        for place in walk(self, contents, lambda x: _is_result(x) or holds_only_parameters(x)):
+            if _is_result(place):
+                results[place.item] = place.path
+            else:
+                found += values_in(place.item)
         _refuse_computed_weights(results, found)
         return list(dict.fromkeys(found))
 
@@ -38,9 +46,9 @@ class Module:
         uses = Counter(p.label for p in parameters)
         names = {p: p.label for p in parameters if p.label and uses[p.label] == 1}
         if len(names) < len(parameters):
-            for path, item in _walk(self, _attributes):
-                for i, p in enumerate(_values(item)):
-                    name = path if item is p else f"{path}.{i}"
+            for place in walk(self, contents, holds_only_parameters):
+                for i, p in enumerate(values_in(place.item)):
+                    name = place.path if place.item is p else f"{place.path}.{i}"
                     names.setdefault(p, f"self.{name}" if uses[name] else name)
         return {names.get(p, f"parameters.{i}"): p for i, p in enumerate(parameters)}
 
@@ -50,7 +58,7 @@ class Module:
 
     def predict(self, X: Any, engine: str = "auto") -> np.ndarray:
         """The output for each row of X: shape (n,) if the model has one output, else (n, k)."""
-        return predict(self, len(self.parameters()), X, engine)
+        return predict(self, len(self.parameters()), as_table(X, "X", self._input_names()), engine)
 
     def state_dict(self) -> dict[str, np.ndarray]:
         """A copy of the model's numbers. A Layer's have the shapes of `torch.nn.Linear`'s."""
@@ -58,76 +66,82 @@ class Module:
             name: read_data(list(slot.flat)).reshape(slot.shape)
             if slot.dtype == object
             else slot.copy()
-            for name, slot in self._slots().items()
+            for name, slot in slots(self).items()
         }
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         """Take all the numbers of `state`, or raise and take none."""
-        slots = self._slots()
-        missing, extra = slots.keys() - state.keys(), state.keys() - slots.keys()
-        if missing or extra:
-            raise ValueError(
-                f"the weights do not fit: missing {sorted(missing)}, unexpected {sorted(extra)}"
-            )
-        arrays = {name: _fitting(name, state[name], slot.shape) for name, slot in slots.items()}
-        for name, slot in slots.items():
-            if slot.dtype == object:
-                write_data(list(slot.flat), arrays[name].ravel())
-            else:
-                slot[...] = arrays[name]
+        fill(slots(self), state)
 
-    def _slots(self) -> dict[str, np.ndarray]:
-        """Where each entry of the state lives: in an array of Values or an array of floats."""
-        slots = {
-            path: item if isinstance(item, np.ndarray) else _value_array(_values(item), item)
-            for path, item in _walk(self, lambda module: module._state_parts())
-        }
-        # A subclass with its own parameters() may keep some where the walk does not look.
-        known = {value for slot in slots.values() if slot.dtype == object for value in slot.flat}
-        if hidden := [p for p in self.parameters() if p not in known]:
-            slots["parameters"] = np.fromiter(hidden, object)
-        return slots
+    def _state_parts(self, parts: Parts) -> Parts:
+        """The attributes `parts` as `state_dict` shows them. Only here do float arrays count."""
+        return {k: x for k, x in parts.items() if not _is_float_array(x)}
 
-    def _state_parts(self) -> Parts:
-        return _attributes(self)
+    def _input_names(self) -> Names:
+        return self.input_names
+
+    def _remember_names(self, inputs: Names, outputs: Names) -> None:
+        for attribute, names in ("input_names", inputs), ("output_names", outputs):
+            if names:
+                object.__setattr__(self, attribute, names)
 
 
-def _value_array(values: list[Value], like: Any) -> np.ndarray:
-    return np.fromiter(values, object).reshape(() if isinstance(like, Value) else -1)
+def slots(model: Module, parts_of: Callable[[Any], Parts] = contents) -> dict[str, np.ndarray]:
+    """Where each entry of the state lives: in an array of Values or an array of floats."""
+
+    def shown(item: object) -> Parts:
+        return item._state_parts(parts_of(item)) if isinstance(item, Module) else parts_of(item)
+
+    def is_entry(place: Place) -> bool:
+        in_module = place.holder is not None and isinstance(place.holder.item, Module)
+        return holds_only_parameters(place) or (in_module and _is_float_array(place.item))
+
+    first: dict[int, Place] = {}
+    for place in walk(model, shown, is_entry):
+        first.setdefault(id(place.item), place)
+    found = {place.path: _as_array(place.item) for place in first.values()}
+    # A subclass with its own parameters() may keep some where the walk does not look.
+    if parts_of is contents or type(model).parameters is not Module.parameters:
+        known = {value for slot in found.values() if slot.dtype == object for value in slot.flat}
+        if hidden := [p for p in model.parameters() if p not in known]:
+            found["parameters"] = np.fromiter(hidden, object)
+    return found
 
 
-def _attributes(module: Module) -> Parts:
-    return {
-        name: item
-        for name, item in vars(module).items()
-        if not isinstance(item, np.ndarray) or item.dtype == object
-    }
+def fill(slots: Mapping[str, np.ndarray], state: Mapping[str, Any]) -> None:
+    missing, extra = slots.keys() - state.keys(), state.keys() - slots.keys()
+    if missing or extra:
+        raise ValueError(
+            f"the weights do not fit: missing {sorted(missing)}, unexpected {sorted(extra)}"
+        )
+    arrays = {name: _fitting(name, state[name], slot.shape) for name, slot in slots.items()}
+    numbers: dict[Value, float] = {}
+    for name, slot in slots.items():
+        pairs = zip(slot.flat, arrays[name].ravel().tolist()) if slot.dtype == object else ()
+        for value, number in pairs:
+            if numbers.setdefault(value, number) != number:
+                raise ValueError(
+                    f"the weights do not fit: the model ties one in {name} to another, "
+                    "but they are given different numbers"
+                )
+    write_data(list(numbers), np.fromiter(numbers.values(), float))
+    for name, slot in slots.items():
+        if slot.dtype != object:
+            slot[...] = arrays[name]
 
 
-def _walk(
-    root: Module, parts_of: Callable[[Module], Parts], results: dict[Value, str] | None = None
-) -> Iterator[tuple[str, Any]]:
-    """Each parameter, or list or array of them, with its path. Inner nodes go into `results`."""
-    seen = {}
-    stack: list[tuple[str, Any, bool]] = [("", root, False)]
-    while stack:
-        path, item, is_attribute = stack.pop()
-        if id(item) in seen:
-            continue
-        seen[id(item)] = item
-        if isinstance(item, np.ndarray) and item.dtype != object:
-            if is_attribute:
-                yield path, item
-        elif isinstance(item, (Value, list, tuple, np.ndarray)) and _all_parameters(_values(item)):
-            yield path, item
-        elif isinstance(item, Value):
-            if item._op is not None and results is not None:
-                results[item] = path
-        else:
-            is_module = isinstance(item, Module)
-            parts = parts_of(item) if is_module else _elements(item)
-            prefix = path and path + "."
-            stack += [(f"{prefix}{key}", part, is_module) for key, part in parts.items()][::-1]
+def _as_array(item: Any) -> np.ndarray:
+    if isinstance(item, np.ndarray):
+        return item
+    return np.fromiter(values_in(item), object).reshape(() if isinstance(item, Value) else -1)
+
+
+def _is_float_array(item: object) -> bool:
+    return isinstance(item, np.ndarray) and item.dtype != object
+
+
+def _is_result(place: Place) -> bool:
+    return isinstance(place.item, Value) and place.item._op is not None
 
 
 def _refuse_computed_weights(results: dict[Value, str], parameters: list[Value]) -> None:
@@ -143,29 +157,6 @@ def _refuse_computed_weights(results: dict[Value, str], parameters: list[Value])
                 f"{path} is the result of an operation ({node.op}), so it could be neither trained "
                 "nor saved. Make it a leaf: write Value(x * 0.1), not Value(x) * 0.1, or .detach()"
             )
-
-
-def _elements(item: Any) -> Parts:
-    if isinstance(item, np.ndarray):
-        item = list(item.flat)
-    if isinstance(item, (list, tuple)):
-        return dict(enumerate(item))
-    return item if isinstance(item, dict) else {}
-
-
-def _values(item: Any) -> Any:
-    if isinstance(item, np.ndarray):
-        return list(item.flat)
-    return [item] if isinstance(item, Value) else item
-
-
-def _all_parameters(items: Any) -> bool:
-    kinds = set(map(type, items))
-    return (
-        bool(kinds)
-        and all(issubclass(kind, Value) and kind._needs_gradient for kind in kinds)
-        and not any([value._op for value in items])  # noqa: C419 (a list is faster here)
-    )
 
 
 def _fitting(name: str, numbers: Any, shape: tuple[int, ...]) -> np.ndarray:

@@ -11,7 +11,7 @@ import numpy as np
 from autograd import gradients, value_and_grad
 from autograd.value import number_of
 from nn.activations import Activation, activation_function
-from nn.data import as_samples, as_table
+from nn.data import as_samples, as_table, column_names
 from nn.layers import Layer, layers_of
 from nn.losses import mse
 from nn.module import Module
@@ -48,7 +48,8 @@ def decision_boundary(
 
     A single output is cut at `threshold`, by default halfway between the two labels.
     """
-    points, targets = as_samples(X, y)
+    columns = model._input_names()
+    points, targets = as_samples(X, y, columns, model.output_names)
     if points.shape[1] != 2:
         raise ValueError(f"a decision boundary needs 2 inputs, but X has {points.shape[1]}")
     labels = targets.argmax(axis=1) if targets.shape[1] > 1 else targets[:, 0]
@@ -63,6 +64,11 @@ def decision_boundary(
         above = outputs - (classes.mean() if threshold is None else threshold)
         margins = [-above, above]
     else:
+        if not np.isin(classes, range(outputs.shape[1])).all():
+            raise ValueError(
+                f"with {outputs.shape[1]} outputs the labels must be whole numbers from 0 to "
+                f"{outputs.shape[1] - 1}, but y holds {', '.join(f'{c:g}' for c in classes)}"
+            )
         margins = [
             outputs[:, int(c)] - np.delete(outputs, int(c), axis=1).max(axis=1) for c in classes
         ]
@@ -75,7 +81,7 @@ def decision_boundary(
             ax.contour(*region, levels=[0], colors="0.3", linewidths=1)
         style: Any = {"marker": MARKERS[i], "color": f"C{i}", "edgecolors": "white", "zorder": 3}
         ax.scatter(*points[labels == kind].T, label=f"class {kind:g}", **style)
-    names = getattr(X, "columns", ["x1", "x2"])
+    names = columns or column_names(X) or ["x1", "x2"]
     ax.set_xlabel(str(names[0]), parse_math=False)
     ax.set_ylabel(str(names[1]), parse_math=False)
     ax.legend(loc="upper left", bbox_to_anchor=(1, 1))  # Inside, it could cover a sample.
@@ -88,7 +94,7 @@ def activations(
     """Each activation, by name or as a function, with its derivative dashed."""
     ax, xs = _axes(ax), np.linspace(*span, 401)
     for function in functions or ("sigmoid", "tanh", "relu"):
-        values, slopes = zip(*map(value_and_grad(activation_function(function)), xs))
+        values, slopes = zip(*map(value_and_grad(activation_function(function), detach=True), xs))
         name = getattr(function, "name", getattr(function, "__name__", function))
         (line,) = ax.plot(xs, values, label=name)
         ax.plot(xs, slopes, "--", color=line.get_color(), label=f"{name}′")
@@ -212,7 +218,8 @@ def gradient_sizes(
 ) -> Axes:
     """For each layer, the root mean square of the mean loss's gradient by its weights."""
     weights = [[w for neuron in layer.neurons for w in neuron.w] for layer in _layers(model)]
-    everything, (inputs, targets) = sum(weights, []), as_samples(X, y)
+    inputs, targets = as_samples(X, y, model._input_names(), model.output_names)
+    everything = sum(weights, [])
     mean = np.zeros(len(everything))
     for row, target in zip(inputs, targets):
         sample_loss = loss(model(sample(row, "x")), target[0] if len(target) == 1 else target)

@@ -9,8 +9,9 @@ import numpy as np
 from autograd import table
 from autograd.compilation.trace import Trace, trace
 from autograd.op import NUMBER_TYPES
+from autograd.purity.reach import Reach
 from autograd.tracing import refuse, trace_start
-from autograd.transforms import open_variables
+from autograd.transforms import inside_transform
 from autograd.value import Constant, Value, number_of
 
 
@@ -52,7 +53,7 @@ class Datum(Constant):
         return equal if equal is NotImplemented else equal == 0
 
     def __hash__(self) -> int:
-        if trace_start.get() and open_variables.get():  # A `grad` in the model walks the graph.
+        if trace_start.get() and inside_transform():  # A `grad` in the model walks the graph.
             return id(self)
         return hash(float(self))
 
@@ -61,9 +62,9 @@ def sample(row: np.ndarray, letter: str) -> list[Any]:
     return [Datum(number, f"{letter}{i}") for i, number in enumerate(row.tolist(), 1)]
 
 
-def trace_sample(run: Callable[[], list[Any]], data: list[Any], *uses: Any) -> Trace:
+def trace_sample(run: Callable[[], list[Any]], data: list[Any], reach: Reach) -> Trace:
     """Trace `run`, which works on `data`. Afterwards those are nodes again, each its own."""
-    graph = trace(run, *uses)
+    graph = trace(run, reach)
     for datum in data:
         datum.__class__ = Constant
     return graph

@@ -5,29 +5,36 @@ from typing import Any
 import numpy as np
 
 from autograd.table import sub
-from nn.data import as_sample, as_table
-from nn.module import Module, Parts
+from nn.contents import Parts
+from nn.data import as_sample, as_table, column_names
+from nn.module import Module
 
 
 class Standardize(Module):
     """Subtracts the column means of X and, with `scale`, divides by their standard deviations."""
 
+    _stored_elsewhere = "mean", "scale"
+
     def __init__(self, X: Any, scale: bool = True) -> None:
-        table = np.ascontiguousarray(as_table(X, "X"), float)
+        table = as_table(X, "X")
+        # Rounding errors pile up, so a spread in the last two fifths of the digits is only noise.
+        noise = float(np.finfo(table.dtype if table.dtype.kind == "f" else float).eps) ** 0.6
+        table = np.ascontiguousarray(table, float)
         # Sums of huge numbers overflow, so work in units of a power of two, which costs no digits.
         unit = np.ldexp(1.0, np.frexp(np.abs(table).max(axis=0))[1] - 1)
         table = table / unit
-        spread = table.std(axis=0)
-        constant = np.ptp(table, axis=0) < 1e-15  # What is left of its spread is only rounding.
-        self.mean = np.where(constant, table[0], table.mean(axis=0)) * unit
-        self.scale = np.where(constant | (not scale), 1.0, spread * unit)
+        constant = np.ptp(table, axis=0) < noise
+        self.mean = table.mean(axis=0).clip(table.min(axis=0), table.max(axis=0)) * unit
+        self.scale = np.where(constant | (not scale), 1.0, table.std(axis=0) * unit)
+        self._remember_names(column_names(X), None)
 
     def __call__(self, x: Any) -> list[Any]:
-        columns = zip(as_sample(x, len(self.mean)), self.mean.tolist(), self.scale.tolist())
+        xs = as_sample(x, len(self.mean), self.input_names)
+        columns = zip(xs, self.mean.tolist(), self.scale.tolist())
         return [sub(x, mean) / scale for x, mean, scale in columns]
 
-    def _state_parts(self) -> Parts:
-        return {**super()._state_parts(), "mean": self.mean, "scale": self.scale}
+    def _state_parts(self, parts: Parts) -> Parts:
+        return {**super()._state_parts(parts), "mean": self.mean, "scale": self.scale}
 
     def __repr__(self) -> str:
         return f"Standardize({len(self.mean)} columns)"

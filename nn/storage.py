@@ -1,20 +1,25 @@
 """Saving and loading models as JSON. docs/saving.md describes the format."""
 
+import errno
 import json
 import os
 import shutil
+from collections import deque
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from autograd.graph import collector_paused
+from nn.buffers import buffers, places, restorer
 from nn.checks import whole
+from nn.contents import Parts, Place, elements
+from nn.data import Names
 from nn.layers import MLP, Layer, Neuron, Sequential, count_parameters
-from nn.module import Module
+from nn.module import Module, fill, slots
 from nn.standardize import Standardize
 
-FORMAT, VERSION = "hanagrad-model", 1
+FORMAT, VERSION = "hanagrad-model", 2
 
 
 def save(model: Module, path: str | os.PathLike[str]) -> None:
@@ -34,6 +39,12 @@ def save(model: Module, path: str | os.PathLike[str]) -> None:
         "architecture": architecture,
         "labels": [str(parameter.label) for parameter in parameters],
         "weights": {name: array.tolist() for name, array in state.items()},
+        "buffers": buffers(model),
+        "columns": {
+            place.path: [place.item.input_names, place.item.output_names]
+            for place in _modules(model)
+            if place.item.input_names or place.item.output_names
+        },
     }
     _write_atomically(Path(path).resolve(), json.dumps(document) + "\n")
 
@@ -46,10 +57,10 @@ def load(path: str | os.PathLike[str], into: Module | None = None) -> Any:
         raise ValueError(f"{path} is truncated or not a model: invalid JSON ({error})") from None
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise ValueError(f"{path} is not a hanagrad model: its format is not {FORMAT!r}")
-    if document.get("version") != VERSION:
+    if document.get("version") not in range(1, VERSION + 1):
         raise ValueError(
             f"{path} has format version {document.get('version')!r}, and this release reads "
-            f"version {VERSION}: a newer file needs a newer hanagrad"
+            f"up to version {VERSION}: a newer file needs a newer hanagrad"
         )
     try:
         return _restore(document, into)
@@ -65,8 +76,7 @@ def _restore(document: dict[str, Any], into: Module | None) -> Module:
     if into is not None:
         if architecture and _describe(into) not in (None, architecture):
             raise ValueError(f"it holds another kind of model than {into}")
-        into.load_state_dict(weights)
-        return into
+        return _fill(into, document)
     if architecture is None:
         raise ValueError(
             "it holds the weights of a custom model; build that model, then call "
@@ -76,14 +86,42 @@ def _restore(document: dict[str, Any], into: Module | None) -> Module:
     held = sum(np.array(numbers, object).size for numbers in weights.values())
     if claimed != held:
         raise ValueError(f"its sizes call for {claimed:,} weights, but it holds {held:,}")
-    model = _build(architecture)
-    model.load_state_dict(weights)
+    model = _fill(_build(architecture), document)
     parameters, labels = model.parameters(), document["labels"]
     if len(labels) != len(parameters):
         raise ValueError(f"it has {len(labels)} labels for {len(parameters)} parameters")
     for parameter, label in zip(parameters, labels):
         parameter.label = str(label)
     return model
+
+
+def _fill(model: Module, document: dict[str, Any]) -> Module:
+    """Take all that the file holds, or raise and take nothing."""
+    if document["version"] == 1:
+        fill(slots(model, _contents_in_version_1), document["weights"])
+        return model
+    restore_buffers = restorer(model, document["buffers"])
+    columns = {path: (_names(x), _names(y)) for path, (x, y) in document["columns"].items()}
+    model.load_state_dict(document["weights"])
+    restore_buffers()
+    for place in _modules(model):
+        place.item._remember_names(*columns.get(place.path, (None, None)))
+    return model
+
+
+def _names(names: Any) -> Names:
+    return names and list(map(str, names))
+
+
+def _contents_in_version_1(item: object) -> Parts:
+    """Version 1 holds only what is in a module's attributes, lists, tuples, dicts and arrays."""
+    if isinstance(item, Module):
+        return vars(item)
+    return {} if isinstance(item, deque) else elements(item)
+
+
+def _modules(model: Module) -> list[Place]:
+    return [place for place in places(model) if isinstance(place.item, Module)]
 
 
 def _describe(model: Any) -> dict[str, Any] | None:
@@ -132,6 +170,11 @@ def _build(part: dict[str, Any]) -> Any:
 
 
 def _write_atomically(path: Path, text: str) -> None:
+    if path.exists() and not path.is_file():
+        raise OSError(errno.EINVAL, "cannot save over what is not a regular file", str(path))
+    # The superuser has access to everything, so look at the file's own mode too.
+    if path.exists() and not (os.access(path, os.W_OK) and path.stat().st_mode & 0o222):
+        raise PermissionError(errno.EACCES, "cannot save over a read-only file", str(path))
     draft = path.with_name(f".{os.urandom(8).hex()}.tmp")
     try:
         with draft.open("x", encoding="utf-8") as file:

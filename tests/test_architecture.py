@@ -14,12 +14,15 @@ LAYERS = [
         "autograd." + name
         for name in ["functions", "primitives", "derivatives", "transforms", "checking"]
     ],
-    ["autograd.inspection", "autograd.compilation"],
+    ["autograd.inspection", "autograd.compilation", "autograd.purity"],
     ["autograd.__init__"],
     [
         "nn." + name
         for name in [
             "activations",
+            "optimizers",
+            "contents",
+            "buffers",
             "checks",
             "data",
             "samples",
@@ -30,7 +33,7 @@ LAYERS = [
             "standardize",
         ]
     ],
-    ["nn.losses", "nn.optimizers", "nn.schedules"],
+    ["nn.losses", "nn.schedules"],
     ["nn.training", "nn.storage", "nn.plot", "nn.__init__"],
 ]
 MODULES = {

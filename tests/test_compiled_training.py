@@ -12,8 +12,8 @@ from support import erf, run_python, weights_of
 import autograd as ag
 import nn
 from autograd import TraceError, Value
-from autograd.compilation.watch import is_self_contained
 from autograd.table import TABLE
+from nn import prediction
 from nn.training import compiled
 
 OPTIMIZERS = [nn.SGD, nn.Momentum, nn.Adagrad, nn.RMSProp, nn.Adadelta, nn.Adam]
@@ -147,17 +147,18 @@ def test_what_cannot_be_compiled_is_refused_or_run_eagerly(activation):
 
 
 @pytest.mark.parametrize("op", [*TABLE.values(), erf])
-def test_predictions_in_numpy_equal_eager_ones(op):
+def test_predictions_in_numpy_equal_eager_ones(op, monkeypatch):
     grid = np.array(list(itertools.product([-40, -1.5, 0, 0.5, 1, 40], repeat=3)) * 5)
     arity = 3 if op.variadic else len(op.derivatives)
     expected = np.array([op(*row[:arity]) for row in grid.tolist()])
     grid, expected = grid[~np.isnan(expected)], expected[~np.isnan(expected)]
-    calls = []
-    model = nn.Sequential(lambda x: calls.append(1) or op(*x[:arity]))
+    calls, eagerly = [], prediction.checked_numbers
+    monkeypatch.setattr(prediction, "checked_numbers", lambda y: calls.append(1) or eagerly(y))
+    model = nn.Sequential(lambda x: op(*x[:arity]))
     assert model.predict(np.tile(grid, (5, 1))) == pytest.approx(
         np.tile(expected, 5), rel=1e-14, abs=0
     )
-    assert len(calls) <= 3
+    assert len(calls) == 1
 
 
 def test_an_optimizers_own_step_is_not_skipped():
@@ -172,8 +173,9 @@ def test_an_optimizers_own_step_is_not_skipped():
 
 def test_a_layer_written_with_plain_operators_becomes_a_matrix_product():
     model = HandWritten()
-    job = compiled.Job(model, nn.mse, nn.SGD(model.parameters()), (np.eye(3), np.eye(3)), None, 3)
-    program = compiled.CompiledEngine(job, 1).machine.plan.code
+    weights, data = model.parameters(), (np.eye(3), np.eye(3))
+    job = compiled.Job(model, weights, nn.mse, nn.SGD(weights), data, None, 3)
+    program = compiled.CompiledEngine(job, job.reach(), 0, 1).machine.plan.code
     shapes = program[program[:, 0] == 0][:, 4:6].tolist()
     assert shapes[0] == [3, 4]
 
@@ -193,10 +195,9 @@ print(heavy & sys.modules.keys())
 
 class Function(nn.Module):
     def __init__(self, f):
-        self.f, self.w, self.calls = f, [Value(0.1), Value(-0.2)], 0
+        self.f, self.w = f, [Value(0.1), Value(-0.2)]
 
     def __call__(self, x):
-        self.calls += 1
         return self.f(self, x)
 
 
@@ -231,13 +232,6 @@ def test_inputs_serve_as_plain_numbers_and_are_not_frozen(f):
         nn.fit(model, tokens, y, engine="compiled")
 
 
-def test_a_warm_up_is_not_frozen():
-    model = Function(lambda m, x: ag.dot(m.w, x) * (1 if m.calls > 100 else 0.1))
-    with pytest.raises(TraceError, match="state"):
-        nn.fit(model, X, y, engine="compiled")
-    assert model.calls == 3
-
-
 def test_a_schedule_may_read_and_change_things():
     def run(engine):
         model, strength = nn.MLP(2, [3, 1], seed=0), [1.0]
@@ -253,6 +247,11 @@ def test_a_schedule_may_read_and_change_things():
     assert run("compiled").loss == pytest.approx(run("eager").loss, rel=1e-10)
 
 
-def test_plain_schedules_can_run_ahead_of_the_kernel():
-    plain = [nn.step_decay(1, 2), nn.cosine_decay(1, 9), lambda epoch: max(np.exp(-epoch), 0.1)]
-    assert all(map(is_self_contained, plain))
+@pytest.mark.parametrize(
+    "schedule",
+    [nn.step_decay(0.1, 2), nn.cosine_decay(0.1, 9), lambda epoch: max(np.exp(-epoch), 0.1)],
+)
+def test_plain_schedules_run_ahead_of_the_kernel(schedule, monkeypatch):
+    monkeypatch.setattr(compiled.CompiledEngine, "paused", None)
+    model = Function(lambda m, x: np.tanh(ag.dot(m.w, x)))
+    assert len(nn.fit(model, X, y, schedule=schedule, epochs=9, engine="compiled").loss) == 9

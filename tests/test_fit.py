@@ -59,7 +59,7 @@ def test_each_epoch_visits_every_row_once_in_a_new_order():
         return nn.mse(prediction, target)
 
     nn.fit(network(), X, range(10), loss=loss, epochs=2, seed=0, engine="eager")
-    first, second = seen[-20:-10], seen[-10:]
+    first, second = seen[:10], seen[10:]
     assert first != second and sorted(first) == sorted(second) == list(range(10))
 
 
@@ -89,7 +89,7 @@ def test_early_stopping_restores_the_best_weights(fit):
         (X.tolist(), y.tolist()),
         (X, y[:, None]),
         (np.asfortranarray(X), y > 0),
-        (pd.DataFrame(X), pd.Series(y, index=range(10)[::-1])),
+        (pd.DataFrame(X), pd.Series(y, index=range(20, 10, -1))),
         (pd.DataFrame(X).convert_dtypes(), pd.DataFrame(y).astype("category")),
     ],
 )
@@ -185,3 +185,26 @@ def test_the_progress_bar_shows_only_when_wanted(capsys):
     assert capsys.readouterr() == ("", "")
     nn.fit(network(), X, y, epochs=3, engine="eager", progress=True)
     assert "epoch 3/3" in capsys.readouterr().err
+
+
+def test_a_weight_that_is_in_no_module_is_an_error(fit):
+    hidden = Value(1, "hidden")
+    with pytest.raises(ValueError, match="hidden.*neither trained nor saved"):
+        fit(nn.Sequential(network(), lambda z: hidden * z), X, y)
+    with pytest.raises(ValueError, match="hidden"):
+        fit(network(), X, y, loss=lambda p, t: nn.mse(hidden * p, t))
+
+
+def test_another_model_may_take_part_frozen(fit):
+    critic = MLP(1, [2, 1], "tanh", seed=1)
+    before = weights_of(critic)
+    fit(network(), X, y, loss=lambda p, t: nn.mse(critic(p), t))
+    assert weights_of(critic) == before and not any(p.grad for p in critic.parameters())
+
+
+def test_a_schedule_that_is_over_is_an_error(fit):
+    model = network()
+    options = {"optimizer": Adam(model.parameters()), "epochs": 10}
+    fit(model, X, y, schedule=nn.cosine_decay(0.1, 10), **options)
+    with pytest.raises(ValueError, match="has run 10 epochs.*optimizer.epochs = 0"):
+        fit(model, X, y, schedule=nn.cosine_decay(0.1, 10), **options)

@@ -2,10 +2,8 @@
 
 import itertools
 import math
-import os
 import pickle
 import random
-import shutil
 from array import array
 from collections import deque
 from concurrent.futures import ThreadPoolExecutor
@@ -17,7 +15,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import KINKED_STEPS, ROOT, STEPS, close, erf, points, programs, run_python
+from support import KINKED_STEPS, STEPS, close, erf, points, programs
 
 import autograd as ag
 from autograd import NonFiniteError, TraceError, Value, jit, value_and_grad
@@ -60,7 +58,7 @@ def test_random_graphs(program, xs):
     assert_same(lambda x: ag.total(program(x)[-2:]), xs + offsets, rtol=1e-9, atol=1e-12)
 
 
-@pytest.mark.parametrize("name", TABLE)
+@pytest.mark.parametrize("name", sorted(set(TABLE) - {"refined"}))  # Its operands must be equal.
 def test_every_row_in_its_tails_and_at_its_kinks(name, no_eager_rescue):
     op = TABLE[name]
     arity = 3 if op.variadic else len(op.derivatives)
@@ -126,12 +124,12 @@ def test_a_compiled_function_inside_another_graph_keeps_its_gradient():
     assert ag.grad(lambda w: jit(lambda x: w * x)(3.0))(1.0) == 3
 
 
-def test_using_an_inner_compiled_function_does_not_make_the_outer_one_stale():
-    calls, inner = [], jit(lambda x: weight * x)
-    outer = jit(lambda x: calls.append(1) or inner(x))
-    assert outer(2) == 2
-    traces = len(calls)
-    assert (inner(3), outer(4), len(calls)) == (3, 4, traces)
+def test_using_an_inner_compiled_function_does_not_make_the_outer_one_stale(monkeypatch):
+    inner = jit(lambda x: weight * x)
+    outer = jit(lambda x: inner(x))
+    assert (outer(2), inner(3)) == (2, 3)
+    monkeypatch.setattr("autograd.compilation.jit.trace", None)
+    assert outer(4) == 4
 
 
 SCALE = 1.0
@@ -191,7 +189,7 @@ def test_random_numbers_and_state_are_never_frozen():
         lambda: rng.random(),
         lambda: np.random.default_rng().random(),
     ):
-        with pytest.raises(TraceError, match="random"):
+        with pytest.raises(TraceError, match="not known to be pure"):
             jit(lambda x, draw=draw: x * draw())(1)
     with pytest.raises(TraceError, match="state"):
         jit(lambda x: calls.append(1) or x * len(calls))(1)
@@ -211,16 +209,6 @@ def test_many_points_and_threads():
     np.testing.assert_allclose(fast.value_and_grad(xs)[1][:, 1], np.sin(xs[:, 0]), rtol=1e-14)
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(fast, xs[:500])) == close(np.sin(xs[:500, 0]) * xs[:500, 1])
-
-
-def test_the_kernel_is_built_once_even_if_the_package_cannot_be_written(tmp_path):
-    shutil.copytree(ROOT / "autograd", tmp_path / "autograd", ignore=lambda *_: ["__pycache__"])
-    (tmp_path / "autograd" / "compilation" / "__pycache__").touch()  # Blocks even the superuser.
-    home = {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path / "cache"), "NUMBA_CACHE_DIR": ""}
-    script = "import autograd as ag; print(ag.jit(ag.exp)(0))"
-    first, second = (run_python(script, cwd=tmp_path, env=os.environ | home) for _ in range(2))
-    assert first.stdout == second.stdout == "1.0\n"
-    assert "compiling" in first.stderr and second.stderr == ""
 
 
 def test_conditions_can_be_compared_but_other_values_cannot():

@@ -1,9 +1,14 @@
 import math
 import pickle
 import random
+from collections import deque
+from dataclasses import dataclass
+from types import SimpleNamespace
 
+import mpmath as mp
 import numpy as np
 import pytest
+import scipy.special
 from hypothesis import given
 from hypothesis import strategies as st
 from support import PEOPLE, UNEQUAL, central_differences, close, hanako, roughly, weights_of
@@ -11,6 +16,7 @@ from support import PEOPLE, UNEQUAL, central_differences, close, hanako, roughly
 import autograd as ag
 import nn
 from autograd import Value
+from autograd.graph import ancestors
 from nn import MLP, Layer, Neuron, Sequential, Standardize
 
 
@@ -211,3 +217,73 @@ def test_a_weight_that_is_not_a_leaf_is_refused():
 
 def test_an_activation_in_a_sequential_applies_to_each_element():
     assert Sequential(ag.relu, Value.tanh, ag.total)([Value(-1), Value(2)]) == math.tanh(2)
+
+
+@pytest.mark.parametrize("z", [-600, -40, -1, 0.5, 40, 600])
+@pytest.mark.parametrize(
+    "probabilities, loss",
+    [
+        (lambda z: [z.sigmoid()], lambda o: nn.binary_cross_entropy(o, 1)),
+        (lambda z: ag.softmax([z, 0]), lambda o: nn.binary_cross_entropy(o[0], 1)),
+        (lambda z: ag.softmax([z, 0]), lambda o: nn.cross_entropy(o, 0)),
+        (lambda z: ag.softmax([z, 0]), lambda o: nn.cross_entropy(o, [1, 0])),
+    ],
+)
+def test_a_probability_gets_its_gradient_and_the_tails_keep_their_digits(probabilities, loss, z):
+    o, rest = float(1 / (1 + mp.exp(-z))), float(1 / (1 + mp.exp(z)))
+    score = Value(z)
+    outputs = probabilities(score)
+    loss(outputs).backward()
+    assert (outputs[0].grad, score.grad) == close((-1 / o, -rest), 1e-14)
+    assert ag.gradients(loss(outputs), outputs[:1], create_graph=True)[0].data == close(-1 / o)
+
+    def f(z):
+        return loss(probabilities(z))
+
+    assert ag.hessian(f)(z) == close(o * rest, 1e-13)
+    assert ag.jit(f).value_and_grad(z)[1] == close(-rest, 1e-13)
+
+
+def test_binary_cross_entropy_over_a_softmax_is_linear_in_the_classes():
+    scores = np.random.default_rng(0).normal(size=300) + 12 * (np.arange(300) == 7)
+    targets, p = np.arange(300) == 3, scipy.special.softmax(scores)
+    loss = nn.binary_cross_entropy(ag.softmax(map(Value, scores)), targets)
+    assert loss.data == close(-np.log(np.where(targets, p, 1 - p)).mean())
+    assert sum(len(node.inputs) for node in ancestors([loss])) < 300 * 60
+
+
+def test_probabilities_without_a_history_are_not_taken_for_scores():
+    with pytest.raises(ValueError, match="np.log"):
+        nn.cross_entropy(MLP(2, [3], output="softmax", seed=0).predict([[1, 2]])[0], 0)
+
+
+def test_rounding_noise_is_not_a_spread():
+    assert Standardize(np.diff(np.arange(200) * 0.1))([0.1001]) == close([1e-4], 1e-9)
+    assert Standardize([1e-20, 3e-20])([3e-20]) == close([1])
+
+
+@dataclass(frozen=True)
+class Gain:
+    value: Value
+
+
+def hiding_places():
+    class Hiding(nn.Module):
+        __slots__ = ("slot",)
+        shared = Value(1)
+
+        def __init__(self):
+            self.slot, self.gain, self.queue = Value(2), Gain(Value(3)), deque([Value(4)])
+            self.space = SimpleNamespace(inner=Gain(Value(5)))
+            self.optimizer = nn.SGD([Value(9)])
+
+    return Hiding()
+
+
+def test_values_are_found_in_any_container(tmp_path):
+    model = hiding_places()
+    assert sorted(weights_of(model)) == [1, 2, 3, 4, 5]
+    for parameter in model.parameters():
+        parameter.data *= 2
+    nn.save(model, tmp_path / "model.json")
+    assert weights_of(nn.load(tmp_path / "model.json", hiding_places())) == weights_of(model)

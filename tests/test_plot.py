@@ -70,3 +70,9 @@ def test_without_matplotlib_it_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
     with pytest.raises(ImportError, match=r"hanagrad\[plot\]"):
         plot.activations()
+
+
+@pytest.mark.parametrize("outputs, labels", [(2, [-1, 1, 1]), (3, [1, 2, 3])])
+def test_labels_that_are_no_outputs_are_named(outputs, labels):
+    with pytest.raises(ValueError, match=f"y holds {labels[0]}, "):
+        plot.decision_boundary(nn.Layer(2, outputs), np.eye(3)[:, :2], labels)

@@ -1,10 +1,14 @@
 import json
 import math
 import os
+from collections import deque
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from support import PEOPLE, ROOT, close, run_python, weights_of
 
+import autograd as ag
 import nn
 from autograd import Value
 from nn import MLP, Layer, Neuron, Sequential, Standardize
@@ -95,7 +99,7 @@ def test_a_failed_save_leaves_the_old_file(path, monkeypatch):
         (lambda text: text[:200], "truncated"),
         (lambda text: "[" * 100_000, "not a model"),
         (lambda text: '{"a": 1}', "not a hanagrad model"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "version 2"),
+        (lambda text: text.replace('"version": 1', '"version": 3'), "version 3"),
         (lambda text: text.replace('"n_out": 2', '"n_out": 1000000000000'), "sizes call for"),
         (lambda text: text.replace("[0.1, -0.2], [0.3,", "[0.1], [-0.2, 0.3,"), "weights"),
         (lambda text: text.replace("0.7", "NaN"), "finite"),
@@ -113,3 +117,65 @@ def test_loading_into_another_kind_of_model(path):
     nn.save(MLP(2, [2, 1], "tanh"), path)
     with pytest.raises(ValueError, match="another kind"):
         nn.load(path, into=MLP(2, [2, 1], "relu"))
+
+
+class Features(nn.Module):
+    def __init__(self, seed):
+        rng = np.random.default_rng(seed)
+        self.B, self.mask = rng.normal(size=(2, 1)), np.array([0, -np.inf if seed == 1 else 0])
+        self.order, self.scale = rng.permutation(9).astype(np.uint8), np.float32(rng.random())
+        self.block = (Layer(2, 1, "tanh", seed=seed), rng.random())
+        self.table, self.cap = {3: (seed, "a"), "b": [True, None]}, math.inf if seed == 1 else 1
+        self.space = SimpleNamespace(w=Value(seed), recent=deque([seed], maxlen=2))
+
+    def __call__(self, x):
+        layer, gain = self.block
+        return layer(ag.softmax(self.B[:, 0] * x + self.mask))[0] * gain * self.scale
+
+
+def test_a_modules_own_numbers_are_stored(path):
+    model = Features(1)
+    model.later = [0.5]
+    nn.save(model, path)
+    json.loads(path.read_text(), parse_constant=pytest.fail)
+    twin = nn.load(path, into=Features(2))
+    assert twin.predict(PEOPLE).tolist() == model.predict(PEOPLE).tolist()
+    assert repr(vars(twin)) == repr(vars(model))
+
+
+def test_version_2_opens_whole():
+    model = nn.load(VERSION_1.with_name("model_v2.json"))
+    assert model.input_names == ["kg", "cm"] and model.cut == (0.5, math.inf)
+    assert nn.mse(model([60, 165]), 1).data == close(0.124201900666)
+
+
+def test_version_1_opens_into_a_model_that_now_has_more_to_store(path):
+    weights = {"block.0.weight": [[3, 4]], "block.0.bias": [5]}
+    document = json.loads(VERSION_1.read_text()) | {"architecture": None, "weights": weights}
+    path.write_text(json.dumps(document))
+    model = nn.load(path, into=Features(2))
+    assert weights_of(model) == [3, 4, 5, 2] and model.B.tolist() == Features(2).B.tolist()
+
+
+def test_untied_weights_do_not_load_into_tied_ones(path):
+    def build(second):
+        first = Neuron(1, weights=[1])
+        return Sequential(first, Neuron(1, weights=second or first.w))
+
+    nn.save(build([2]), path)
+    model = build(None)
+    with pytest.raises(ValueError, match="ties"):
+        nn.load(path, into=model)
+    assert weights_of(model) == [1, 0, 0]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="makes a FIFO")
+def test_only_a_writable_file_is_replaced(path):
+    path.write_text("old")
+    path.chmod(0o444)
+    pipe = path.with_name("pipe")
+    os.mkfifo(pipe)
+    for target, message in (path, "read-only"), (pipe, "regular file"):
+        with pytest.raises(OSError, match=message):
+            nn.save(MLP(1, [1]), target)
+    assert path.read_text() == "old" and pipe.is_fifo()

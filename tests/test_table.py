@@ -72,6 +72,7 @@ SAMPLES = {
     "square": (lambda x: x * x, each(FEW)),
     "identity": (lambda x: x, each(FEW)),
     "chain": (lambda x, y: x * y, PAIRS),
+    "strict_chain": (lambda x, y: x * y, PAIRS),
     "gap": (lambda x, y: x - y, PAIRS),
     "less": (lambda x, y: int(x < y), PAIRS),
     "less_equal": (lambda x, y: int(x <= y), PAIRS),
@@ -82,6 +83,7 @@ SAMPLES = {
 }
 # These exist to give a gradient other than the true one: operands, value and gradients.
 OVERRIDES = {"detach": ([2], 2, [0]), "with_slope": ([2, 3, 5], 2, [1, 5, 0])}
+OVERRIDES["refined"] = [2, 3], 3, [1, 0]
 POSITIVE_ONLY = {"pow", "log", "log1p", "sqrt"}
 
 
@@ -155,7 +157,7 @@ def test_rows_that_override_a_gradient(name):
     assert (y.data, ag.gradients(y, xs)) == (value, expected)
 
 
-MAY_HIDE_NAN = {"where", "chain", "less", "less_equal", "equal", "unequal", "both", "either"}
+MAY_HIDE_NAN = {"where", "chain", "strict_chain"} | {op.name for op in table.CONDITIONS}
 
 
 @pytest.mark.parametrize("name", sorted(set(SAMPLES) - MAY_HIDE_NAN))

@@ -134,3 +134,73 @@ def test_gradcheck_reports_the_worst_input():
     assert "FAILED" in str(report)
     assert not gradcheck(ag.step, 0)
     assert not gradcheck(lambda x: x.data * x, 3)
+
+
+def test_a_loss_on_a_derivative_trains_the_values_that_it_uses():
+    w = Value(2)
+    ((grad(lambda t: w * t * t)(1.0) - 1) ** 2 + w).backward()
+    assert w.grad == 13
+
+
+@pytest.mark.parametrize("transform, expected", [(grad, 6), (jacobian, 6), (hessian, 12)])
+def test_detach_gives_floats(transform, expected):
+    w = Value(2)
+    assert transform(lambda t: w * t**3, detach=True)(1.0) == expected
+    assert type(transform(lambda t: w * t**3, detach=True)(Value(1))) is float
+    with pytest.raises(TypeError, match="detach=True"):
+        float(transform(lambda t: w * t**3)(1.0))
+
+
+def compiled(transform):
+    return lambda f: ag.jit(transform(f))
+
+
+@pytest.mark.parametrize(
+    "transform", [grad, hessian, compiled(grad), lambda f: ag.jit(f).value_and_grad]
+)
+@pytest.mark.parametrize(
+    "f, x",
+    [
+        (lambda x: x.sqrt() ** 2, 0),
+        (lambda x: x.sqrt().cos(), 0),
+        (lambda x: (x**0.5) ** 2, 0),
+        (lambda x: x.log().exp(), 0),
+        (lambda x: 1 / (1 / x), 0),
+        (lambda x: ag.total(x * x).sqrt() ** 2, [0, 0]),
+        (lambda x: ag.primitive("root", math.sqrt, lambda x: 0.5 / ag.sqrt(x))(x) ** 2, 0),
+    ],
+)
+def test_a_slope_that_happens_to_be_zero_does_not_cancel_a_pole(transform, f, x):
+    with pytest.raises(NonFiniteError):
+        transform(f)(x)
+
+
+@pytest.mark.parametrize("transform", [grad, compiled(grad)])
+@pytest.mark.parametrize(
+    "f, x, expected",
+    [
+        (lambda x: 1 / (1 + (-x).exp()), -1000, 0),
+        (lambda x: 1 / (1 + x**400), 10, 0),
+        (lambda x: ag.where(x > 0, x.sqrt() ** 2, 3 * x), 0, 3),
+        (lambda x: 0 * x.sqrt() + x, 0, 1),
+        (lambda x: (x - 1).relu() * x.sqrt() + x, 0, 1),
+        (lambda x: ag.dot([x, x], [0, 0]).sqrt() + x, 2, 1),
+        (lambda x: (x / 0).tanh() + x, 2, 1),
+    ],
+)
+def test_a_zero_for_good_stops_an_infinity(transform, f, x, expected):
+    assert transform(f)(x) == expected
+
+
+@pytest.mark.parametrize("transform", [grad, hessian, compiled(grad), compiled(hessian)])
+def test_a_zero_in_the_data(transform):
+    assert not transform(lambda p: ag.exp(-((0 / p[0]) ** p[1])))([2, 0.7]).any()
+
+
+def test_numpy_keeps_to_the_table_on_the_argument():
+    assert grad(lambda x: np.maximum(x, 1).sum() + (2 * x).max())([1, 1]).tolist() == [1.5, 1.5]
+    assert ag.jit(lambda x: np.clip(x, 0, 1).sum())([[-1, 0.5], [2, 3]]).tolist() == [0.5, 2]
+    with pytest.raises(NonFiniteError):
+        grad(lambda x: np.maximum(np.log(x), 0).sum())([-1, 2])
+    with pytest.raises(TypeError, match="out="):
+        np.add(1, 2, out=Value(1))

@@ -4,17 +4,21 @@ import sys
 from collections.abc import Callable
 from hashlib import sha256
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any
 
 import numba
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba.core import event
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 
-# numba notices edits only to a function's own file, but the kernel is made from the table too.
-_SOURCES = [*Path(__file__).parent.glob("*.py"), *Path(__file__).parent.parent.glob("*.py")]
-_SOURCE_DIGEST = sha256(b"".join(path.read_bytes() for path in sorted(_SOURCES))).hexdigest()[:12]
+# numba notices edits only to a function's own file, but a kernel is made from these too.
+_SOURCES = [
+    *("op", "table", "algebra"),
+    *(f"compilation/{name}" for name in ["build", "instructions", "kernel", "intrinsics"]),
+    *("compilation/lanes", "compilation/elementary"),
+]
 
 # The kernel allocates nothing, so it can do without numba's reference counting.
 _OPTIONS = {"error_model": "numpy", "_nrt": False}
@@ -29,18 +33,32 @@ def inner(**options: Any) -> Callable[[Any], Any]:
     return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS, **options)
 
 
-def entry_point(signature: str) -> Callable[[Any], Any]:
+def entry_point(signature: str, *made_from: Any) -> Callable[[Any], Any]:
     """For functions that Python calls. They are built, or loaded, right away."""
+    files = [Path(__file__).parent.parent / f"{name}.py" for name in _SOURCES]
+    files += [Path(module.__file__) for module in made_from]
+    digest = sha256(b"".join(map(Path.read_bytes, files))).hexdigest()[:12]
 
     def build(function: Any) -> Any:
-        function.__qualname__ += "_" + _SOURCE_DIGEST  # This names its files in the cache.
+        function.__qualname__ += "_" + digest  # This names its files in the cache.
         with event.install_listener("numba:compile", _Announcer(function.__name__)):
             try:
-                return numba.njit(signature, nogil=True, cache=True, **_OPTIONS)(function)
+                return _cached(function, signature)
             except (RuntimeError, OSError):  # There is no folder that numba can write to.
                 return numba.njit(signature, nogil=True, **_OPTIONS)(function)
 
     return build
+
+
+def _cached(function: Any, signature: str) -> Any:
+    dispatcher = numba.njit(nogil=True, cache=True, **_OPTIONS)(function)
+    try:
+        dispatcher.compile(signature)
+    except (EOFError, UnpicklingError):
+        dispatcher.recompile()  # With nothing compiled yet, this only empties the damaged cache.
+        dispatcher.compile(signature)
+    dispatcher.disable_compile()
+    return dispatcher
 
 
 def address_of(signature: ir.FunctionType, emit: Callable[..., ir.Value]) -> int:
@@ -48,18 +66,16 @@ def address_of(signature: ir.FunctionType, emit: Callable[..., ir.Value]) -> int
 
     For a small one this is quick enough to need no cache on disk.
     """
-
-    def define(module: ir.Module, name: str) -> ir.Module:
-        function = ir.Function(module, signature, name)
+    with global_compiler_lock:
+        library = cpu_target.target_context.codegen().create_library("hanagrad")
+        module = library.create_ir_module("hanagrad")
+        function = ir.Function(module, signature, "unnamed")
         builder = ir.IRBuilder(function.append_basic_block())
         builder.ret(emit(builder, *function.args))
-        return module
-
-    name = "hanagrad_" + sha256(str(define(ir.Module(), "draft")).encode()).hexdigest()
-    with global_compiler_lock:
+        source = str(module)
+        name = "hanagrad_" + sha256(source.encode()).hexdigest()
         if name not in _libraries:
-            library = cpu_target.target_context.codegen().create_library(name)
-            library.add_ir_module(define(library.create_ir_module(name), name))
+            library.add_llvm_module(binding.parse_assembly(source.replace("unnamed", name, 1)))
             _libraries[name] = library
         return _libraries[name].get_pointer_to_function(name)
 

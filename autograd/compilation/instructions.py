@@ -9,6 +9,7 @@ from autograd.op import Op
 from autograd.table import TABLE
 
 SIZE = 8
+WIDTH = 8  # Numbers in one vector: 64 bytes, a cache line.
 
 # Rows that every plan has
 ZERO = 0

@@ -6,11 +6,16 @@ from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import get_cython_function_address, intrinsic
+from scipy.linalg import cython_blas
 
 from autograd.compilation.instructions import ELEMENTWISE
 from autograd.compilation.lanes import INTEGER, Lanes, call
+from autograd.errors import TraceError
 from autograd.table import passed_back
 
+# A capsule's name is its function's signature in C.
+if "(char *, char *, int *, " not in repr(cython_blas.__pyx_capi__["dgemm"]):
+    raise TraceError("cannot compile, because this SciPy's BLAS does not take 32-bit integers")
 binding.add_symbol(
     "hanagrad_dgemm", get_cython_function_address("scipy.linalg.cython_blas", "dgemm")
 )
@@ -35,7 +40,7 @@ def elementwise(width: int) -> Any:
                 a.store(rows, y, so_far + gradient * op.slopes[operand])
             else:
                 local = op.derivatives[operand](*operands)
-                a.store(rows, y, so_far + passed_back(op, gradient, local))
+                a.store(rows, y, so_far + passed_back(op, gradient, local, bool(op.pole)))
 
         done = builder.append_basic_block()
         switch = builder.switch(field(0), done)

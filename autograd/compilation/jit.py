@@ -11,10 +11,11 @@ import numpy as np
 from autograd.compilation.machine import Machine
 from autograd.compilation.plan import Plan
 from autograd.compilation.trace import trace
-from autograd.compilation.watch import Watch
 from autograd.graph import collector_paused
 from autograd.nonfinite import check_output
 from autograd.op import as_float
+from autograd.purity.reach import Reach
+from autograd.tracing import tracing
 from autograd.transforms import (
     Function,
     flatten,
@@ -24,7 +25,7 @@ from autograd.transforms import (
     value_and_grad,
     variables,
 )
-from autograd.value import Value, as_value, number_of, read_data
+from autograd.value import Value, as_value, read_data
 
 
 def jit(f: Function) -> "Compiled":
@@ -82,9 +83,10 @@ class Compiled:
         for i in failed:  # The eager engine either names the cause, or knows the right answer.
             point = shaped(table[i].astype(float), shape)
             if differentiate:
-                values[i], gradients[i] = value_and_grad(f)(point)
+                values[i], gradients[i] = value_and_grad(f, detach=True)(point)
             else:
-                values[i] = checked_numbers(f(_leaves(table[i], shape)))
+                with variables(list(map(Value, table[i])), shape) as argument:
+                    values[i] = checked_numbers(f(argument))
         if many:
             return values.reshape(-1, *program.shape), gradients
         value = shaped(values, program.shape)
@@ -95,7 +97,8 @@ class Compiled:
         if differentiate:
             return value_and_grad(f)(x)
         items, shape = flatten(x)
-        return f(_leaves(items, shape)), None
+        with variables(list(map(as_value, items)), shape) as argument:
+            return f(argument), None
 
 
 @dataclass(eq=False)
@@ -124,18 +127,22 @@ class _Program:
                 raise ValueError("the function's result is empty")
             return results
 
-        graph = trace(run, f)
+        arguments = {f"argument {i}": x for i, x in enumerate(f.args, 2)} | f.kwargs
+        self._f, self._reach = f, Reach({getattr(f.f, "__name__", "f"): f.f} | arguments)
+        self._reach.require_pure()
+        with tracing(0):
+            run()
+        graph = trace(run, self._reach)
         plan = Plan(graph, inputs, differentiate=not self.shape)
         self.machine = Machine(plan)
-        self._f, self._watch = f, Watch(f.f, f.args, f.kwargs)
         places = [i for i, node in enumerate(plan.shared) if node._serial < graph.start]
         self._weights, self._places = [plan.shared[i] for i in places], np.array(places)
 
     def is_stale(self, f: _Call) -> bool:
         old = self._f
         if f.args or f.kwargs or old.args or old.kwargs:
-            return not _same((f.args, f.kwargs), (old.args, old.kwargs)) or self._watch.changed()
-        return self._watch.changed()
+            return not _same((f.args, f.kwargs), (old.args, old.kwargs)) or self._reach.is_stale()
+        return self._reach.is_stale()
 
     def read_weights(self) -> None:
         if self._weights:
@@ -147,18 +154,14 @@ def checked_numbers(result: Any) -> list[float]:
     items = flatten(result)[0]
     for item in items:
         check_output(as_value(item))
-    return list(map(number_of, items))
-
-
-def _leaves(items: Any, shape: tuple[int, ...]) -> Any:
-    return shaped(np.fromiter(map(as_value, items), object), shape)
+    return [as_value(item).data for item in items]
 
 
 def _same(a: Any, b: Any) -> bool:
     if a is b or type(a) is not type(b):
         return a is b
     if isinstance(a, dict):
-        return a.keys() == b.keys() and all(_same(a[k], b[k]) for k in a)
+        return list(a) == list(b) and all(_same(a[k], b[k]) for k in a)
     if isinstance(a, (tuple, list)):
         return len(a) == len(b) and all(map(_same, a, b))
     if isinstance(a, np.ndarray):

@@ -11,8 +11,8 @@ from numba import int32, uint8
 
 from autograd.compilation import instructions as code
 from autograd.compilation.build import inner
+from autograd.compilation.instructions import WIDTH
 from autograd.compilation.intrinsics import at, call_python, dgemm, elementwise
-from autograd.compilation.plan import WIDTH
 
 one_lane, many_lanes = elementwise(1), elementwise(WIDTH)
 AS_IS, TRANSPOSED = ord("N"), ord("T")

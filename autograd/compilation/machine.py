@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from autograd.compilation import instructions as code
-from autograd.compilation.plan import WIDTH, Plan
+from autograd.compilation.instructions import WIDTH
+from autograd.compilation.plan import Plan
 from autograd.op import evaluate
 from autograd.value import read_data
 
@@ -18,7 +19,8 @@ MOST_LANES = 128
 CACHE_BYTES = 8 << 20  # More lanes amortise each instruction, until the rows outgrow the cache.
 WORK_PER_CALL = 1e8  # Between calls to the kernel, Python gets to see Ctrl-C.
 WORTH_A_THREAD = 2e6
-THREADS = min(os.cpu_count() or 1, 4)
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+THREADS = min(CORES, 4)
 NUMBERS_PER_PART = 1 << 18
 IN_ORDER = np.arange(MOST_LANES)
 
@@ -56,6 +58,8 @@ class Machine:
         count, columns = points.shape
         outputs = np.empty((count, self.plan.output_count))
         gradients = np.empty((count, columns if differentiate else 0))
+        if numba_is_off():
+            return np.full_like(outputs, np.nan), gradients, list(range(count))
         run = self._run if count * self.work < WORTH_A_THREAD else self._run_in_parts
         if not run(points, outputs, gradients):
             return outputs, gradients, []
@@ -112,6 +116,13 @@ def _callback(
         memories[lanes, 0][result, :used] = [evaluate(formula, numbers) for numbers in samples]
 
     return run_call
+
+
+@cache
+def numba_is_off() -> bool:
+    from numba import config
+
+    return bool(config.DISABLE_JIT)
 
 
 @cache

@@ -8,12 +8,11 @@ import numpy as np
 from autograd import table
 from autograd.compilation import instructions as code
 from autograd.compilation.backward import Backward, Instruction
+from autograd.compilation.instructions import WIDTH
 from autograd.compilation.rewrite import Product, PythonCall, Rewrite, Step
 from autograd.compilation.trace import Trace
 from autograd.op import Formula, Op
 from autograd.value import Value
-
-WIDTH = 8  # Numbers in one vector: 64 bytes, a cache line.
 
 
 class Call(NamedTuple):

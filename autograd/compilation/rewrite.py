@@ -84,6 +84,8 @@ class Rewrite:
             self._inline(node, op.forward, operands)
         elif not table.is_built_in(op) and not isinstance(op, PythonCall):
             self._inline(node, _expand_primitive, op, operands)
+        elif op is table.refined:
+            self.steps.append(Step(node, table.identity, operands[1:]))
         elif op is table.power and self._is(operands[1], 2, 3, 4):
             self._inline(node, _multiply_out, operands[0], int(operands[1]._number))
         elif op is table.add and self._is(operands[0], 0):  # As `sum` begins

@@ -2,10 +2,12 @@
 
 import os
 import re
+import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryFile
 
 from autograd.derivatives import require_value
 from autograd.graph import collector_paused
@@ -68,7 +70,7 @@ class Picture:
 def _render(source: str, format: str) -> bytes:
     import pygraphviz
 
-    with _graphviz_lock, _stderr_muted():
+    with _graphviz_lock, _complaints_raised():
         graph = pygraphviz.AGraph(string=source)
         if format == "png":
             graph.graph_attr.setdefault("dpi", PNG_DPI)
@@ -79,13 +81,23 @@ def _render(source: str, format: str) -> bytes:
 
 
 @contextmanager
-def _stderr_muted() -> Iterator[None]:
-    """Graphviz's own copy of Fontconfig warns, from C, about settings meant for newer ones."""
-    saved = os.dup(2)
-    try:
-        with open(os.devnull, "w") as nowhere:
-            os.dup2(nowhere.fileno(), 2)
+def _complaints_raised() -> Iterator[None]:
+    """Graphviz reports from C, to standard error, and then draws what it could make sense of."""
+    with TemporaryFile() as log, ExitStack() as cleanup:
+        with suppress(OSError):  # Standard error may be closed.
+            saved = os.dup(2)
+            cleanup.callback(os.close, saved)
+            cleanup.callback(os.dup2, saved, 2)
+        os.dup2(log.fileno(), 2)
         yield
-    finally:
-        os.dup2(saved, 2)
-        os.close(saved)
+        log.seek(0)
+        lines = log.read().decode(errors="replace").splitlines(keepends=True)
+    if any(line.startswith("Error: ") for line in lines):
+        raise ValueError(f"Graphviz cannot draw this graph:\n{''.join(_without_noise(lines))}")
+    if others := _without_noise(lines):  # Warnings, and what other threads wrote meanwhile
+        print(*others, sep="", end="", file=sys.stderr)
+
+
+def _without_noise(lines: list[str]) -> list[str]:
+    """Graphviz's own copy of Fontconfig warns about settings meant for newer ones."""
+    return [line for line in lines if not line.startswith("Fontconfig")]

@@ -3,9 +3,8 @@
 import re
 from typing import Any, NamedTuple
 
-from autograd import table
 from autograd.derivatives import require_value
-from autograd.graph import ancestors, collector_paused, descendants
+from autograd.graph import collector_paused, descendants
 from autograd.inspection.factors import MOST_FACTORS, TINY, Factors
 from autograd.inspection.paths import Path, how_many, largest_paths
 from autograd.inspection.printing import Printed, digits, joined, numeral, partial, words
@@ -144,12 +143,6 @@ SUM_INDENT = r"\quad +"
 
 def _why_unconnected(snapshot: Snapshot, x: Value) -> str:
     y_name, x_name = snapshot.name(snapshot.output).text, snapshot.name(x).text
-    is_probability = x._op in (table.sigmoid, table.probability)
-    if is_probability and any(source in snapshot.gradient for source in ancestors([x])[:-1]):
-        return (
-            f"{x_name} is not in the graph of {y_name}. A cross-entropy loss goes straight to the "
-            f"score behind a probability: ask about {x_name}.inputs[0] instead."
-        )
     return f"{y_name} does not depend on {x_name}."
 
 

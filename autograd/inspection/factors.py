@@ -130,4 +130,4 @@ class Factors:
 def _is_always_one(edge: Edge) -> bool:
     op, count = edge.target._op, len(edge.target._operands())
     is_bias = op is table.dot and count % 2 == 1 and edge.operand == count - 1
-    return is_bias or op is table.total or (op.linear and edge.factor == 1)
+    return is_bias or op in (table.total, table.refined) or (op.linear and edge.factor == 1)

@@ -73,7 +73,7 @@ class Printed(Algebra):
 
 def notation(op: Op, terms: Sequence[Printed]) -> Printed:
     """`op` of these terms, as it is written in a textbook."""
-    if op is table.identity:
+    if op in (table.identity, table.refined):
         return terms[0]
     if op is table.dot:
         n = len(terms) // 2

@@ -5,7 +5,7 @@ from collections.abc import Container
 from typing import NamedTuple
 
 from autograd.graph import ancestors
-from autograd.table import passed_back
+from autograd.table import refined
 from autograd.value import Value
 
 
@@ -56,7 +56,7 @@ class View:
         self.work += len(region)
         slope = {target: 1.0}
         for node in reversed(region):
-            if node is target or node not in self.shown:
+            if node is target or (node in slope and node not in self.shown):
                 for edge in direct_edges(node, self.relevant):
                     if node is not target or edge.source not in self.shown:
                         share = along(slope[node], edge)
@@ -82,14 +82,10 @@ def labelled_view(nodes: list[Value], also: set[Value]) -> View:
 def direct_edges(node: Value, relevant: Container[Value]) -> list[Edge]:
     positions = (i for i, operand in enumerate(node._operands()) if operand is not None)
     pairs = zip(positions, node._edges())
-    return [Edge(source, node, local, i) for i, (source, local) in pairs if source in relevant]
+    edges = [Edge(source, node, local, i) for i, (source, local) in pairs if source in relevant]
+    return [edge for edge in edges if edge.factor] if node._op is refined else edges
 
 
 def along(gradient: float, edge: Edge) -> float:
-    """What `edge` passes back of a gradient, by the engine's rules for 0 × inf."""
-    share = gradient * edge.factor
-    if share == share:
-        return share
-    if edge.operand is None and edge.factor == 0:
-        return 0.0  # Somewhere inside the edge a gradient of 0 stopped.
-    return passed_back(edge.target._op, gradient, edge.factor)
+    """What `edge` passes back. Wherever a gradient is not NaN, each 0 × inf on its way was 0."""
+    return 0.0 if gradient == 0 or edge.factor == 0 else gradient * edge.factor

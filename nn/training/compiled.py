@@ -6,13 +6,14 @@ from contextlib import contextmanager
 import numpy as np
 
 from autograd import TraceError, Value
-from autograd.compilation.machine import WORK_PER_CALL, Machine, aligned_zeros
+from autograd.compilation.machine import WORK_PER_CALL, Machine, aligned_zeros, numba_is_off
 from autograd.compilation.plan import Plan
 from autograd.compilation.trace import Trace
-from autograd.compilation.watch import Watch
 from autograd.graph import ancestors
+from autograd.purity.reach import Reach
 from autograd.table import is_built_in
 from autograd.value import write_data
+from nn import optimizers
 from nn.optimizers import Optimizer
 from nn.samples import sample, trace_sample
 from nn.training.eager import Block, EagerEngine
@@ -27,19 +28,17 @@ class CompiledEngine(EagerEngine):
 
     name = "compiled"
 
-    def __init__(self, job: Job, steps: int) -> None:
+    def __init__(self, job: Job, reach: Reach, row: int, steps: int) -> None:
         super().__init__(job)
-        self._steps = steps
-        self._compile()
-
-    def _compile(self) -> None:
-        job, optimizer, (X, y) = self.job, self.job.optimizer, self.job.training
-        self._watch: Watch | None = None
-        if type(optimizer).step is not Optimizer.step:
+        optimizer, (X, y) = job.optimizer, job.training
+        if _overrides(optimizer, "step", "zero_grad"):
             raise TraceError("cannot compile an optimizer with its own step(): give it a rule")
-        inputs, targets = sample(X[0], "x"), sample(y[0], "y")
+        rule = job.reach(**_overrides(optimizer, "rule", "settings", "update"))
+        rule.require_pure()
+        self._reaches = reach, rule
+        inputs, targets = sample(X[row], "x"), sample(y[row], "y")
         graph = trace_sample(
-            lambda: [job.loss_of(inputs, targets)], inputs + targets, job.model, job.loss
+            lambda: [job.compare(job.model(list(inputs)), targets)], inputs + targets, reach
         )
         if graph.earlier_results:
             raise TraceError("cannot compile a model that uses a result computed before the call")
@@ -48,17 +47,25 @@ class CompiledEngine(EagerEngine):
         self.state[:, : len(optimizer.params)] = optimizer._state
         self.weights = self.machine.shared[0, : len(optimizer.params)]
 
-        from nn.training import native  # Only now is numba loaded.
+        plan = self.machine.plan
+        self.may_use_other_values = len(plan.shared) > plan.trained_count
+
+        if numba_is_off():
+            raise TraceError("cannot compile, because NUMBA_DISABLE_JIT is set")
+        from nn.training import loop, native  # Only now is numba loaded.
+
+        self._loop = loop.training
 
         self.is_whole_step = (
             job.batch_size == 1
-            and self._steps >= LONG_RUN
+            and steps >= LONG_RUN
             and _is_tiny(graph, optimizer, inputs + targets)
         )
-        if self.is_whole_step:
-            self.native = native.compile_whole_step(optimizer, graph, inputs, targets)
-        else:
-            self.native = native.compile_update(optimizer)
+        with rule.rehearsal():
+            if self.is_whole_step:
+                self.native = native.compile_whole_step(optimizer, graph, inputs, targets)
+            else:
+                self.native = native.compile_update(optimizer)
         validated = len(job.validation[0]) if job.validation else 0
         work = self.machine.work * (job.batch_size + validated / job.steps_per_epoch)
         self.steps_per_call = int(WORK_PER_CALL / (work + len(self.weights))) + 1
@@ -80,13 +87,17 @@ class CompiledEngine(EagerEngine):
     @contextmanager
     def paused(self) -> Iterator[None]:
         self.finish()
-        watch = self._watch = self._watch or Watch(self.job.model, self.job.loss)
         try:
             yield
         finally:
             self._read_weights()
-        if watch.changed():
-            self._compile()
+
+    def is_stale(self) -> bool:
+        is_overridden = _overrides(self.job.optimizer, "step", "zero_grad")
+        return bool(is_overridden) or any(reach.is_stale() for reach in self._reaches)
+
+    def may_be_changed_by(self, other: Reach) -> bool:
+        return any(map(other.may_change, self._reaches))
 
     def _read_weights(self) -> None:
         self.machine.read_shared()
@@ -98,15 +109,13 @@ class CompiledEngine(EagerEngine):
 
     def _try(self, block: Block, first: int, last: int) -> int:
         """Take all these steps or none. Returns `last`, or the step that was not finite."""
-        from nn.training.loop import training
-
         job, machine, optimizer = self.job, self.machine, self.job.optimizer
         X, y = job.training
         X_held, y_held = job.validation or (X[:0], y[:0])
         settings = np.array([optimizer.steps, 0.0, optimizer.weight_decay, *optimizer.settings()])
         before, reached = (machine.shared.copy(), self.state.copy()), -1
         try:
-            reached = training(
+            reached = self._loop(
                 (machine.plan.code, machine.plan.forward_count, machine.plan.first_output),
                 (machine.shared, id(machine.callback)),
                 (machine.memory(job.batch_size), X, y, job.batch_size),
@@ -129,6 +138,17 @@ class CompiledEngine(EagerEngine):
                 optimizer.steps += last - first
                 optimizer.lr = block.rates.item((last - 1) // job.steps_per_epoch)
         return reached
+
+
+def _overrides(optimizer: Optimizer, *names: str) -> dict[str, object]:
+    """Those of these methods that are the user's, whether set on a class or on the instance."""
+    methods = {f"optimizer.{name}": getattr(optimizer, name) for name in names}
+    return {
+        name: method
+        for name, method in methods.items()
+        if getattr(method, "__globals__", None) is not vars(optimizers)
+        or getattr(method, "__self__", optimizer) is not optimizer
+    }
 
 
 def _is_tiny(graph: Trace, optimizer: Optimizer, data: list[Value]) -> bool:

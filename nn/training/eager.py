@@ -7,9 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from autograd import NonFiniteError, total
+from autograd import NonFiniteError, Value, total
 from autograd.nonfinite import check_output
+from autograd.purity.reach import Reach
 from autograd.value import read_data
+from nn.training.checks import NO_GRADIENT, gradient_flows
 from nn.training.job import Job
 
 SAMPLES_PER_GRAPH = 32  # A large batch is built and dropped in parts, so memory stays bounded.
@@ -34,8 +36,20 @@ class EagerEngine:
     name = "eager"
     epochs_per_block = 1
 
-    def __init__(self, job: Job) -> None:
-        self.job = job
+    reason: str | None = None
+    has_gradient = True
+    """False until some sample's loss has been seen to depend on a parameter."""
+    may_use_other_values = True
+
+    def __init__(self, job: Job, first_loss: Value | None = None) -> None:
+        """`first_loss` is that of the first sample, if it has been computed already."""
+        self.job, self._first_loss = job, first_loss
+
+    def is_stale(self) -> bool:
+        return False
+
+    def may_be_changed_by(self, other: Reach) -> bool:
+        return False
 
     def advance(self, block: Block, step: int) -> int:
         """Do a moment's work on the block, starting with `step`. Returns the step that is next."""
@@ -46,6 +60,8 @@ class EagerEngine:
         try:
             block.loss_sums[step] = self._descend(rows)
             if batch == job.steps_per_epoch - 1:
+                if not self.has_gradient:
+                    raise ValueError(NO_GRADIENT)
                 block.validation_losses[epoch] = self._validate()
                 if block.weights.size:
                     block.weights[epoch] = read_data(job.optimizer.params)
@@ -66,16 +82,22 @@ class EagerEngine:
 
     def _descend(self, rows: list[int]) -> float:
         job, loss_sum = self.job, 0.0
-        job.optimizer.zero_grad()
+        if self._first_loss is None:
+            job.optimizer.zero_grad()
         for first in range(0, len(rows), SAMPLES_PER_GRAPH):
             part = rows[first : first + SAMPLES_PER_GRAPH]
-            loss = total([job.loss_of_row(job.training, row) for row in part])
+            loss = total(map(self._loss, part))
+            self.has_gradient = self.has_gradient or gradient_flows(job, loss)
             (loss / len(rows)).backward()
             loss_sum += loss.data
         if not math.isfinite(loss_sum):
             raise NonFiniteError(f"the loss is {loss_sum}")
         job.optimizer.step()
         return loss_sum
+
+    def _loss(self, row: int) -> Value:
+        loss, self._first_loss = self._first_loss, None
+        return self.job.loss_of_row(self.job.training, row) if loss is None else loss
 
     def _validate(self) -> float:
         samples, loss_sum = self.job.validation, 0.0

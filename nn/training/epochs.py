@@ -1,18 +1,17 @@
 """Epochs: shuffling, schedules and early stopping, whichever engine takes the steps."""
 
 import math
-from contextlib import nullcontext
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from autograd.compilation.watch import is_self_contained
 from autograd.value import write_data
-from nn.checks import non_negative
 from nn.schedules import Schedule
+from nn.training.choice import Chooser
 from nn.training.eager import Block, EagerEngine
 from nn.training.job import Job
 from nn.training.progress import progress_bar
+from nn.training.rates import Rates
 
 SNAPSHOT_NUMBERS = 1 << 22  # The most weights that early stopping keeps at once
 
@@ -26,6 +25,8 @@ class History:
     best_epoch: int | None = None
     """With `patience`, the index of the epoch whose weights the model now has."""
     engine: str = "eager"
+    reason: str | None = None
+    """Why it ran eagerly, if it did."""
 
     def __repr__(self) -> str:
         curves = {"loss": self.loss, "validation_loss": self.validation_loss}
@@ -34,7 +35,7 @@ class History:
 
 
 def run_epochs(
-    engine: EagerEngine,
+    choose: Chooser,
     epochs: int,
     seed: int | None,
     schedule: Schedule | None,
@@ -42,23 +43,26 @@ def run_epochs(
     progress: bool | None,
 ) -> History:
     """Train, a block of epochs at a time. Without a `seed`, the rows stay in order."""
-    job, history = engine.job, History(engine=engine.name)
-    kept = len(job.optimizer.params) if patience else 0
-    longest_block = min(engine.epochs_per_block, SNAPSHOT_NUMBERS // (kept + 1) + 1)
-    # A schedule that looks at anything, or changes it, has to run between the epochs, not ahead.
-    interacts = schedule is not None and not is_self_contained(schedule)
+    job, history = choose.job, History()
+    engine, rates = EagerEngine(job), Rates(job, schedule, epochs)
+    rows, kept = len(job.training[0]), len(job.optimizer.params) if patience else 0
     best_loss, best_weights = math.inf, None
     done, end = 0, min(epochs, patience or epochs)  # Each new best loss moves the end further.
     try:
         with progress_bar(progress, epochs) as show:
             while done < end:
-                count = 1 if interacts else min(end - done, longest_block)
-                with engine.paused() if interacts else nullcontext():
-                    block = _next_block(job, count, seed, schedule, kept)
+                first = job.optimizer.epochs
+                rate = rates.next(engine)
+                if not done or (rates.interacts(engine) and engine.is_stale()):
+                    engine, job.optimizer.lr = EagerEngine(job), rate
+                    engine = choose(_orders(rows, first, 1, seed).item(0), epochs - done)
+                    history.engine, history.reason = engine.name, engine.reason
+                count = min(end - done, engine.epochs_per_block, SNAPSHOT_NUMBERS // (kept + 1) + 1)
+                block = _new_block(job, rates.ahead(engine, rate, count), seed, kept)
                 step = 0
                 while step < len(block.loss_sums):
                     step = engine.advance(block, step)
-                    job.optimizer.epochs = block.first_epoch + step // job.steps_per_epoch
+                    job.optimizer.epochs = first + step // job.steps_per_epoch
                     show(done + step / job.steps_per_epoch, history.loss)
                 _record(history, block, job)
                 if patience and block.validation_losses.min() < best_loss:
@@ -75,16 +79,11 @@ def run_epochs(
     return history
 
 
-def _next_block(
-    job: Job, count: int, seed: int | None, schedule: Schedule | None, kept: int
-) -> Block:
-    first, rows = job.optimizer.epochs, len(job.training[0])
-    rates = np.full(count, job.optimizer.lr)
-    if schedule:
-        rates[:] = [non_negative("the schedule's rate", schedule(first + i)) for i in range(count)]
+def _new_block(job: Job, rates: np.ndarray, seed: int | None, kept: int) -> Block:
+    first, count = job.optimizer.epochs, len(rates)
     return Block(
         first,
-        orders=_orders(rows, first, count, seed),
+        orders=_orders(len(job.training[0]), first, count, seed),
         rates=rates,
         loss_sums=np.zeros(count * job.steps_per_epoch),
         validation_losses=np.zeros(count),

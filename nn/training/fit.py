@@ -1,28 +1,20 @@
-"""`fit`: checking what it is given, and choosing an engine."""
+"""`fit`: checking what it is given."""
 
 import random
-import sys
 from collections.abc import Callable
 from typing import Any
 
-from autograd.graph import collector_paused
 from nn.checks import non_negative, whole
-from nn.data import as_samples
-from nn.engines import check_engine, compiled_or_none, with_cost
+from nn.data import Names, as_samples, column_names
+from nn.engines import check_engine
 from nn.layers import check_parameter_count
 from nn.losses import mse
 from nn.module import Module
 from nn.optimizers import Adam, Optimizer
-from nn.samples import sample
 from nn.schedules import Schedule
-from nn.training.compiled import CompiledEngine
-from nn.training.eager import EagerEngine
+from nn.training.choice import Chooser
 from nn.training.epochs import History, run_epochs
 from nn.training.job import Job, Samples
-
-# Compiling pays once eager work would take longer than this, in seconds.
-FIT_WORTH_LOADING_NUMBA, FIT_WORTH_TRACING = 0.7, 0.005
-SECONDS_PER_STEP = 25e-6
 
 
 def fit(
@@ -55,52 +47,43 @@ def fit(
     if patience is not None and whole("patience", patience) and validation is None:
         raise ValueError("patience needs validation=(X, y) to tell when to stop")
     seed = random.getrandbits(64) if seed is None else whole("seed", seed, least=0)
-    training = as_samples(X, y)
+    inputs, outputs = model._input_names() or column_names(X), model.output_names or _outputs(y)
+    training = as_samples(X, y, inputs, outputs)
     rows = len(training[0])
     batch_size = rows if batch_size is None else min(whole("batch_size", batch_size), rows)
     parameters = model.parameters()
     check_parameter_count(len(parameters))
-    optimizer = optimizer or Adam(parameters)
-    job = Job(model, loss, optimizer, training, _held_out(validation, training), batch_size)
-    stepper = _check_and_choose(job, parameters, engine, epochs)
+    held_out = _held_out(validation, training, inputs, outputs)
+    given, optimizer = optimizer, optimizer or Adam(parameters)
+    job = Job(model, parameters, loss, optimizer, training, held_out, batch_size, bool(given))
 
-    own_decay = optimizer.weight_decay
+    own_decay, steps = optimizer.weight_decay, optimizer.steps
     try:
         optimizer.weight_decay += 2 * l2
-        return run_epochs(stepper, epochs, seed if shuffle else None, schedule, patience, progress)
+        order = seed if shuffle else None
+        return run_epochs(Chooser(job, engine), epochs, order, schedule, patience, progress)
     finally:
         optimizer.weight_decay = own_decay
-        optimizer.zero_grad()
-        for parameter in parameters:
+        for parameter in *optimizer.params, *parameters:
             parameter.grad = 0.0
+        for value, gradient in job.other_grads.items():
+            value.grad = gradient
+        if optimizer.steps > steps:
+            model._remember_names(inputs, outputs)
 
 
-@collector_paused()
-def _check_and_choose(job: Job, parameters: list[Any], engine: str, epochs: int) -> EagerEngine:
-    X, y = job.training
-    prediction, cost = with_cost(lambda: job.model(sample(X[0], "x")), len(parameters))
-    job.check_targets(prediction, y, "y")
-    if job.validation:
-        job.check_targets(prediction, job.validation[1], "the validation y")
-    first_loss, loss_cost = with_cost(lambda: job.compare(prediction, sample(y[0], "y")), 0)
-    cost += loss_cost
-    job.check_optimizer(parameters, first_loss)
-    job.check_gradient_flows(first_loss)
-
-    samples = len(X) + (len(job.validation[0]) / 2 if job.validation else 0)
-    seconds = epochs * (samples * cost + job.steps_per_epoch * SECONDS_PER_STEP)
-    loaded = "nn.training.loop" in sys.modules
-    pays = seconds > (FIT_WORTH_TRACING + 4 * cost if loaded else FIT_WORTH_LOADING_NUMBA)
-    steps = epochs * job.steps_per_epoch
-    return compiled_or_none(engine, pays, lambda: CompiledEngine(job, steps)) or EagerEngine(job)
+def _outputs(y: Any) -> Names:
+    """A single target has no order to get wrong."""
+    names = column_names(y)
+    return names if names and len(names) > 1 else None
 
 
-def _held_out(validation: Any, training: Samples) -> Samples | None:
+def _held_out(validation: Any, training: Samples, inputs: Names, outputs: Names) -> Samples | None:
     if validation is None:
         return None
     if not isinstance(validation, (tuple, list)) or len(validation) != 2:
         raise TypeError("validation must be a pair (X, y)")
-    samples = as_samples(validation[0], validation[1], "the validation ")
+    samples = as_samples(validation[0], validation[1], inputs, outputs, "the validation ")
     for name, held, trained in zip("Xy", samples, training):
         if held.shape[1] != trained.shape[1]:
             raise ValueError(

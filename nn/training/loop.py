@@ -7,6 +7,7 @@ from autograd.compilation.build import DATA, entry_point, inner
 from autograd.compilation.instructions import FIRST_INPUT, SEED
 from autograd.compilation.intrinsics import at, pointer
 from autograd.compilation.kernel import load, run
+from nn.training import native
 from nn.training.native import call_native
 
 MATRIX, VECTOR = "float64[:, ::1]", "float64[::1]"
@@ -47,7 +48,8 @@ def loss_sum(
     f"int64(Tuple((int32[:, ::1], int64, int64)), Tuple(({MATRIX}, int64)), "
     f"Tuple(({MATRIX}, {DATA}, {DATA}, int64)), Tuple(({MATRIX}, {DATA}, {DATA}, int64[::1])), "
     f"Tuple((int64, boolean, {MATRIX}, {VECTOR})), "
-    f"Tuple((int64[:, ::1], {VECTOR}, {VECTOR}, {VECTOR}, {MATRIX})), int64, int64)"
+    f"Tuple((int64[:, ::1], {VECTOR}, {VECTOR}, {VECTOR}, {MATRIX})), int64, int64)",
+    native,
 )
 def training(
     plan: Any,
@@ -64,7 +66,7 @@ def training(
     shared, callback = machine
     memory, X, y, batch_size = data
     held_memory, held_X, held_y, in_order = held_out
-    native, is_whole_step, state, settings = optimizer
+    update, is_whole_step, state, settings = optimizer
     orders, rates, loss_sums, validation_losses, snapshots = block
     weights = pointer(shared)
     updated = weights, at(weights, shared.shape[1]), pointer(state), pointer(settings)
@@ -84,7 +86,7 @@ def training(
                 program, len(program), output, shared, callback, memory, X, y, samples, count
             )
         sample = at(pointer(X), samples[0] * X.shape[1]), at(pointer(y), samples[0] * y.shape[1])
-        loss += call_native(native, updated + sample + (state.shape[1],))
+        loss += call_native(update, updated + sample + (state.shape[1],))
         loss_sums[step] = loss
         if not math.isfinite(loss):
             return step

@@ -13,8 +13,8 @@ from numba.extending import intrinsic
 
 from autograd import Value
 from autograd.compilation.build import address_of
+from autograd.compilation.instructions import WIDTH
 from autograd.compilation.lanes import DOUBLE, INTEGER, Lanes
-from autograd.compilation.plan import WIDTH
 from autograd.compilation.trace import Trace
 from autograd.derivatives import gradient_graph
 from autograd.graph import ancestors

@@ -1,0 +1,74 @@
+"""Which variables and attributes a function's code mentions, on any of its branches."""
+
+import dis
+from dataclasses import dataclass, field
+from functools import lru_cache
+from types import CodeType
+
+GLOBAL = {
+    "LOAD_GLOBAL",
+    "LOAD_NAME",
+    "LOAD_FROM_DICT_OR_GLOBALS",
+    "STORE_GLOBAL",
+    "DELETE_GLOBAL",
+}
+ENCLOSING = {"LOAD_DEREF", "LOAD_CLASSDEREF", "LOAD_FROM_DICT_OR_DEREF"}
+ATTRIBUTE = {"LOAD_ATTR", "LOAD_METHOD"}
+
+
+@dataclass
+class Mentions:
+    """A chain is a variable and the attributes that follow it, such as ("np", "random", "rand")."""
+
+    global_chains: list[list[str]] = field(default_factory=list)
+    enclosing_chains: list[list[str]] = field(default_factory=list)
+    attributes: set[str] = field(default_factory=set)
+    """Those that are in no chain."""
+    strings: set[str] = field(default_factory=set)
+    imports: bool = False
+    assigns: bool = False
+    """To an attribute, or to a variable outside the function."""
+
+
+@lru_cache(4096)
+def mentions(code: CodeType) -> Mentions:
+    found, chain = Mentions(), None
+    for line in dis.get_instructions(code):
+        if line.is_jump_target:  # As in (a if c else b).x, where x may belong to either
+            chain = None
+        if line.opname == "EXTENDED_ARG":
+            continue
+        if chain is not None and line.opname in ATTRIBUTE:
+            chain.append(line.argval)
+            continue
+        chain = None
+        if line.opname.startswith(("STORE_", "DELETE_")):
+            found.assigns |= line.opcode in dis.hasname or line.argval in code.co_freevars
+        if line.opname in GLOBAL:
+            found.global_chains.append(chain := [line.argval])
+        elif line.opname in ENCLOSING and line.argval in code.co_freevars:
+            found.enclosing_chains.append(chain := [line.argval])
+        elif line.opname == "IMPORT_NAME":
+            found.imports = True
+        elif line.opname == "MATCH_CLASS":
+            found.attributes.add("getattr")
+        elif line.opcode in dis.hasname:
+            found.attributes.add(line.argval)
+
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            inner = mentions(constant)
+            found.global_chains += inner.global_chains
+            for inner_chain in inner.enclosing_chains:
+                if inner_chain[0] in code.co_freevars:
+                    found.enclosing_chains.append(inner_chain)
+                else:
+                    found.attributes.update(inner_chain[1:])
+            found.attributes |= inner.attributes
+            found.strings |= inner.strings
+            found.imports |= inner.imports
+            found.assigns |= inner.assigns
+        else:
+            items = constant if isinstance(constant, tuple) else [constant]
+            found.strings.update(item for item in items if isinstance(item, str))
+    return found

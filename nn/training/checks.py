@@ -1,0 +1,90 @@
+"""The checks that come before any weight changes. None of them calls the model."""
+
+from typing import Any
+
+import numpy as np
+
+from autograd import TraceError, Value, table
+from autograd.graph import ancestors
+from autograd.purity.reach import Reach
+from autograd.transforms import flatten
+from nn.contents import contents, holds_only_parameters, values_in, walk
+from nn.module import Module
+from nn.samples import sample, trace_sample
+from nn.training.job import Job
+
+NO_GRADIENT = (
+    "no parameter can get a gradient: the loss does not depend on any. "
+    "Does the model or the loss compute with .data or .detach()?"
+)
+
+
+def check_targets(job: Job, prediction: Any, loss_reach: Reach) -> None:
+    """Show a pure loss the most unusual targets: if it refuses any, it refuses one of these."""
+    targets = sample(job.training[1][0], "y")
+    try:
+        trace_sample(lambda: [job.compare(prediction, targets)], targets, loss_reach)
+    except TraceError:
+        return  # It might notice the extra calls, so it meets each target only in its turn.
+    for samples in filter(None, [job.training, job.validation]):
+        y = samples[1]
+        measures = y.min(axis=1), y.sum(axis=1), np.abs(y[:, 0]), y[:, 0] % 1, y.max(axis=1)
+        for row in sorted({int(extreme) for m in measures for extreme in (m.argmin(), m.argmax())}):
+            job.compare_with_row(prediction, samples, row)
+
+
+def check_optimizer(job: Job, loss: Value) -> None:
+    if job.optimizer.params != job.parameters:
+        strangers = set(job.optimizer.params).difference(job.parameters)
+        if strangers and strangers.difference(ancestors([loss])):
+            raise ValueError(
+                "the optimizer holds parameters that neither this model nor the loss uses: "
+                "was it made for another model?"
+            )
+
+
+def gradient_flows(job: Job, loss: Value) -> bool:
+    """Whether a gradient could reach a trained parameter. Raises if a step is all that stops it."""
+    trained = set(job.optimizer.params)
+    pending, seen, met_step = [loss], {None, loss}, False
+    while pending:
+        node = pending.pop()
+        if node in trained:
+            return True
+        met_step |= node._op is table.step
+        if node._op is not table.step:
+            pending += set(node._operands()) - seen
+            seen.update(node._operands())
+    if met_step:
+        raise ValueError(
+            "no parameter can get a gradient: every path to the loss crosses a step "
+            'function, whose derivative is 0 everywhere. Train with "sigmoid" instead'
+        )
+    return False
+
+
+def check_values_are_found(job: Job, prediction: Any, loss: Value, before: Reach) -> None:
+    """A weight that is in no module would be neither trained nor saved."""
+    known = {*job.parameters, *job.optimizer.params}
+
+    def unknown_leaves(results: list[Any]) -> list[Value]:
+        nodes = ancestors(x for x in results if isinstance(x, Value))
+        older = [x for x in nodes if x._op is None and x._needs_gradient and x._serial < job.start]
+        return [leaf for leaf in older if leaf not in known]
+
+    job.other_grads = {leaf: leaf.grad for leaf in unknown_leaves([loss])}
+    if not job.other_grads:
+        return
+    # With an optimizer of their own, users have said which of the loss's Values are to move.
+    used = unknown_leaves(flatten(prediction)[0] if job.has_own_optimizer else [loss])
+    reach = Reach({"model": job.model, "loss": job.loss}, vouched=True)
+    modules = [item for item in reach.reached.values() if isinstance(item, Module)]
+    places = walk([job.model, *modules], contents, holds_only_parameters)
+    owned = {leaf for place in places for leaf in values_in(place.item)}
+    for leaf in used:
+        was_state = before.holds(leaf) and not reach.holds(leaf)
+        if leaf not in owned and not was_state:
+            raise ValueError(
+                f"the loss depends on {leaf!r}, which is in none of the model's attributes, so it "
+                "would be neither trained nor saved. Keep it in one, or make it a plain number"
+            )

@@ -1,0 +1,54 @@
+"""Asking the schedule for each epoch's learning rate: in its turn, unless it cannot tell."""
+
+from contextlib import nullcontext, suppress
+
+import numpy as np
+
+from autograd import TraceError
+from nn.checks import non_negative
+from nn.schedules import Schedule
+from nn.training.eager import EagerEngine
+from nn.training.job import Job
+
+
+class Rates:
+    def __init__(self, job: Job, schedule: Schedule | None, epochs: int) -> None:
+        self._optimizer, self._schedule = job.optimizer, schedule
+        self._reach = job.reach(schedule=schedule)
+        if schedule and self._optimizer.epochs and epochs:
+            self._refuse_if_over(schedule, epochs)
+
+    def interacts(self, engine: EagerEngine) -> bool:
+        """Whether the schedule might see or change anything of the training."""
+        reach = self._reach
+        sees_training = reach.has_values or id(self._optimizer) in reach.reached
+        return sees_training or engine.may_be_changed_by(reach) or reach.is_stale()
+
+    def next(self, engine: EagerEngine) -> float:
+        with engine.paused() if self.interacts(engine) else nullcontext():
+            return self._rate(self._optimizer.epochs)
+
+    def ahead(self, engine: EagerEngine, rate: float, most: int) -> np.ndarray:
+        """`rate`, and those of as many further epochs as can be known now."""
+        if not self._schedule:
+            return np.full(most, rate)
+        first = self._optimizer.epochs
+        count = 1 if self.interacts(engine) else most
+        return np.array([rate, *map(self._rate, range(first + 1, first + count))])
+
+    def _rate(self, epoch: int) -> float:
+        if not self._schedule:
+            return self._optimizer.lr
+        return non_negative("the schedule's rate", self._schedule(epoch))
+
+    def _refuse_if_over(self, schedule: Schedule, epochs: int) -> None:
+        first, is_over = self._optimizer.epochs, False
+        with suppress(TraceError), self._reach.rehearsal():
+            # Two at least, since a cycle may pass through 0.
+            is_over = not any(map(schedule, range(first, first + max(epochs, 2))))
+        if is_over:
+            raise ValueError(
+                f"the schedule's rate is 0 for all of this fit, because the optimizer has run "
+                f"{first} epochs and a schedule carries on from there. To start the schedule "
+                "anew, set optimizer.epochs = 0"
+            )

@@ -1,0 +1,54 @@
+"""Tables are matched by their labels, or refused."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import nn
+
+frame = pd.DataFrame(np.random.default_rng(0).normal(size=(8, 2)), columns=["age", "pay"])
+swapped, y = frame[["pay", "age"]], frame["age"] > 0
+
+
+def fitted():
+    model = nn.MLP(2, [3, 1], "tanh", seed=0)
+    nn.fit(model, frame, y, epochs=1, seed=0)
+    return model
+
+
+def standardized():
+    return nn.Sequential(nn.Standardize(frame), nn.MLP(2, [3, 1], "tanh", seed=0))
+
+
+@pytest.mark.parametrize("build", [fitted, standardized])
+def test_columns_are_matched_by_name_also_after_saving(build, tmp_path):
+    expected = build().predict(frame.to_numpy()).tolist()
+    nn.save(build(), tmp_path / "model.json")
+    for model in build(), nn.load(tmp_path / "model.json"):
+        assert model.predict(swapped).tolist() == expected
+        assert model.predict(pd.DataFrame(frame.to_numpy())).tolist() == expected
+        assert model(swapped[:1]).data == model(swapped.iloc[0]).data == expected[0]
+        with pytest.raises(ValueError, match="'salary'.*'pay'"):
+            model.predict(frame.rename(columns={"pay": "salary"}))
+        with pytest.raises(ValueError, match="8 rows"):
+            model(frame)
+
+
+def test_validation_and_a_second_fit_are_matched_by_name():
+    def losses(later):
+        model = nn.MLP(2, [3, 2], "tanh", seed=0)
+        first = nn.fit(model, frame, frame, epochs=1, seed=0, validation=(later, later))
+        return first.validation_loss, nn.fit(model, later, later, epochs=1, seed=0).loss
+
+    assert losses(swapped) == losses(frame)
+
+
+def test_rows_in_another_order_are_not_paired_by_position():
+    with pytest.raises(ValueError, match=r"y\.loc\[X\.index\].*to_numpy"):
+        nn.fit(nn.MLP(2, [1]), frame, y[::-1])
+
+
+def test_labels_are_never_taken_for_data():
+    model = nn.Neuron(2, "identity", weights=[1, 10])
+    assert model(pd.DataFrame([[2, 3]])).data == 32
+    assert model.predict(pd.DataFrame({"filled": [2], "mask": [3]})).tolist() == [32]
