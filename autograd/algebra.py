@@ -1,22 +1,31 @@
 """Python's operators for the symbols that print formulas and emit machine code."""
 
-from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import Any, NoReturn, Self
 
 import numpy as np
 
 from autograd import table
-from autograd.op import Op, Symbol
+from autograd.op import Formula, Op, Symbol
+from autograd.ufuncs import clip
 
-NUMPY_NAMES = {"subtract": "sub", "multiply": "mul", "divide": "div", "negative": "neg"}
-NUMPY_NAMES |= {"power": "pow", "absolute": "abs", "arctan": "atan", "not_equal": "unequal"}
+# fmt: off
+NUMPY_NAMES = {
+    "subtract": table.sub, "multiply": table.mul, "divide": table.div, "negative": table.neg,
+    "power": table.power, "absolute": table.absolute, "arctan": table.atan,
+    "not_equal": table.unequal, "logical_and": table.both, "logical_or": table.either,
+    **{name: table.TABLE[name] for name in [
+        "add", "exp", "log", "log1p", "sqrt", "sin", "cos", "tan", "tanh", "maximum", "minimum",
+        "less", "less_equal", "equal",
+    ]},
+}
+# fmt: on
 
 
-def _method(op: Op) -> Callable[..., Any]:
+def _method(op: Op) -> Formula:
     return lambda *operands: op(*operands)
 
 
-def _reflected(op: Op) -> Callable[..., Any]:
+def _reflected(op: Op) -> Formula:
     return lambda self, other: op(other, self)
 
 
@@ -35,21 +44,25 @@ class Algebra(Symbol):
     __eq__, __ne__ = _method(table.equal), _method(table.unequal)
     __neg__, __abs__ = _method(table.neg), _method(table.absolute)
 
-    def __pos__(self) -> Any:
+    def __pos__(self) -> Self:
         return self
 
-    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Any, **options: Any) -> Any:
+    def __array_ufunc__(
+        self, ufunc: np.ufunc, method: str, *operands: Any, **options: object
+    ) -> object:
         if method != "__call__" or options:
             return NotImplemented
         if ufunc in (np.greater, np.greater_equal):
             return (table.less if ufunc is np.greater else table.less_equal)(*operands[::-1])
-        op = table.TABLE.get(NUMPY_NAMES.get(ufunc.__name__, ufunc.__name__))
+        op = NUMPY_NAMES.get(ufunc.__name__)
         return op(*operands) if op else NotImplemented
 
-    def __array_function__(self, function: Any, _: Any, operands: Any, options: Any) -> Any:
+    def __array_function__(
+        self, function: object, _: object, operands: Any, options: object
+    ) -> object:
         """A symbol stands for each element in turn, so a sum or a norm of it must fail."""
         if function is np.clip and not options:
-            return table.minimum(table.maximum(*operands[:2]), operands[2])
+            return clip(*operands)
         return table.where(*operands) if function is np.where else NotImplemented
 
     def __array__(self, *_: object, **__: object) -> NoReturn:

@@ -4,79 +4,82 @@ Both would recurse once for each level of a graph. Here a node's ancestors go fi
 youngest, so that every node finds its operands done already.
 """
 
-from __future__ import annotations
-
 import copy
 import threading
 import weakref
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import Any
 
-from autograd.graph import ancestors, collector_paused, serials
-
-if TYPE_CHECKING:
-    from autograd.value import Value
+from autograd.collector import collector_paused
 
 _this_thread = threading.local()
+Node = Any  # This module lies below the class, and handles nothing but its slots.
+Recipe = tuple[object, ...]
 
 
 @collector_paused()
-def deepcopy(root: Value, memo: dict[int, Any]) -> Value:
-    def twin(a: Any) -> Any:
-        return tuple(map(twin, a)) if type(a) is tuple else a if a is None else memo[id(a)]
+def deepcopy(root: Node, memo: dict[int, Any]) -> Node:
+    def twin(operand: Node) -> Node:
+        return None if operand is None else memo[id(operand)]
 
-    for node in ancestors([root], stop=lambda node: id(node) in memo):
+    for node in root._graph(lambda node: id(node) in memo):
         if id(node) not in memo:
-            memo[id(node)] = _rebuild(None, twin(node._a), twin(node._b), *_fields(node))
+            memo[id(node)] = _rebuild(None, *_fields(node, twin))
             if hasattr(node, "__dict__"):
                 vars(memo[id(node)]).update(copy.deepcopy(vars(node), memo))
     return memo[id(root)]
 
 
-def reduce(node: Value) -> tuple[Any, ...]:
+def reduce(node: Node) -> Recipe:
     first = None
-    if node._op is not None:
+    if node.operation:
         record = _Record.current()
         first = record, _Ancestors(node, record)
-    return _rebuild, (first, node._a, node._b, *_fields(node)), getattr(node, "__dict__", None)
+    return _rebuild, (first, *_fields(node, lambda x: x)), getattr(node, "__dict__", None)
 
 
 class _Record:
     """The nodes that the running pickler has been given. Only that pickler keeps this alive."""
 
     def __init__(self) -> None:
-        self.nodes: set[Value] = set()
+        self.serials: set[int] = set()
 
     @staticmethod
-    def current() -> _Record:
+    def current() -> "_Record":
         record = getattr(_this_thread, "record", lambda: None)() or _Record()
         _this_thread.record = weakref.ref(record)
         return record
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        self.nodes.clear()  # A pickler asks only once, so this one is new.
+    def __reduce__(self) -> Recipe:
+        self.serials.clear()  # A pickler asks only once, so this one is new.
         return tuple, ()
 
 
 class _Ancestors:
     """Pickles as the list of a node's ancestors that are not on record yet."""
 
-    def __init__(self, node: Value, record: _Record) -> None:
-        self.node, self.done = node, record.nodes
+    def __init__(self, node: Node, record: _Record) -> None:
+        self.node, self.done = node, record.serials
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        if self.node in self.done:
+    def __reduce__(self) -> Recipe:
+        if self.node.serial in self.done:
             return tuple, ()
-        nodes = ancestors([self.node], stop=self.done.__contains__)
-        self.done.update(nodes)
+        nodes = self.node._graph(lambda node: node.serial in self.done)
+        self.done.update(node.serial for node in nodes)
         return tuple, (nodes[:-1],)
 
 
-def _fields(node: Value) -> tuple[Any, ...]:
-    return type(node), node.data, node.grad, node.label, node._op, node._x, node._y
+def _fields(node: Node, twin: Callable[[Node], Node]) -> Recipe:
+    is_wide = node.operation and node._x is None
+    wide = (tuple(map(twin, node.operands)), node._numbers) if is_wide else ()
+    own = type(node), node.data, node.grad, node.label, node.operation, node._x, node._y
+    return twin(node._left), twin(node._right), *own, *wide
 
 
-def _rebuild(_first: Any, a: Any, b: Any, kind: type[Value], *fields: Any) -> Value:
+def _rebuild(_first: object, left: Node, right: Node, kind: Node, *fields: object) -> Node:
     node = object.__new__(kind)
-    node._number, node.grad, node.label, node._op, node._x, node._y = fields
-    node._a, node._b, node._serial, node._adjoint = a, b, next(serials), None
+    node._data, node.grad, node.label, node.operation, node._x, node._y, *wide = fields
+    node._left, node._right, node._seen_by, node.serial = left, right, None, next(node._serials)
+    if wide:
+        node.operands, node._numbers = wide
     return node

@@ -1,104 +1,119 @@
 """Gradients of a graph that leave `.grad` alone: as floats, or as a graph of their own."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
+from functools import reduce
 from math import inf, isnan
-from typing import Any
+from operator import add
+from typing import Literal, overload
 
 from autograd import table
-from autograd.backprop import all_gradients
-from autograd.graph import ancestors, descendants
-from autograd.nonfinite import check_gradients, check_output
-from autograd.op import Symbol
-from autograd.tracing import trace_start
-from autograd.value import Constant, Value
+from autograd.freezing import guard
+from autograd.graph import all_gradients, descendants, require_value, sweep
+from autograd.nonfinite import raise_on_nan
+from autograd.op import Op, Variadic
+from autograd.value import Constant, Value, topological_order
+
+Scalar = Value | float
 
 
-def gradients(y: Value, xs: Iterable[Value], create_graph: bool = False) -> list[Any]:
+# fmt: off
+@overload
+def gradients(y: Value, xs: Iterable[Value], create_graph: Literal[False] = ...) -> list[float]: ...
+@overload
+def gradients(y: Value, xs: Iterable[Value], create_graph: Literal[True]) -> list[Value]: ...
+# fmt: on
+def gradients(y: Value, xs: Iterable[Value], create_graph: bool = False) -> Iterable[Scalar]:
     """∂y/∂x for each x: floats, or with `create_graph` Values that can be differentiated again."""
     if isinstance(xs, Value):
         raise TypeError("gradients takes a list of Values: write gradients(y, [x])")
     xs = list(xs)
     for node in (y, *xs):
         require_value(node, "gradients")
-    found = gradient_graph(y, set(xs)) if create_graph else gradient_numbers(y, set(xs))
-    return [found[x] if x in found else Value(0.0) if create_graph else 0.0 for x in xs]
+    found = (gradient_graph if create_graph else gradient_numbers)(y, {x.serial for x in xs})
+    return [found.get(x.serial, Value(0.0) if create_graph else 0.0) for x in xs]
 
 
-def require_value(node: Any, caller: str) -> None:
-    if not isinstance(node, Value):
-        raise TypeError(f"{caller} works on Values, got {type(node).__name__}")
+def gradient_numbers(y: Value, wanted: Container[int]) -> dict[int, Scalar]:
+    """∂y/∂x by serial number, for the `wanted` that are behind `y`. The rest cost nothing."""
+    nodes = topological_order(y)
+    found, causes = all_gradients(nodes, wanted)
+    if causes or isnan(y.data):
+        raise_on_nan(nodes, causes, [node for node in nodes if node.serial in wanted])
+    return {node.serial: x for node, x in zip(nodes, found) if node.serial in wanted}
 
 
-def gradient_numbers(y: Value, xs: set[Value]) -> dict[Value, float]:
-    """∂y/∂x for those of `xs` that are behind `y`, at a cost that does not depend on the rest."""
-    check_output(y)
-    found = all_gradients(y, xs)
-    reached = {node: gradient for node, gradient in found.items() if node in xs}
-    check_gradients(found, reached)
-    return reached
+class _Terms(list[Scalar]):
+    """Shares that wait to be added up, so that no node is made for the 0 that a sum starts from."""
+
+    def __radd__(self, zero: float) -> "_Terms":
+        return self
 
 
-def gradient_graph(y: Value, xs: set[Value]) -> dict[Value, Value]:
+def gradient_graph(y: Value, wanted: Container[int]) -> dict[int, Scalar]:
     """Like `gradient_numbers`, with the table's formulas run on Values instead of floats."""
-    if not trace_start.get():
-        gradient_numbers(y, xs)  # Raises if anything is NaN.
-    nodes = ancestors([y])
-    reached = [node for node in nodes if node in xs]
-    between = descendants(reached, nodes)
-    found: dict[Value, Any] = {y: 1.0}
-    for node in reversed(nodes):
-        if node in found:
-            for operand, local in _local_graphs(node, between, xs):
-                share = _share(node, found[node], local)
-                if _counts(share):
-                    found[operand] = found[operand] + share if operand in found else share
-    if trace_start.get():  # Compiled code has to notice a NaN result too.
-        return {x: table.where(y <= inf, found.get(x, 0.0), y) for x in reached}
-    # Each gets a node of its own, since a gradient can be a constant or one of the user's nodes.
-    return {x: _fresh(found.get(x, 0.0)) for x in reached}
+    is_traced = bool(guard.get())
+    if not is_traced:
+        gradient_numbers(y, wanted)  # Raises if anything is NaN.
+    nodes = descendants(wanted, topological_order(y))
+    between, found = {node.serial for node in nodes}, {}
+
+    def shares(node: Value, terms: _Terms | float) -> Iterator[tuple[Value, _Terms]]:
+        gradient = reduce(add, terms) if isinstance(terms, _Terms) else terms
+        if isinstance(terms, _Terms):
+            terms.clear()  # Or the node would keep its gradient's graph alive.
+        if node.serial in wanted:
+            # Compiled code has to notice a NaN result too. And each gets a node of its own, since
+            # a gradient can be a constant or one of the user's nodes.
+            own = table.where(y <= inf, gradient, y) if is_traced else +gradient
+            found[node.serial] = own if isinstance(own, Value) else Value(own)
+        if node.operation and (isinstance(gradient, Value) or gradient):
+            for operand, local in _local_graphs(node, node.operation, between, wanted):
+                share = _share(node.operation, gradient, local, is_traced)
+                # Outside a trace the gradients are known not to be NaN, so a NaN stops further on.
+                number = share._data if isinstance(share, Value) else share
+                if (number or isinstance(share, Value)) and (is_traced or not isnan(number)):
+                    yield operand, _Terms([share])
+
+    if nodes:
+        sweep(nodes, shares)
+    return dict(found)
 
 
-def _counts(share: Any) -> bool:
-    """Outside a trace the gradients are known not to be NaN, so a NaN is stopped further on."""
-    if isinstance(share, Value):
-        return bool(trace_start.get()) or not isnan(share._number)
-    return share != 0 and (bool(trace_start.get()) or not isnan(share))
+def _local_graphs(
+    node: Value, op: Op, between: set[int], wanted: Container[int]
+) -> list[tuple[Value, Scalar]]:
+    followed = [
+        (i, x) for i, x in enumerate(node.operands) if x is not None and x.serial in between
+    ]
+    if not followed:
+        return []
+    if op is table.refined and not _asks_about_the_plain_route(node, wanted):
+        return [(operand, 1.0) for i, operand in followed if i == 1]
+    arguments = list(map(_as_recorded, node.operands, node._numbers))
+    listed = op.derivatives[0](arguments) if isinstance(op, Variadic) else None
+    return [(x, listed[i] if listed else op.derivatives[i](*arguments)) for i, x in followed]
 
 
-def _local_graphs(node: Value, wanted: set[Value], xs: set[Value]) -> Iterator[tuple[Value, Any]]:
-    op, operands = node._op, node._operands()
-    if wanted.isdisjoint(operands):
-        return
-    if op is table.refined:
-        skipped = ancestors(operands[:1], lambda x: x._op in (table.sigmoid, table.probability))
-        if xs.isdisjoint(skipped):
-            yield operands[1], 1.0
-            return
-    arguments = list(map(_as_recorded, operands, node._numbers()))
-    listed = op.derivatives[0](arguments) if op.variadic else None
-    for i, operand in enumerate(operands):
-        if operand in wanted:
-            yield operand, listed[i] if listed else op.derivatives[i](*arguments)
+def _asks_about_the_plain_route(node: Value, wanted: Container[int]) -> bool:
+    probabilities = table.sigmoid, table.probability
+    route = topological_order(node.inputs[0], stop=lambda x: x.operation in probabilities)
+    return any(x.serial in wanted for x in route)
 
 
-def _as_recorded(operand: Value | None, number: float) -> Any:
+def _as_recorded(operand: Value | None, number: float) -> Value:
     """The operand with the number it had in the forward pass, even if its data changed since."""
     if operand is None:
         return Constant(number)  # As a Value, 1 / 0 is inf.
-    if operand._number != number:
+    if operand._data != number:
         operand = +operand
-        operand._number = number
+        operand._data = number
     return operand
 
 
-def _share(node: Value, gradient: Any, local: Any) -> Any:
+def _share(op: Op, gradient: Scalar, local: Scalar, is_traced: bool) -> Scalar:
     """gradient × local, without nodes for the many factors that are a constant 1."""
-    if not isinstance(local, Symbol) and local == 1:
+    if not isinstance(local, Value) and local == 1:
         return gradient
-    if not isinstance(gradient, Symbol) and gradient == 1 and not node._op.selects:
+    if not isinstance(gradient, Value) and gradient == 1 and not op.selects:
         return local
-    return table.passed_back(node._op, gradient, local, bool(node._op.pole and trace_start.get()))
-
-
-def _fresh(gradient: Any) -> Value:
-    return +gradient if isinstance(gradient, Value) else Value(gradient)
+    return table.passed_back(op, gradient, local, at_pole=is_traced and bool(op.pole))

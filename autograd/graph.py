@@ -1,52 +1,93 @@
-"""Walking a graph without recursion."""
+"""Working with many nodes at once, on the engine's one walk and one sweep.
 
-from __future__ import annotations
+Nodes go by their serial numbers here, because a sample's input hashes as the number it holds.
+"""
 
-import gc
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from itertools import count
-from operator import attrgetter
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Container, Iterable, Sequence
+from typing import Any, TypeVar
 
-if TYPE_CHECKING:
-    from autograd.value import Value
+import numpy as np
 
-serials = count(1)  # A node is younger than its operands, so age alone puts a graph in order.
-by_age = attrgetter("_serial")
+from autograd import nonfinite, table
+from autograd.freezing import guard
+from autograd.node import Shares, one_thread_at_a_time
+from autograd.op import as_float
+from autograd.value import Value, chain_rule, topological_order
 
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """Graphs have no cycles, so while a big one is handled, Python's collector only wastes time."""
-    was_on = gc.isenabled()
-    try:
-        if was_on:  # Only who turns it on again may turn it off, or threads could leave it so.
-            gc.disable()
-        yield
-    finally:
-        if was_on:
-            gc.enable()
+T = TypeVar("T")
 
 
-def ancestors(outputs: Iterable[Value], stop: Callable[[Value], bool] | None = None) -> list[Value]:
-    """`outputs` and the nodes behind them, oldest first. Nothing behind a `stop` node is listed."""
-    nodes = list(dict.fromkeys(outputs))
-    seen = {None, *nodes}
+def ancestors(ys: Iterable[Value], stop: Callable[[Value], bool] | None = None) -> list[Value]:
+    """`topological_order` for several outputs."""
+    return topological_order(table.total(Value(0.0), *ys), stop)[:-2]
+
+
+def descendants(sources: Container[int], nodes: Iterable[Value]) -> list[Value]:
+    """Those of `nodes`, which are in order, that are among the `sources` or depend on one."""
+    found: dict[int, Value] = {}
     for node in nodes:
-        if node._op is not None and not (stop and stop(node)):
-            for operand in node._operands():
-                if operand not in seen:
-                    seen.add(operand)
-                    nodes.append(operand)
-    nodes.sort(key=by_age)
-    return nodes
+        operands = node.operands if node.operation else ()
+        if node.serial in sources or any(x is not None and x.serial in found for x in operands):
+            found[node.serial] = node
+    return list(found.values())
 
 
-def descendants(sources: Iterable[Value], nodes: Iterable[Value]) -> set[Value]:
-    """`sources`, and those of `nodes` (given oldest first) that depend on one of them."""
-    found = set(sources)
-    for node in nodes:
-        if node._op is not None and not found.isdisjoint(node._operands()):
-            found.add(node)
-    return found
+def sweep(nodes: Sequence[Value], shares: Shares[Value]) -> list[Any]:
+    """The gradients of `nodes` when each passes back these `shares`. No `.grad` changes."""
+    return _apart(nodes, lambda: chain_rule(nodes, shares))[0]
+
+
+def all_gradients(
+    nodes: Sequence[Value], wanted: Container[int] = ()
+) -> tuple[list[float], nonfinite.Causes[Value]]:
+    """The gradients of `nodes`, and the cause of each that is NaN. No `.grad` changes."""
+    gradients, causes = _apart(nodes, lambda: nonfinite.swept(chain_rule, nodes, wanted))
+    return gradients, causes or {}
+
+
+def _apart(nodes: Sequence[Value], run: Callable[[], T]) -> tuple[list[Any], T]:
+    """A primitive's derivative may itself take a gradient, in the middle of another sweep."""
+    is_nested = one_thread_at_a_time._is_owned()  # type: ignore[attr-defined]
+    with one_thread_at_a_time:
+        outer = [getattr(node, "_gradient", 0.0) for node in nodes] if is_nested else ()
+        try:
+            result = run()
+            return [node._gradient for node in nodes], result
+        finally:
+            for node, gradient in zip(nodes, outer):
+                node._gradient = gradient
+
+
+def require_value(node: object, caller: str) -> None:
+    if not isinstance(node, Value):
+        raise TypeError(f"{caller} works on Values, got {type(node).__name__}")
+
+
+def as_value(operand: Any) -> Value:
+    """A Value as it is, and a plain number as a new leaf."""
+    return operand if isinstance(operand, Value) else Value(operand)
+
+
+def number_of(operand: object) -> float:
+    """The float in a Value or a plain number."""
+    return operand.data if isinstance(operand, Value) else as_float(operand)
+
+
+def checked_number(result: object) -> float:
+    """Like `number_of`, but a NaN raises, naming where it began."""
+    number = number_of(result)
+    if number != number:
+        nonfinite.raise_on_nan(topological_order(as_value(result)), {})
+    return number
+
+
+def read_data(values: Sequence[Value]) -> np.ndarray:
+    numbers = [x.data for x in values] if guard.get() else [x._data for x in values]
+    return np.fromiter(numbers, float, len(values))
+
+
+def write_data(values: Sequence[Value], numbers: np.ndarray) -> None:
+    if guard.get():
+        read_data(values)  # It refuses what must not be written, before anything is.
+    for value, number in zip(values, numbers.tolist()):
+        value._data = number

@@ -1,120 +1,137 @@
 """Graphs that hold inf or NaN: their gradients, and where a NaN began."""
 
-from __future__ import annotations
-
-from collections.abc import Container, Iterable
+from collections.abc import Callable, Container, Iterator, Sequence
 from math import isnan
-from typing import TYPE_CHECKING
+from typing import Generic
 
 from autograd.errors import NonFiniteError
-from autograd.graph import ancestors, by_age
-from autograd.table import dot, is_built_in, passed_back, where
+from autograd.freezing import guard, refuse
+from autograd.node import N, Node
+from autograd.op import Op
+from autograd.table import dot, passed_back, where
 
-if TYPE_CHECKING:
-    from autograd.value import Value
+ChainRule = Callable[..., float]
+Causes = dict[int, tuple[N, str]]
 
 
-class CarefulSweep:
-    """Backpropagation under IEEE 754, which also tells the two kinds of zero apart.
+def checked(chain_rule: ChainRule, nodes: Sequence[Node]) -> None:
+    """Run the chain rule. Raises if the output is NaN, or the gradient of any variable."""
+    causes = swept(chain_rule, nodes)
+    if causes is not None:
+        raise_on_nan(nodes, causes, [x for x in nodes if not x.operation and not x.is_constant])
+
+
+def swept(
+    chain_rule: ChainRule, nodes: Sequence[N], wanted: Container[int] = ()
+) -> Causes[N] | None:
+    """Run the chain rule. If plain arithmetic is not enough, run it with `Care`, for its causes."""
+    if guard.get():
+        refuse("calls backward() or gradients()", "Use grad(f) inside it")
+    try:
+        if not isnan(nodes[-1]._data) and not isnan(chain_rule(nodes)):
+            return None
+    except (ArithmeticError, ValueError):
+        pass
+    care = Care(nodes, wanted)
+    chain_rule(nodes, care.shares)
+    return care.causes
+
+
+class Care(Generic[N]):
+    """Shares under IEEE 754 that also tell the two kinds of zero apart. Nodes go by serial number.
 
     A slope is 0 for good where the operand was not selected, or is multiplied by a constant 0.
     That stops anything. Any other slope merely happens to be 0, and cannot cancel a pole.
     """
 
-    def __init__(self, output: Value, wanted: Container[Value] = ()) -> None:
-        nodes = ancestors([output])
-        self._varying: set[Value | None] = set()
-        for node in nodes:
-            moved = (x in self._varying and not cut for x, cut in self._operands(node))
-            if node in wanted or (any(moved) if node._op else node._needs_gradient):
-                self._varying.add(node)
-        self.gradients = dict.fromkeys(reversed(nodes), 0.0) | {output: 1.0}
-        self.causes: dict[Value, tuple[Value, str]] = {}
+    def __init__(self, nodes: Sequence[N], wanted: Container[int]) -> None:
+        self.causes: Causes[N] = {}
         """For each NaN gradient, the node that first passed a NaN back, and how it came to."""
-        self._used = {output}
+        self._sums: dict[int, float] = {}
+        self._varying: set[int] = set()
+        for node in nodes:
+            moved = (operand.serial in self._varying for operand in self._live_operands(node))
+            if node.serial in wanted or (any(moved) if node.operation else not node.is_constant):
+                self._varying.add(node.serial)
+        self._used = {nodes[-1].serial}
         for node in reversed(nodes):
-            if node in self._used and node._op:
-                self._pass_back(node, self.gradients[node])
+            if node.serial in self._used:
+                self._used.update(operand.serial for operand in self._live_operands(node))
 
-    def _pass_back(self, node: Value, gradient: float) -> None:
-        op, pinned = node._op, self._meets_constant_zero(node)
-        at_pole = bool(op.pole and op.pole(*node._numbers()))
-        edges = zip(self._operands(node), node._edges(constants=True), pinned)
-        for (operand, is_cut), (_, local), is_pinned in edges:
-            if operand is None or is_cut:
-                continue
-            moves = operand in self._varying and not is_pinned
+    def shares(self, node: N, gradient: float) -> Iterator[tuple[N, float]]:
+        op = node.operation
+        if op is None or node.serial not in self._used:
+            return
+        at_pole = bool(op.pole and op.pole(*node.numbers))
+        if gradient == 0 and not at_pole:
+            return
+        for operand, local, meets_zero in self._live_edges(node):
+            moves = operand.serial in self._varying and not meets_zero
             share = passed_back(op, gradient, local, at_pole and moves)
-            self._used.add(operand)
-            self.gradients[operand] += share
-            if isnan(self.gradients[operand]) and operand not in self.causes:
+            so_far = self._sums[operand.serial] = self._sums.get(operand.serial, 0.0) + share
+            if isnan(so_far) and operand.serial not in self.causes:
                 how = f"passes back {share:g}, which is added to {-share:g}"
                 if isnan(share):
-                    how = (
-                        f"has a local derivative of {local:g}, "
-                        f"which meets a gradient of {gradient:g}"
-                    )
-                self.causes[operand] = self.causes.get(node) or (node, f"{describe(node)} {how}")
+                    how = f"has a local derivative of {local:g}, "
+                    how += f"which meets a gradient of {gradient:g}"
+                self.causes[operand.serial] = self.causes.get(node.serial) or (node, how)
+            yield operand, share
 
-    def _operands(self, node: Value) -> list[tuple[Value | None, bool]]:
-        """Each operand, and whether its slope is 0 for good."""
-        cuts = self._meets_constant_zero(node)
-        if node._op and (node._op.selects or any(cuts)):
-            slopes = [local for _, local in node._edges(constants=True)]
-            cuts = [slope == 0 and (cut or node._op.selects) for slope, cut in zip(slopes, cuts)]
-        return list(zip(node._operands(), cuts))
+    def _live_operands(self, node: N) -> list[N]:
+        if node.operation and (node.operation.selects or any(self._meets_constant_zero(node))):
+            return [operand for operand, _, _ in self._live_edges(node)]
+        return [operand for operand in node.operands if operand is not None]
 
-    def _meets_constant_zero(self, node: Value) -> list[bool]:
-        pairs = zip(node._operands(), node._numbers())
-        zeros = [number == 0 and operand not in self._varying for operand, number in pairs]
-        if node._op is dot:  # Its derivatives are each operand's partner, or 1.0 for the bias.
+    def _live_edges(self, node: N) -> Iterator[tuple[N, float, bool]]:
+        assert node.operation
+        edges = node.operation.edges(node.operands, node.numbers)
+        for (operand, local), meets_zero in zip(edges, self._meets_constant_zero(node)):
+            if operand is not None and not (local == 0 and (meets_zero or node.operation.selects)):
+                yield operand, local, meets_zero
+
+    def _meets_constant_zero(self, node: N) -> list[bool]:
+        pairs = zip(node.operands, node.numbers)
+        zeros = [n == 0 and (x is None or x.serial not in self._varying) for x, n in pairs]
+        if node.operation is dot:  # Its derivatives are each operand's partner, or 1.0 for a bias.
             return [partner is True for partner in dot.derivatives[0](zeros)]
-        return zeros[::-1] if len(zeros) == 2 and is_built_in(node._op) else [False] * len(zeros)
+        is_pair = len(zeros) == 2 and type(node.operation) is Op
+        return zeros[::-1] if is_pair else [False] * len(zeros)
 
 
-def check_output(output: Value) -> None:
-    if isnan(output._number):
-        origin = nan_origin(output)
-        cause = "is nan" if origin._op is None else "gave nan"
-        if any(map(isnan, origin._numbers())):
-            cause = "was given nan"
+def raise_on_nan(nodes: Sequence[N], causes: Causes[N], wanted: Sequence[N] = ()) -> None:
+    """Raise if the last of `nodes` is NaN, or the gradient of one of `wanted`."""
+    if isnan(nodes[-1].data):
+        origin = nan_origin(nodes)
+        cause = "gave nan" if origin.operation else "is nan"
+        cause = "was given nan" if any(map(isnan, origin.numbers)) else cause
         raise NonFiniteError(f"the result is nan because {describe(origin)} {cause}")
-
-
-def check_gradients(found: dict[Value, float], wanted: Iterable[Value] | None = None) -> None:
-    """Raise if a `wanted` gradient is NaN. By default that is every leaf other than plain data."""
-    if wanted is None:
-        wanted = (node for node in found if node._op is None and node._needs_gradient)
     for node in wanted:
-        if isnan(found.get(node, 0.0)):
-            cause = nan_gradient_origin(found, node)[1]
-            raise NonFiniteError(f"the gradient of {describe(node)} is nan because {cause}")
+        if node.serial in causes:
+            origin, how = causes[node.serial]
+            raise NonFiniteError(
+                f"the gradient of {describe(node)} is nan because {describe(origin)} {how}"
+            )
 
 
-def nan_origin(output: Value) -> Value:
-    """The first node to be NaN among those whose NaN reached `output`."""
-    tainted = {output}
-    for node in reversed(ancestors([output])):
-        if node in tainted:
-            operands = list(zip(node._operands(), node._numbers()))
-            if node._op is where:
-                operands = [where.forward(node._numbers()[0], *operands[1:])]
-            tainted.update(x for x, number in operands if x is not None and isnan(number))
-    return min(tainted, key=by_age)
+def nan_origin(nodes: Sequence[N]) -> N:
+    """The first node to be NaN among those whose NaN reached the last of `nodes`."""
+    tainted = {nodes[-1].serial: nodes[-1]}
+    for node in reversed(nodes):
+        if node.serial in tainted:
+            operands = list(zip(node.operands, node.numbers))
+            if node.operation is where:
+                operands = [where.forward(node.numbers[0], *operands[1:])]
+            tainted |= {x.serial: x for x, number in operands if x is not None and isnan(number)}
+    return tainted[min(tainted)]
 
 
-def nan_gradient_origin(found: dict[Value, float], x: Value) -> tuple[Value, str]:
-    """The first node that passed a NaN back towards `x`, and how it came to."""
-    return CarefulSweep(max(found, key=by_age), {x}).causes[x]
-
-
-def describe(node: Value) -> str:
+def describe(node: Node) -> str:
     """Such as `log(-1)`, `h1 = sqrt(x = 0)` or `w1`."""
-    if node._op is None:
-        return str(node.label) or f"Value({node._number:g})"
+    if not node.operation:
+        return str(node.label) or f"Value({node.data:g})"
     operands = [
         f"{operand.label} = {number:g}" if operand is not None and operand.label else f"{number:g}"
-        for operand, number in zip(node._operands(), node._numbers())
+        for operand, number in zip(node.operands, node.numbers)
     ]
     shown = ", ".join(operands[:8]) + (", …" if len(operands) > 8 else "")
-    return (f"{node.label} = " if node.label else "") + f"{node._op.name}({shown})"
+    return (f"{node.label} = " if node.label else "") + f"{node.op}({shown})"

@@ -1,21 +1,29 @@
 """What one row of the table of operations is, and how its formulas run.
 
-A formula is an ordinary function. Run on floats it gives a number. Run on a `Symbol` it gives
-whatever that kind of symbol builds: a graph (Value), printed text, or machine code.
+A formula is an ordinary function, written for floats. Run on a `Symbol`, which imitates a float,
+it gives whatever that kind of symbol builds: a graph (Value), printed text, or machine code.
 """
+
+# mypy: disable-error-code="overload-overlap"
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
+from fractions import Fraction
 from numbers import Real
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 import numpy as np
+from numpy.typing import NDArray
 
 Formula = Callable[..., Any]
+Number = float | int | np.floating | np.integer | np.bool_ | Fraction | Decimal
+NUMBER_TYPES = (int, float, np.floating, np.integer, np.bool_, Real, Decimal)
+Array = NDArray[Any]
+S = TypeVar("S", bound="Symbol")
+T = TypeVar("T")
 
 
 class Symbol:
@@ -28,57 +36,122 @@ class Symbol:
         raise NotImplementedError
 
 
-@dataclass(frozen=True, eq=False, repr=False, slots=True)
 class Op:
-    """An operation: call it on numbers to get a float, or on Values to get a Value."""
+    """An operation: call it on numbers to get a float, or on Values to get a Value.
 
-    name: str
-    symbol: str
-    forward: Formula
-    derivatives: tuple[Formula, ...]
-    """One formula for each operand, of all the operands."""
-    slopes: tuple[Any, ...] = ()
-    """Each derivative as a number if it is constant, or else None."""
-    linear: bool = False
-    """All the slopes are numbers, which saves the engine the calls to their formulas."""
-    variadic: bool = False
-    """It takes any number of operands, as one list, and one formula lists all the derivatives."""
-    selects: bool = False
-    """A local derivative of 0 means "not used", and stops even an infinite gradient."""
-    pole: Formula | None = None
-    """Whether an infinite slope here is real, and no overflow. Then 0 × slope has no answer."""
-    when_flat: str = ""
-    """How `explain` describes the operation where its local derivative is about 0."""
+    There is a derivative for each operand: a formula of all the operands, or a number.
+    `selects`: a local derivative of 0 means "not used", and stops even an infinite gradient.
+    `pole`: where an infinite slope is real, and no overflow. There 0 × slope has no answer.
+    `when_flat`: how `explain` describes the operation where its slope is about 0.
+    """
 
+    __slots__ = (
+        "name", "symbol", "forward", "derivatives", "fixed_slopes", "selects", "pole", "when_flat"
+    )  # fmt: skip
+
+    def __init__(
+        self,
+        name: str,
+        symbol: str,
+        forward: Formula,
+        *derivatives: Formula | float,
+        selects: bool = False,
+        pole: Formula | None = None,
+        when_flat: str = "",
+    ) -> None:
+        self.name, self.symbol, self.forward = name, symbol, forward
+        self.selects, self.pole, self.when_flat = selects, pole, when_flat
+        self.derivatives = tuple(d if callable(d) else _always(d) for d in derivatives)
+        self.fixed_slopes = tuple(None if callable(d) else d for d in derivatives)
+
+    # fmt: off
+    @overload
+    def __call__(self, *operands: Number) -> float: ...
+    @overload
+    def __call__(self, *operands: S | Number) -> S: ...
+    @overload
+    def __call__(self, *operands: Array | Symbol | Number) -> Array: ...
+    # fmt: on
     def __call__(self, *operands: Any) -> Any:
         """NumPy's floats stay NumPy's, which is how `evaluate` keeps a formula under IEEE 754."""
-        if len(operands) != len(self.derivatives) and not self.variadic:
+        is_variadic = type(self) is Variadic
+        if len(operands) != len(self.derivatives) and not is_variadic:
             raise TypeError(
                 f"{self.name} takes {len(self.derivatives)} operand(s), one for each of its "
                 f"derivatives, but got {len(operands)}"
             )
+        for operand in () if is_variadic else operands:
+            if isinstance(operand, np.ndarray) and operand.ndim:
+                return self._on_each_element(operands)
         for operand in operands:
             if isinstance(operand, Symbol):
                 return operand._apply(self, operands)
-            if isinstance(operand, np.ndarray) and operand.ndim and not self.variadic:
-                return self._on_each_element(operands)
         number = self.value([x if type(x) is float else as_float(x) for x in operands])
         return np.float64(number) if np.float64 in map(type, operands) else number
 
-    def _on_each_element(self, operands: Sequence[Any]) -> Any:
-        arrays = [np.asarray(operand) for operand in operands]
+    def _on_each_element(self, operands: Sequence[object]) -> Array:
+        arrays = [np.asanyarray(operand) for operand in operands]
         with np.errstate(all="ignore"):
-            results = np.frompyfunc(self, len(arrays), 1)(*arrays)
+            results: Any = np.frompyfunc(self, len(arrays), 1)(*arrays)
         return results if object in [a.dtype for a in arrays] else np.asarray(results, float)
 
     def value(self, numbers: Sequence[float]) -> float:
-        return self.forward(numbers) if self.variadic else evaluate(self.forward, numbers)
+        return evaluate(self.forward, numbers)
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> Op:
+    def edges(self, operands: Sequence[T], numbers: Sequence[float]) -> Iterable[tuple[T, float]]:
+        """Each operand with its local derivative, which is not worked out for an operand None."""
+        pairs = zip(operands, self.derivatives)
+        return [(x, math.nan if x is None else evaluate(slope, numbers)) for x, slope in pairs]
+
+    def __deepcopy__(self, memo: object) -> Op:
         return self
 
     def __repr__(self) -> str:
         return f"<operation {self.name}>"
+
+
+class Variadic(Op):
+    """It takes any number of operands, as one list, and one formula lists all the derivatives."""
+
+    def value(self, numbers: Sequence[float]) -> float:
+        return self.forward(numbers)
+
+    def edges(self, operands: Sequence[T], numbers: Sequence[float]) -> Iterable[tuple[T, float]]:
+        return zip(operands, self.derivatives[0](numbers))
+
+
+class Condition(Op):
+    """A comparison, which becomes a node only while a function is being compiled."""
+
+
+class Primitive(Op):
+    """An operation that a user declared, whose formulas may work on floats alone."""
+
+
+# fmt: off
+if TYPE_CHECKING:  # These two tell a type checker how many operands a row takes.
+    class Unary(Op):
+        @overload  # type: ignore[override, no-overload-impl]
+        def __call__(self, x: Number, /) -> float: ...
+        @overload
+        def __call__(self, x: S, /) -> S: ...
+        @overload
+        def __call__(self, x: Array, /) -> Array: ...
+
+    class Binary(Op):
+        @overload  # type: ignore[override, no-overload-impl]
+        def __call__(self, x: Number, y: Number, /) -> float: ...
+        @overload
+        def __call__(self, x: S | Number, y: S | Number, /) -> S: ...
+        @overload
+        def __call__(self, x: Array | Symbol | Number, y: Array | Symbol | Number, /) -> Array: ...
+else:
+    Unary = Binary = Op
+# fmt: on
+
+
+def _always(slope: float) -> Formula:
+    return lambda x, y=None, z=None: slope
 
 
 def evaluate(formula: Formula, numbers: Sequence[float]) -> float:
@@ -92,7 +165,7 @@ def evaluate(formula: Formula, numbers: Sequence[float]) -> float:
         return as_float(formula(*map(np.float64, numbers)))
 
 
-def as_float(number: Any) -> float:
+def as_float(number: object) -> float:
     """A real number of any type as a Python float; anything else is an error."""
     if isinstance(number, NUMBER_TYPES):
         return float(number)
@@ -107,4 +180,7 @@ def as_float(number: Any) -> float:
     raise TypeError(f"expected a real number, got {type(number).__name__}: {advice}")
 
 
-NUMBER_TYPES = (float, int, np.floating, np.integer, np.bool_, Real, Decimal)
+def as_label(label: object) -> str:
+    if label and not isinstance(label, str):
+        raise TypeError(f"a label must be a string, got {type(label).__name__}")
+    return str(label or "")

@@ -2,10 +2,9 @@
 
 import copyreg
 import pickle
-from typing import Any
 
-from autograd.op import Formula, Op
-from autograd.table import TABLE, is_built_in
+from autograd.op import Formula, Op, Primitive
+from autograd.table import TABLE
 
 _declared: dict[str, Op] = {}
 
@@ -22,12 +21,12 @@ def primitive(name: str, forward: Formula, *derivatives: Formula, symbol: str = 
         raise TypeError("the first argument of primitive is the operation's name")
     if not derivatives or not all(map(callable, (forward, *derivatives))):
         raise TypeError(f"{name} needs a forward function, then a derivative function per operand")
-    _declared[name] = Op(name, symbol or name, forward, derivatives, pole=lambda *_: True)
+    _declared[name] = Primitive(name, symbol or name, forward, *derivatives, pole=lambda *_: True)
     return _declared[name]
 
 
-def _pickle_by_name(op: Op) -> tuple[Any, ...]:
-    built_in = is_built_in(op)
+def _pickle_by_name(op: Op) -> tuple[Formula, tuple[str, bool]]:
+    built_in = not isinstance(op, Primitive)
     if not built_in and _declared[op.name] is not op:
         raise pickle.PicklingError(f"the primitive {op.name} has been declared anew since this use")
     return _find, (op.name, built_in)
@@ -39,4 +38,6 @@ def _find(name: str, built_in: bool) -> Op:
     return (TABLE if built_in else _declared)[name]
 
 
-copyreg.pickle(Op, _pickle_by_name)
+_kinds: list[type] = [Op, *Op.__subclasses__()]
+for kind in _kinds:
+    copyreg.pickle(kind, _pickle_by_name)

@@ -7,46 +7,43 @@ transforms nest. `detach=True` gives floats even then.
 """
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from typing import Any
 
 import numpy as np
 
 from autograd import table
+from autograd.collector import collector_paused
 from autograd.derivatives import gradient_graph, gradient_numbers
-from autograd.graph import ancestors, collector_paused, serials
-from autograd.tracing import trace_start, tracing
+from autograd.freezing import guard
+from autograd.graph import ancestors, as_value, read_data
+from autograd.node import serials
+from autograd.op import Array
 from autograd.ufuncs import ValueArray
-from autograd.value import Value, as_value, read_data
+from autograd.value import Value
 
+# What a function gives, and so its derivative, depends on the numbers that it is called with.
 Function = Callable[..., Any]
+Shape = tuple[int, ...]
 
-_inside: ContextVar[bool] = ContextVar("inside_transform", default=False)
+inside_transform: ContextVar[bool] = ContextVar("inside_transform", default=False)
+"""Whether the caller is part of a function that is being differentiated or compiled."""
 
 
 def value_and_grad(f: Function, *, detach: bool = False) -> Function:
     """The function that gives f(x) and its gradient."""
-
-    def value_and_gradient(x: Any, *args: Any, **kwargs: Any) -> tuple[Any, Any]:
-        return _differentiate(lambda x: single(f(x, *args, **kwargs)), x, detach)
-
-    return value_and_gradient
+    return lambda x, *args, **kw: _differentiate(lambda x: single(f(x, *args, **kw)), x, detach)
 
 
 def grad(f: Function, *, detach: bool = False) -> Function:
     """The function that gives the gradient of f."""
     both = value_and_grad(f, detach=detach)
-    return lambda x, *args, **kwargs: both(x, *args, **kwargs)[1]
+    return lambda x, *args, **kw: both(x, *args, **kw)[1]
 
 
 def jacobian(f: Function, *, detach: bool = False) -> Function:
     """The function that gives ∂f/∂x, with a row for each output and a column for each input."""
-
-    def matrix(x: Any, *args: Any, **kwargs: Any) -> Any:
-        return _differentiate(lambda x: f(x, *args, **kwargs), x, detach)[1]
-
-    return matrix
+    return lambda x, *args, **kw: _differentiate(lambda x: f(x, *args, **kw), x, detach)[1]
 
 
 def hessian(f: Function, *, detach: bool = False) -> Function:
@@ -55,60 +52,47 @@ def hessian(f: Function, *, detach: bool = False) -> Function:
 
 
 @collector_paused()
-def _differentiate(f: Function, x: Any, detach: bool) -> tuple[Any, Any]:
+def _differentiate(f: Function, x: object, detach: bool) -> tuple[object, object]:
     given, in_shape = as_point(x)
     start = next(serials)
     xs = [+item if isinstance(item, Value) else Value(item) for item in given]
-    with variables(xs, in_shape) as argument:
-        results, out_shape = flatten(f(argument))
-        return _results(results, out_shape, given, xs, in_shape, start, detach)
-
-
-def _results(
-    results: Any, out_shape: Any, given: Any, xs: Any, in_shape: Any, start: int, detach: bool
-) -> Any:
+    results, out_shape = flatten(call_on(f, xs, in_shape))
     ys = list(map(as_value, results))
-    nodes = [] if detach else ancestors(ys, stop=lambda node: node._serial < start)
     is_nested = any(isinstance(item, Value) for item in given) or any(
-        node._serial < start for node in nodes[:1]
+        oldest.serial < start for oldest in ancestors(ys, lambda node: node.serial < start)[:1]
     )
-    if (is_nested and not detach) or (detach and trace_start.get()):
-        values, matrix = np.fromiter(ys, object), _jacobian(ys, xs, True)
+    if is_nested and (guard.get() or not detach):
+        values, matrix = np.fromiter(ys, object), _jacobian(ys, xs, as_values=True)
         if detach:  # A trace has no floats to give, but these pass no gradient either.
             values, matrix = table.detach(values), table.detach(matrix)
     else:
-        with tracing(0):
-            values, matrix = read_data(ys), _jacobian(ys, xs, False)
+        context = copy_context()
+        context.run(guard.set, None)  # Nothing in it can change, so nothing would be frozen.
+        values, matrix = read_data(ys), context.run(_jacobian, ys, xs, as_values=False)
     return shaped(values, out_shape), shaped(matrix, out_shape + in_shape)
 
 
 def _jacobian(ys: list[Value], xs: list[Value], as_values: bool) -> np.ndarray:
     differentiate = gradient_graph if as_values else gradient_numbers
     shape = len(ys), len(xs)
-    matrix = np.full(shape, Value(0.0), object) if as_values else np.zeros(shape)
-    column, wanted = {x: j for j, x in enumerate(xs)}, set(xs)
+    matrix: Array = np.full(shape, Value(0.0), object) if as_values else np.zeros(shape)
+    column = {x.serial: j for j, x in enumerate(xs)}
     for i, y in enumerate(ys):
-        for x, gradient in differentiate(y, wanted).items():
-            matrix[i, column[x]] = gradient
+        found = differentiate(y, column)
+        matrix[i, [column[serial] for serial in found]] = np.fromiter(found.values(), matrix.dtype)
     return matrix
 
 
-def inside_transform() -> bool:
-    """Whether the caller is part of a function that is being differentiated or compiled."""
-    return _inside.get()
-
-
-@contextmanager
-def variables(xs: list[Value], shape: tuple[int, ...]) -> Iterator[Any]:
-    """Mark `xs` as being differentiated by, and give them in the form that a function takes."""
-    token = _inside.set(True)
+def call_on(f: Function, xs: list[Value], shape: Shape) -> object:
+    """Call `f` on these variables, as one Value or as an array of them."""
+    token = inside_transform.set(True)
     try:
-        yield shaped(np.fromiter(xs, object).view(ValueArray), shape)
+        return f(shaped(np.fromiter(xs, object).view(ValueArray), shape))
     finally:
-        _inside.reset(token)
+        inside_transform.reset(token)
 
 
-def flatten(x: Any) -> tuple[list[Any], tuple[int, ...]]:
+def flatten(x: object) -> tuple[list[Any], Shape]:
     """The items of a number, a sequence or an array, and its shape."""
     if isinstance(x, Value):
         return [x], ()
@@ -116,18 +100,18 @@ def flatten(x: Any) -> tuple[list[Any], tuple[int, ...]]:
     return array.ravel().tolist(), array.shape
 
 
-def as_point(x: Any) -> tuple[list[Any], tuple[int, ...]]:
+def as_point(x: object) -> tuple[list[Any], Shape]:
     items, shape = flatten(x)
     if len(shape) > 1:
         raise ValueError(f"x must be a number or a 1-D sequence, got shape {shape}")
     return items, shape
 
 
-def shaped(array: np.ndarray, shape: tuple[int, ...]) -> Any:
+def shaped(array: np.ndarray, shape: Shape) -> object:
     return array.reshape(shape) if shape else array.item()
 
 
-def single(result: Any) -> Any:
+def single(result: object) -> object:
     items, shape = flatten(result)
     if shape:
         raise ValueError(

@@ -1,315 +1,194 @@
-"""`Value`: a number that remembers the operation and the operands that made it."""
+"""The engine: numbers that remember how they were made, and the chain rule that retraces it.
+
+The formulas and their derivatives are in table.py. This file and that one are the whole idea.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from itertools import repeat, starmap
+from operator import attrgetter
 from typing import Any
 
-import numpy as np
-
-from autograd import backprop, copying, table, ufuncs
-from autograd.graph import serials
-from autograd.op import NUMBER_TYPES, Op, Symbol, as_float, evaluate
-from autograd.tracing import refuse, refuse_to_freeze, trace_start
+from autograd import nonfinite, table
+from autograd.node import Node, Shares, one_thread_at_a_time, serials
+from autograd.op import NUMBER_TYPES, Number, Op, as_float, as_label
 
 
-def _unary(op: Op) -> Callable[[Value], Value]:
-    forward = op.forward
+class Value(Node):  # Node adds conveniences: .data, comparing, printing, copying and NumPy.
+    """A number in a computation graph: a leaf, or the result of an operation on other Values."""
 
-    def method(a: Value) -> Value:
-        x = a._number
-        try:
-            number = forward(x)
-        except (ArithmeticError, ValueError):
-            number = op.value((x,))
-        return _node(number, op, a, None, x, None)
+    # fmt: off
+    __slots__ = (
+        "_data", "label",
+        "grad",             # ∂y/∂self, after y.backward()
+        "serial",           # Counts up as nodes are made, so it is higher than the operands'.
+        "operation",        # The row of the table that made this node; None for a leaf
+        "_left", "_right",  # The first and the second operand, where those are Values; else None
+        "_x", "_y",         # The numbers that the two held. With one operand, _y is None.
+        "_seen_by",         # The last `topological_order` that came by here
+        "_gradient",        # Where `chain_rule` adds up this node's gradient
+    )
 
-    return method
+    def __init__(self, data: Number, label: str = "") -> None:
+        self._data = data if type(data) is float else as_float(data)
+        self.label = label if type(label) is str else as_label(label)
+        self.grad, self.serial = 0.0, next(serials)
+        self.operation = self._left = self._right = self._x = self._y = self._seen_by = None
 
+    def __add__(self, other: Operand) -> Value:     return record(table.add, self, other)
+    def __sub__(self, other: Operand) -> Value:     return record(table.sub, self, other)
+    def __mul__(self, other: Operand) -> Value:     return record(table.mul, self, other)
+    def __truediv__(self, other: Operand) -> Value: return record(table.div, self, other)
+    def __pow__(self, other: Operand) -> Value:     return record(table.power, self, other)
+    # Python calls these for 2 + v, 2 - v and so on.
+    def __radd__(self, other: Number) -> Value:     return record(table.add, self, other, SWAP)
+    def __rsub__(self, other: Number) -> Value:     return record(table.sub, self, other, SWAP)
+    def __rmul__(self, other: Number) -> Value:     return record(table.mul, self, other, SWAP)
+    def __rtruediv__(self, other: Number) -> Value: return record(table.div, self, other, SWAP)
+    def __rpow__(self, other: Number) -> Value:     return record(table.power, self, other, SWAP)
 
-def _binary(op: Op, reflected: bool = False) -> Callable[[Value, Any], Value]:
-    forward = op.forward
+    def __neg__(self) -> Value:  return record(table.neg, self)
+    def __pos__(self) -> Value:  return record(table.identity, self)
+    def __abs__(self) -> Value:  return record(table.absolute, self)
+    def exp(self) -> Value:      return record(table.exp, self)
+    def log(self) -> Value:      return record(table.log, self)
+    def log1p(self) -> Value:    return record(table.log1p, self)
+    def sqrt(self) -> Value:     return record(table.sqrt, self)
+    def sin(self) -> Value:      return record(table.sin, self)
+    def cos(self) -> Value:      return record(table.cos, self)
+    def tan(self) -> Value:      return record(table.tan, self)
+    def atan(self) -> Value:     return record(table.atan, self)
+    def tanh(self) -> Value:     return record(table.tanh, self)
+    def sigmoid(self) -> Value:  return record(table.sigmoid, self)
+    def softplus(self) -> Value: return record(table.softplus, self)
+    def relu(self) -> Value:     return record(table.relu, self)
+    def step(self) -> Value:     return record(table.step, self)
+    def leaky_relu(self, slope: Operand = 0.01) -> Value: return table.leaky_relu(self, slope)
 
-    def method(a: Any, b: Any) -> Value:
-        x = a._number
-        kind = type(b)
-        if kind is Value:
-            y = b._number
-        elif kind is float or kind is int:
-            y, b = b, None
-        elif isinstance(b, Value):
-            y = b._number
-        elif isinstance(b, NUMBER_TYPES):
-            y, b = float(b), None
-        else:
-            return NotImplemented
-        if reflected:
-            a, b = b, a
-            x, y = y, x
-        node = next(_blanks)  # `_node`, written out: the call would cost a tenth of the time.
-        try:
-            node._number = forward(x, y)
-        except ArithmeticError:
-            node._number = op.value((x, y))
-        node.grad = 0.0
-        node.label = ""
-        node._op, node._serial = op, next(serials)
-        node._a, node._b = a, b
-        node._x, node._y = x, y
-        node._adjoint = None
+    # For copying, and for .inputs and .detach()
+    def _graph(self, stop: Stop) -> list[Value]: return topological_order(self, stop)
+    def _leaf(self, x: float, constant: bool) -> Value: return (Constant if constant else Value)(x)
+    # fmt: on
+
+    def backward(self) -> None:
+        """Set each node's `.grad` to ∂self/∂node. A leaf adds that to the `.grad` it has."""
+        with one_thread_at_a_time:
+            nodes = topological_order(self)
+            nonfinite.checked(chain_rule, nodes)  # That is chain_rule(nodes), but a NaN raises.
+            for node in nodes:
+                node.grad = node.grad + node._gradient if node.operation is None else node._gradient
+
+    def _apply(self, op: Op, operands: Sequence[object]) -> Value:
+        """What a row does when it is called on Values, as in exp(x) or dot(ws, xs)."""
+        values, numbers = self._values_and_numbers(operands)
+        if type(op) is Op and len(operands) <= 2:
+            if values[0] is None:
+                return record(op, self, numbers[0], SWAP)
+            return record(op, self, operands[1] if len(operands) == 2 else ...)
+        node = Wide(op.value(numbers))
+        node.operation, node.operands, node._numbers = op, values, numbers
         return node
 
-    return method
 
+class Wide(Value):
+    """The result of an operation such as dot, whose operands do not fit in a left and a right."""
 
-def _comparison(op: Op, reflected: bool = False) -> Callable[[Value, Any], Any]:
-    def method(a: Any, b: Any) -> Any:
-        if not isinstance(b, (Value, *NUMBER_TYPES)):
-            return NotImplemented
-        if reflected:
-            a, b = b, a
-        if trace_start.get():
-            return op(a, b)
-        return op.forward(number_of(a), number_of(b))
-
-    return method
-
-
-class Value(Symbol):
-    """A real number in a computation graph.
-
-    An inner node keeps its operation `_op`, its operands `_a` and `_b` (None for a constant), and
-    the numbers `_x` and `_y` that they held at the time. A unary node has no `_b` or `_y`. Any
-    other node keeps a tuple of operands in `_a` and their numbers in `_x`. Flat slots, with no
-    closure or tuple for the common nodes, are what keeps the engine small and fast.
-    """
-
-    __slots__ = ("_number", "grad", "label", "_op", "_a", "_b", "_x", "_y", "_serial", "_adjoint")
-
-    _number: float
-    grad: float
-    label: str
-    _op: Any
-    _a: Any
-    _b: Any
-    _x: Any
-    _y: Any
-    _serial: int
-    _adjoint: Any  # Where the gradient gathers during backpropagation; None otherwise.
-    _needs_gradient = True
-
-    def __init__(self, data: Any, label: str = "") -> None:
-        if label and not isinstance(label, str):
-            raise TypeError(f"a label must be a string, got {type(label).__name__}")
-        self._number = data if type(data) is float else as_float(data)
-        self.grad = 0.0
-        self.label = label
-        self._op = self._a = self._b = self._x = self._y = self._adjoint = None
-        self._serial = next(serials)
-
-    backward = backprop.backward
-
-    @property
-    def data(self) -> float:
-        """The number itself."""
-        if trace_start.get():
-            refuse_to_freeze(self, "reads the .data of")
-        return self._number
-
-    @data.setter
-    def data(self, number: float) -> None:
-        if trace_start.get():
-            refuse_to_freeze(self, "sets the .data of")
-        self._number = number if type(number) is float else as_float(number)
-
-    @property
-    def op(self) -> str | None:
-        """The name of the operation that made this node, or None for a leaf."""
-        return None if self._op is None else self._op.name
-
-    @property
-    def inputs(self) -> tuple[Value, ...]:
-        """The operands, in order. A plain number appears as a leaf of its own."""
-        pairs = zip(self._operands(), self._numbers())
-        return tuple(Constant(number) if node is None else node for node, number in pairs)
-
-    @property
-    def local_grads(self) -> tuple[float, ...]:
-        """The derivative of this node with respect to each of its `inputs`."""
-        if trace_start.get():
-            refuse_to_freeze(self, "reads the .local_grads of")
-        return tuple(local for _, local in self._edges(constants=True))
-
-    def named(self, label: str) -> Value:
-        """Set the label and return this node."""
-        self.label = label
-        return self
-
-    def detach(self) -> Value:
-        """A fresh leaf with the same number, so that no gradient flows back through it."""
-        return table.detach(self) if trace_start.get() else Value(self._number)
-
-    __add__, __radd__ = _binary(table.add), _binary(table.add, reflected=True)
-    __sub__, __rsub__ = _binary(table.sub), _binary(table.sub, reflected=True)
-    __mul__, __rmul__ = _binary(table.mul), _binary(table.mul, reflected=True)
-    __truediv__, __rtruediv__ = _binary(table.div), _binary(table.div, reflected=True)
-    __pow__, __rpow__ = _binary(table.power), _binary(table.power, reflected=True)
-    __neg__ = _unary(table.neg)
-    __pos__ = conjugate = _unary(table.identity)  # np.var calls `conjugate`.
-    __abs__ = _unary(table.absolute)
-    exp = _unary(table.exp)
-    log = _unary(table.log)
-    log1p = _unary(table.log1p)
-    sqrt = _unary(table.sqrt)
-    sin = _unary(table.sin)
-    cos = _unary(table.cos)
-    tan = _unary(table.tan)
-    atan = arctan = _unary(table.atan)  # np.arctan calls `arctan`.
-    tanh = _unary(table.tanh)
-    sigmoid = _unary(table.sigmoid)
-    softplus = _unary(table.softplus)
-    relu = _unary(table.relu)
-    step = _unary(table.step)
-
-    def leaky_relu(self, slope: Any = 0.01) -> Value:
-        return table.leaky_relu(self, slope)
-
-    __lt__, __gt__ = _comparison(table.less), _comparison(table.less, reflected=True)
-    __le__, __ge__ = _comparison(table.less_equal), _comparison(table.less_equal, reflected=True)
-    __hash__ = object.__hash__
-
-    def __eq__(self, other: Any) -> Any:
-        """With a number, compare the data. With a Value, ask whether it is the same node."""
-        return self is other if _asks_identity(self, other) else _equal(self, other)
-
-    def __ne__(self, other: Any) -> Any:
-        return self is not other if _asks_identity(self, other) else _unequal(self, other)
-
-    def __and__(self, other: Any) -> Any:
-        return table.both(self, other) if trace_start.get() else NotImplemented
-
-    def __or__(self, other: Any) -> Any:
-        return table.either(self, other) if trace_start.get() else NotImplemented
-
-    __rand__, __ror__ = __and__, __or__
-
-    def __bool__(self) -> bool:
-        if trace_start.get():
-            refuse_to_freeze(self, "branches on")
-        return self._number != 0
-
-    def __float__(self) -> float:
-        raise TypeError(
-            "turning a Value into a float would drop its gradient: write v.data for the number, "
-            "or v.exp() in place of math.exp(v). To get floats from a function that uses "
-            "Values from outside, write grad(f, detach=True)"
-        )
-
-    def __format__(self, spec: str) -> str:
-        return format(self.data, spec) if spec else repr(self)
-
-    def __repr__(self) -> str:
-        label = f", label={self.label!r}" if self.label else ""
-        return f"{type(self).__name__}(data={self.data}, grad={self.grad}{label})"
-
-    __array_ufunc__ = ufuncs.apply
-    __reduce__ = copying.reduce
-    __deepcopy__ = copying.deepcopy
-
-    def _apply(self, op: Op, operands: Sequence[Any]) -> Value:
-        try:
-            nodes, numbers = tuple(operands), [operand._number for operand in operands]
-        except AttributeError:
-            nodes = tuple([x if isinstance(x, Value) else None for x in operands])
-            numbers = [number_of(operand) for operand in operands]
-        number = op.value(numbers)
-        if op.variadic or len(nodes) > 2 or not table.is_built_in(op):
-            return _node(number, op, nodes, None, numbers, None)
-        if len(nodes) == 1:
-            return _node(number, op, nodes[0], None, numbers[0], None)
-        return _node(number, op, nodes[0], nodes[1], numbers[0], numbers[1])
-
-    def _operands(self) -> tuple[Any, ...]:
-        """The operands, with None for each constant."""
-        if self._y is not None:
-            return self._a, self._b
-        return () if self._op is None else self._a if type(self._a) is tuple else (self._a,)
-
-    def _numbers(self) -> Sequence[float]:
-        """What the operands held in the forward pass."""
-        if self._y is not None:
-            return float(self._x), float(self._y)
-        return () if self._op is None else self._x if type(self._a) is tuple else (self._x,)
-
-    def _edges(self, constants: bool = False) -> list[tuple[Any, float]]:
-        """Each operand with its local derivative."""
-        op, operands, numbers = self._op, self._operands(), self._numbers()
-        if op is None:
-            return []
-        if op.variadic:
-            edges = zip(operands, op.derivatives[0](numbers))
-            return [edge for edge in edges if constants or edge[0] is not None]
-        return [
-            (operand, evaluate(derivative, numbers))
-            for operand, derivative in zip(operands, op.derivatives)
-            if constants or operand is not None
-        ]
+    __slots__ = "operands", "_numbers"
+    operands: tuple[Any, ...]
+    _numbers: Sequence[float]
 
 
 class Constant(Value):
     """A leaf that stands for a plain number, so that `backward` does not insist on its gradient."""
 
-    __slots__ = ()
-    _needs_gradient = False
+    __slots__, is_constant = (), True
 
 
-def as_value(operand: Any) -> Value:
-    """A Value as it is, and a plain number as a new leaf."""
-    return operand if isinstance(operand, Value) else Value(operand)
-
-
-def number_of(operand: Any) -> float:
-    """The float in a Value or a plain number."""
-    return operand._number if isinstance(operand, Value) else as_float(operand)
-
-
-def _refuse_in_a_trace(values: Sequence[Value], action: str) -> None:
-    for value in values if trace_start.get() else ():
-        refuse_to_freeze(value, action)
-
-
-def read_data(values: Sequence[Value]) -> np.ndarray:
-    _refuse_in_a_trace(values, "reads the .data of")
-    return np.fromiter([value._number for value in values], float, len(values))
-
-
-def write_data(values: Sequence[Value], numbers: np.ndarray) -> None:
-    _refuse_in_a_trace(values, "sets the .data of")
-    for value, number in zip(values, numbers.tolist()):
-        value._number = number
-
-
-def _asks_identity(a: Value, b: Any) -> bool:
-    if not isinstance(b, Value) or not trace_start.get() or a is b:
-        return isinstance(b, Value)
-    # In a trace, a Value may stand for what would otherwise be a bool or a float.
-    if a._op not in table.CONDITIONS and b._op not in table.CONDITIONS:
-        refuse("compares two Values with == or !=", "For equal numbers, write a - b == 0")
-    return False
-
-
-def _node(number: float, op: Op, a: Any, b: Any, x: Any, y: Any) -> Value:
-    node = next(_blanks)
-    node._number = number
+def record(op: Op, left: Any, right: Any = ..., swap: bool = False) -> Value:
+    """The forward pass: compute op(left) or op(left, right), in a node that remembers them."""
+    x = left._data
+    if isinstance(right, Value):
+        y = right._data
+    elif right is ...:
+        right = y = None
+    elif isinstance(right, NUMBER_TYPES):
+        right, y = None, right if type(right) is int else float(right)
+    else:
+        return NotImplemented
+    if swap:
+        left, right, x, y = right, left, y, x
+    node, formula = next(_blank_values), op.forward
+    try:
+        node._data = formula(x) if y is None else formula(x, y)
+    except (ArithmeticError, ValueError):  # Python refuses 1/0 and log(-1). We want inf and NaN.
+        node._data = op.value([x] if y is None else [x, y])
+    node._left, node._right = left, right
+    node._x, node._y = x, y
+    node.operation, node.serial = op, next(serials)
     node.grad = 0.0
     node.label = ""
-    node._op, node._serial = op, next(serials)
-    node._a, node._b = a, b
-    node._x, node._y = x, y
-    node._adjoint = None
+    node._seen_by = None
     return node
 
 
-_blanks = starmap(object.__new__, repeat((Value,)))  # The quickest way to an empty Value.
-_equal, _unequal = _comparison(table.equal), _comparison(table.unequal)
+def topological_order(y: Value, stop: Stop | None = None) -> list[Value]:
+    """`y` and every node behind it, operands first. Nothing behind a `stop` node is listed."""
+    nodes, search = [], object()
+    pending: list[Value | None] = [y]
+    with one_thread_at_a_time:
+        for node in pending:  # The list grows as we go, so there is no recursion to overflow.
+            if node is None or node._seen_by is search:
+                continue
+            node._seen_by = search
+            nodes.append(node)
+            if node.operation is None or (stop is not None and stop(node)):
+                continue
+            if node._x is None:  # It is Wide.
+                pending.extend(node.operands)
+            else:
+                pending.append(node._left)
+                pending.append(node._right)
+    nodes.sort(key=_age)  # A node is made after its operands, so age puts a graph in order.
+    return nodes
+
+
+def chain_rule(nodes: Sequence[Value], shares: Shares[Value] | None = None) -> float:
+    """The backward pass: set `_gradient` to ∂y/∂node for `nodes`, which end with y.
+
+    A node's gradient is complete once all younger nodes have had their turn. Then it passes
+    gradient × local derivative on to each operand, unless the caller has other `shares` in mind.
+    Returns the sum of the leaves' gradients, which shows at a glance whether any is NaN.
+    """
+    for node in nodes:
+        node._gradient = 0.0
+    nodes[-1]._gradient, leaves_sum = 1.0, 0.0  # ∂y/∂y is 1.
+    for node in reversed(nodes):
+        op, gradient = node.operation, node._gradient
+        if shares is not None:
+            for operand, share in shares(node, gradient):
+                operand._gradient += share
+        elif op is None:
+            leaves_sum += gradient
+        elif gradient == 0.0 and not (op.pole and op.pole(*node.numbers)):
+            pass  # There is nothing to pass on, unless the 0 meets an infinite slope.
+        elif node._x is None:  # It is Wide.
+            for either, local in op.edges(node.operands, node._numbers):
+                if either is not None:
+                    either._gradient += gradient * local
+        elif node._y is None:
+            node._left._gradient += gradient * op.derivatives[0](node._x)
+        else:
+            by_x, by_y = op.fixed_slopes  # The 1 and −1 of + and − save calling a formula.
+            if node._left is not None:
+                node._left._gradient += gradient * (by_x or op.derivatives[0](node._x, node._y))
+            if node._right is not None:
+                node._right._gradient += gradient * (by_y or op.derivatives[1](node._x, node._y))
+    return leaves_sum
+
+
+Operand = Value | Number
+Stop = Callable[[Value], bool]
+SWAP = True
+_age = attrgetter("serial")
+_blank_values = starmap(object.__new__, repeat((Value,)))  # The quickest way to an empty Value

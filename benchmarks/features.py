@@ -156,8 +156,8 @@ FEATURES = [
 ]
 
 
-def best_time(call, arguments):
-    return race(lambda: call(*arguments), rounds=2)[0]
+def median_time(call, arguments):
+    return race(lambda: call(*arguments), rounds=3)[0]
 
 
 def importing(modules):
@@ -172,7 +172,7 @@ def single_figures():
     row("`import autograd, nn`, beyond NumPy's own", duration(ours - numpy))
     deep = nn.MLP(32, [32] * 10 + [1], "tanh", seed=0)
     asked = nn.mse(deep(np.ones(32)), 1), deep.parameters()[0]
-    time = best_time(lambda: str(ag.explain(*asked)), [])
+    time = median_time(lambda: str(ag.explain(*asked)), [])
     row(f"`explain`, 10 layers of 32, {ag.explain(*asked).path_count:.1e} paths", duration(time))
     model, X = network(1000), data(1_000_000)[0]
     tracemalloc.start()
@@ -190,6 +190,6 @@ if __name__ == "__main__":
             row(
                 name,
                 size,
-                *(duration(best_time(call, prepare(smallest * k))) for k in (1, 10, 100)),
+                *(duration(median_time(call, prepare(smallest * k))) for k in (1, 10, 100)),
             )
     single_figures()

@@ -14,9 +14,9 @@ def seconds(work, calls=1):
 
 
 def race(*contestants, calls=1, rounds=5):
-    """The best time of each. They take turns, so that a busy moment hits all of them alike."""
+    """The median time of each. They take turns, so that a busy moment hits all of them alike."""
     times = [[seconds(work, calls) for work in contestants] for _ in range(rounds)]
-    return [min(column) for column in zip(*times)]
+    return [statistics.median(column) for column in zip(*times)]
 
 
 def duration(time):

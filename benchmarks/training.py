@@ -32,7 +32,7 @@ def compare(workloads, peer, title):
         for _ in range(5):
             ours.append(timed(with_hanagrad(w, epochs)))
             theirs.append(timed(warm if peer is with_jax else peer(w, epochs)))
-        (our_time, loss), (their_time, their_loss) = min(ours), min(theirs)
+        (our_time, loss), (their_time, their_loss) = sorted(ours)[2], sorted(theirs)[2]
         np.testing.assert_allclose(loss, their_loss, rtol=1e-6)
         ratios.append(their_time / our_time)
         steps, difference = epochs * len(w.X) // w.batch, abs(loss / their_loss - 1)

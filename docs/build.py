@@ -8,6 +8,7 @@ from pathlib import Path
 import autograd
 from autograd import table
 from autograd.inspection.printing import as_printed, name, notation
+from autograd.op import Variadic
 from nn import MLP, mse
 
 DOCS = Path(__file__).parent
@@ -25,7 +26,7 @@ def operations_page():
 
 
 def formulas(op):
-    if op.variadic:
+    if isinstance(op, Variadic):
         xs = list(map(name, ["w1", "w2", "x1", "x2", "b"] if op is table.dot else ["x1", "x2"]))
         if op is table.logsumexp:  # Its own formula is arranged for accuracy, not for reading.
             slopes = [table.probability(x, notation(op, xs)) for x in xs]

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from autograd import Value
-from autograd.graph import by_age
 from autograd.purity.libraries import Trust, trust_in_class
 from nn.optimizers import Optimizer
 
@@ -52,7 +51,9 @@ def contents(item: object) -> Parts:
     if isinstance(item, (list, tuple, deque, np.ndarray)):
         return elements(item)
     if isinstance(item, (set, frozenset)):
-        return dict(enumerate(sorted((x for x in item if isinstance(x, Value)), key=by_age)))
+        return dict(
+            enumerate(sorted((x for x in item if isinstance(x, Value)), key=lambda x: x.serial))
+        )
     own_class: type = type(item)
     classes = _classes_to_search(own_class)
     if classes is None:
@@ -89,8 +90,8 @@ def holds_only_parameters(place: Place) -> bool:
     kinds = set(map(type, items))
     return (
         bool(kinds)
-        and all(issubclass(kind, Value) and kind._needs_gradient for kind in kinds)
-        and not any([value._op for value in items])  # noqa: C419 (a list is faster here)
+        and all(issubclass(kind, Value) and not kind.is_constant for kind in kinds)
+        and not any([value.operation for value in items])  # noqa: C419 (a list is faster here)
     )
 
 

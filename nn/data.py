@@ -2,18 +2,20 @@
 
 import reprlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
 from autograd import Value
-from autograd.op import NUMBER_TYPES
+from autograd.op import NUMBER_TYPES, Number
 
 Names = list[str] | None
+Sample = Value | Number | Iterable[Value | Number]
+Data = Iterable[Any]  # Rows as lists, an array, or a pandas table or column
 
 
-def column_names(data: Any) -> Names:
+def column_names(data: object) -> Names:
     return list(map(str, data.columns)) if hasattr(data, "columns") else None
 
 
@@ -52,7 +54,7 @@ def as_row(x: Any, columns: Names) -> Any:
     return cells[_order(labels, columns, "the sample") or slice(None)].tolist()
 
 
-def as_sample(x: Any, n_in: int, columns: Names = None) -> list[Any]:
+def as_sample(x: Sample, n_in: int, columns: Names = None) -> list[Any]:
     """The inputs of one call of a model, as a list."""
     if isinstance(x, (str, dict, set)):
         raise TypeError(f"the inputs must be a sequence of numbers, got {type(x).__name__}")
@@ -102,11 +104,11 @@ def _only_numbers(cells: np.ndarray, name: str) -> np.ndarray:
     return cells.astype(float)
 
 
-def _bad_cell(name: str, row: int, column: int, cell: Any) -> str:
+def _bad_cell(name: str, row: int, column: int, cell: object) -> str:
     return f"{name} must hold finite numbers, but row {row}, column {column} is {cell!r}"
 
 
-def _uneven_row(data: Any, name: str) -> str:
+def _uneven_row(data: Data, name: str) -> str:
     shapes = [np.array(row, object).shape for row in data]
     for i, shape in enumerate(shapes):
         if shape != shapes[0]:

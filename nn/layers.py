@@ -5,21 +5,22 @@ import random
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 from itertools import count, pairwise
-from typing import Any
+from typing import Any, Union
 
 import numpy as np
 
 from autograd import Value, dot, softmax
-from autograd.graph import collector_paused
-from autograd.op import Op
-from autograd.tracing import refuse, trace_start
+from autograd.collector import collector_paused
+from autograd.freezing import guard, refuse
+from autograd.op import Number, Op
 from autograd.value import Constant
 from nn.activations import ACTIVATIONS, Activation, activation_function, named_activation
-from nn.checks import whole
 from nn.contents import Parts
-from nn.data import Names, as_row, as_sample
+from nn.data import Names, Sample, as_row, as_sample
 from nn.module import Module
+from nn.settings import whole
 
+Seed = Union[int, "np.random.Generator", None]
 MAX_PARAMETERS = 5_000_000
 
 
@@ -30,9 +31,9 @@ class Neuron(Module):
         self,
         n_in: int,
         activation: Activation = "relu",
-        weights: Iterable[Any] | None = None,
-        bias: Any = None,
-        seed: int | None = None,
+        weights: Iterable[Value | Number] | None = None,
+        bias: Value | Number | None = None,
+        seed: Seed = None,
     ) -> None:
         _check_size([whole("n_in", n_in), 1])
         self.activation = named_activation(activation)
@@ -48,7 +49,7 @@ class Neuron(Module):
         if len(self.w) != n_in:
             raise ValueError(f"a neuron with {n_in} inputs was given {len(self.w)} weights")
 
-    def __call__(self, x: Any) -> Value:
+    def __call__(self, x: Sample) -> Value:
         return _labelled(self._fire(_inputs(x, len(self.w), self.input_names)), self.label)
 
     def _fire(self, xs: list[Value]) -> Value:
@@ -68,13 +69,13 @@ class Layer(Module):
 
     @collector_paused()
     def __init__(
-        self, n_in: int, n_out: int, activation: Activation = "relu", seed: int | None = None
+        self, n_in: int, n_out: int, activation: Activation = "relu", seed: Seed = None
     ) -> None:
         _check_size([whole("n_in", n_in), whole("n_out", n_out)])
         self.softmax = activation in ("softmax", softmax)
         if self.softmax and n_out == 1:
             raise ValueError('a softmax over one output is always 1: use "sigmoid"')
-        rng: Any = generator(seed)
+        rng = generator(seed)
         each = "identity" if self.softmax else activation
         self.neurons = [Neuron(n_in, each, seed=rng) for _ in range(n_out)]
         _number_labels([self])
@@ -87,7 +88,7 @@ class Layer(Module):
     def activation(self) -> Activation:
         return "softmax" if self.softmax else self.neurons[0].activation
 
-    def __call__(self, x: Any) -> list[Value]:
+    def __call__(self, x: Sample) -> list[Value]:
         xs = _inputs(x, self.n_in, self.input_names)
         outputs = [neuron._fire(xs) for neuron in self.neurons]
         if self.softmax:
@@ -112,7 +113,7 @@ class MLP(Module):
         sizes: Iterable[int],
         activation: Activation = "relu",
         output: Activation = "identity",
-        seed: int | None = None,
+        seed: Seed = None,
     ) -> None:
         if not isinstance(sizes, Iterable):
             raise TypeError(f"sizes lists the width of each layer, such as [8, 1]; got {sizes!r}")
@@ -122,7 +123,7 @@ class MLP(Module):
         _check_size(widths)
         if activation not in ("softmax", softmax):
             named_activation(activation)  # A typing mistake counts even without a hidden layer.
-        rng: Any = generator(seed)
+        rng = generator(seed)
         activations = [activation] * (len(widths) - 2) + [output]
         self.layers = [Layer(*shape, f, rng) for shape, f in zip(pairwise(widths), activations)]
         _number_labels(self.layers)
@@ -138,11 +139,11 @@ class MLP(Module):
         _number_labels(model.layers)
         return model
 
-    def __call__(self, x: Any) -> Any:
-        x = as_row(x, self.input_names)
+    def __call__(self, x: Sample) -> Any:
+        xs = as_row(x, self.input_names)
         for layer in self.layers:
-            x = layer(x)
-        return x[0] if len(x) == 1 else x
+            xs = layer(xs)
+        return xs[0] if len(xs) == 1 else xs
 
     def __repr__(self) -> str:
         return f"MLP({', '.join(map(repr, self.layers))})"
@@ -184,16 +185,16 @@ class Sequential(Module):
         return f"Sequential({', '.join(map(repr, self.modules))})"
 
 
-def layers_of(model: Any) -> list[Layer]:
+def layers_of(model: object) -> list[Layer]:
     """The Layers of a Layer, an MLP or a Sequential, in order."""
     if isinstance(model, Sequential):
         return [layer for module in model.modules for layer in layers_of(module)]
     return model.layers if isinstance(model, MLP) else [model] if isinstance(model, Layer) else []
 
 
-def generator(seed: Any) -> "np.random.Generator":
+def generator(seed: Seed) -> "np.random.Generator":
     """Without a seed, one is drawn from Python's `random`, so `random.seed` fixes everything."""
-    if seed is None and trace_start.get():
+    if seed is None and guard.get():
         refuse("draws starting weights", "Build the layer once, outside the call")
     return np.random.default_rng(random.getrandbits(64) if seed is None else seed)
 
@@ -214,9 +215,9 @@ def _check_size(widths: list[int]) -> None:
     check_parameter_count(count_parameters(widths))
 
 
-def _parameter(number: Any, label: str) -> Value:
+def _parameter(number: Value | Number, label: str) -> Value:
     parameter = _labelled(number, label) if isinstance(number, Value) else Value(number, label)
-    if not math.isfinite(parameter._number):
+    if not math.isfinite(parameter.data):
         raise ValueError(f"{label} must be finite, got {number}")
     return parameter
 
@@ -226,7 +227,7 @@ def _weight_labels(n_in: int) -> list[str]:
     return [f"w{i + 1}" for i in range(n_in)]
 
 
-def _labelled(node: Any, label: str) -> Any:
+def _labelled(node: Value, label: str) -> Value:
     if isinstance(node, Value) and not node.label:
         node.label = label
     return node
@@ -243,7 +244,7 @@ def _number_labels(layers: list[Layer]) -> None:
                 weight.label = f"w{i}"
 
 
-def _inputs(x: Any, n_in: int, columns: Names) -> list[Value]:
+def _inputs(x: Sample, n_in: int, columns: Names) -> list[Value]:
     xs = enumerate(as_sample(x, n_in, columns), 1)
     return [x if isinstance(x, Value) else Constant(x, f"x{i}") for i, x in xs]
 

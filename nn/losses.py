@@ -8,41 +8,38 @@ from typing import Any
 
 import numpy as np
 
-from autograd import (
-    Value,
-    log,
-    log1p,
-    log_softmax,
-    logsumexp,
-    mean,
-    relu,
-    softplus,
-    total,
-)
+from autograd import Value, log, log1p, log_softmax, logsumexp, mean, relu, softplus, total
 from autograd.op import NUMBER_TYPES, as_float
+from autograd.signatures import Comparison, typed
 from autograd.table import chain, pick, probability, refined, sigmoid, where
 
+Loss = Callable[[Any, Any], Any]  # Of one output and one target, or of a list of each
+Scalar = Any  # The same code runs on Values and on floats, and on conditions while it is traced.
 
-def mse(prediction: Any, target: Any) -> Any:
+
+@typed(Comparison)
+def mse(prediction: object, target: object) -> Scalar:
     """The squared error of one pair, or its mean over two sequences. There is no factor of ½."""
     return _mean_over_pairs(lambda p, t: (p - t) ** 2, prediction, target)
 
 
-def hinge(prediction: Any, target: Any) -> Any:
+@typed(Comparison)
+def hinge(prediction: object, target: object) -> Scalar:
     """max(0, 1 − target · prediction), for a score and a target of −1 or 1."""
 
-    def loss(score: Any, t: Any) -> Any:
+    def loss(score: Scalar, t: Scalar) -> Scalar:
         rule = "hinge needs targets of -1 or 1 (for labels of 0 or 1, use 2 * y - 1)"
         return relu(1 - _checked(t, abs(t) == 1, rule, t) * score)
 
     return _mean_over_pairs(loss, prediction, target)
 
 
-def binary_cross_entropy(prediction: Any, target: Any) -> Any:
+@typed(Comparison)
+def binary_cross_entropy(prediction: object, target: object) -> Scalar:
     """−t·log(p) − (1 − t)·log(1 − p), for a probability p and a target t from 0 to 1."""
     rivals = cache(_rivals_of_the_favourite)
 
-    def loss(p: Any, t: Any) -> Any:
+    def loss(p: Scalar, t: Scalar) -> Scalar:
         t = _checked(t, (t >= 0) & (t <= 1), "binary_cross_entropy needs targets from 0 to 1", t)
         surprise_if_1, surprise_if_0 = _surprises(p, rivals)
         return chain(t, surprise_if_1) + chain(1 - t, surprise_if_0)
@@ -50,7 +47,8 @@ def binary_cross_entropy(prediction: Any, target: Any) -> Any:
     return _mean_over_pairs(loss, prediction, target)
 
 
-def cross_entropy(prediction: Any, target: Any) -> Any:
+@typed(Comparison)
+def cross_entropy(prediction: object, target: object) -> Scalar:
     """−log softmax(scores)[class], for one sample's scores and its class index or one-hot row."""
     (scores, shape), (targets, _) = _items(prediction), _items(target)
     if len(shape) != 1:
@@ -86,14 +84,16 @@ def cross_entropy(prediction: Any, target: Any) -> Any:
     return _checked(loss, valid, "a one-hot row must be non-negative and add up to 1", *targets)
 
 
-def _chosen(hits: list[Any], options: list[Any]) -> Any:
+def _chosen(hits: list[bool], options: list[Any]) -> Any:
     chosen = options[0]
     for hit, option in zip(hits[1:], options[1:]):
         chosen = pick(hit, option, chosen)
     return chosen
 
 
-def _surprises(p: Any, rivals_of_the_favourite: Callable[[Value], Value]) -> tuple[Any, Any]:
+def _surprises(
+    p: Scalar, rivals_of_the_favourite: Callable[[Value], Value]
+) -> tuple[Scalar, Scalar]:
     """−log(p) and −log(1 − p), refined by the scores behind p if there are any: p may round."""
     if _made_by(sigmoid, p):
         odds = p.inputs[0]
@@ -110,7 +110,7 @@ def _surprises(p: Any, rivals_of_the_favourite: Callable[[Value], Value]) -> tup
     return refined(-log(p), softplus(-odds)), refined(-log(complement), softplus(odds))
 
 
-def _is_favourite(score: Value, log_total: Value) -> Any:
+def _is_favourite(score: Value, log_total: Value) -> bool:
     """Only one class of a softmax can be this likely, and only there does 1 − p lose digits."""
     return score - log_total > math.log(0.6)
 
@@ -119,11 +119,11 @@ def _rivals_of_the_favourite(log_total: Value) -> Value:
     return logsumexp(pick(_is_favourite(x, log_total), -math.inf, x) for x in log_total.inputs)
 
 
-def _made_by(op: Any, node: Any) -> bool:
-    return isinstance(node, Value) and node._op is op
+def _made_by(op: Scalar, node: Any) -> bool:
+    return isinstance(node, Value) and node.operation is op
 
 
-def _checked(result: Any, holds: Any, rule: str, *given: Any) -> Any:
+def _checked(result: Scalar, holds: bool | Value, rule: str, *given: Scalar) -> Scalar:
     """`result` if the rule holds. Compiled code cannot raise: it gives NaN, then reruns eagerly."""
     if isinstance(holds, Value):
         return where(holds, result, math.nan)
@@ -132,7 +132,7 @@ def _checked(result: Any, holds: Any, rule: str, *given: Any) -> Any:
     return result
 
 
-def _mean_over_pairs(loss: Callable[[Any, Any], Any], prediction: Any, target: Any) -> Any:
+def _mean_over_pairs(loss: Callable[[Any, Any], Any], prediction: Any, target: Scalar) -> Scalar:
     (predictions, shape), (targets, target_shape) = _items(prediction), _items(target)
     if shape != target_shape or not targets:
         sizes = ["×".join(map(str, s)) or "1" for s in (shape, target_shape)]
@@ -144,7 +144,7 @@ def _mean_over_pairs(loss: Callable[[Any, Any], Any], prediction: Any, target: A
     return losses[0] if len(losses) == 1 else mean(losses)
 
 
-def _items(given: Any) -> tuple[list[Any], tuple[int, ...]]:
+def _items(given: object) -> tuple[list[Any], tuple[int, ...]]:
     """The Values and floats in `given`, and its shape less any axis of length 1."""
     if isinstance(given, Value):
         return [given], ()

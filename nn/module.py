@@ -7,13 +7,14 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from autograd import Value
-from autograd.graph import ancestors, descendants
-from autograd.value import read_data, write_data
+from autograd.graph import ancestors, descendants, read_data, write_data
 from nn.contents import Parts, Place, contents, holds_only_parameters, values_in, walk
-from nn.data import Names, as_table
+from nn.data import Data, Names, as_table
 from nn.prediction import predict
+from nn.settings import Engine, check_engine
 
 
 class Module:
@@ -56,20 +57,19 @@ class Module:
         for parameter in self.parameters():
             parameter.grad = 0.0
 
-    def predict(self, X: Any, engine: str = "auto") -> np.ndarray:
+    def predict(self, X: Data, engine: Engine = "auto") -> np.ndarray:
         """The output for each row of X: shape (n,) if the model has one output, else (n, k)."""
+        check_engine(engine)
         return predict(self, len(self.parameters()), as_table(X, "X", self._input_names()), engine)
 
     def state_dict(self) -> dict[str, np.ndarray]:
         """A copy of the model's numbers. A Layer's have the shapes of `torch.nn.Linear`'s."""
         return {
-            name: read_data(list(slot.flat)).reshape(slot.shape)
-            if slot.dtype == object
-            else slot.copy()
-            for name, slot in slots(self).items()
+            name: read_data(list(x.flat)).reshape(x.shape) if x.dtype == object else x.copy()
+            for name, x in slots(self).items()
         }
 
-    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+    def load_state_dict(self, state: Mapping[str, ArrayLike]) -> None:
         """Take all the numbers of `state`, or raise and take none."""
         fill(slots(self), state)
 
@@ -108,7 +108,7 @@ def slots(model: Module, parts_of: Callable[[Any], Parts] = contents) -> dict[st
     return found
 
 
-def fill(slots: Mapping[str, np.ndarray], state: Mapping[str, Any]) -> None:
+def fill(slots: Mapping[str, np.ndarray], state: Mapping[str, ArrayLike]) -> None:
     missing, extra = slots.keys() - state.keys(), state.keys() - slots.keys()
     if missing or extra:
         raise ValueError(
@@ -141,25 +141,24 @@ def _is_float_array(item: object) -> bool:
 
 
 def _is_result(place: Place) -> bool:
-    return isinstance(place.item, Value) and place.item._op is not None
+    return isinstance(place.item, Value) and place.item.operation is not None
 
 
 def _refuse_computed_weights(results: dict[Value, str], parameters: list[Value]) -> None:
     """A kept result that owes nothing to any parameter was surely meant to be one."""
     nodes = ancestors(results)
-    leaves = [node for node in nodes if node._op is None and node._needs_gradient]
-    if not leaves:
-        return
-    strays = descendants(leaves, nodes) - descendants(parameters, nodes)
+    leaves = {node.serial for node in nodes if node.operation is None and not node.is_constant}
+    trained = descendants({parameter.serial for parameter in parameters}, nodes)
+    strays = {x.serial for x in descendants(leaves, nodes)} - {x.serial for x in trained}
     for node, path in results.items():
-        if node in strays:
+        if node.serial in strays:
             raise ValueError(
                 f"{path} is the result of an operation ({node.op}), so it could be neither trained "
                 "nor saved. Make it a leaf: write Value(x * 0.1), not Value(x) * 0.1, or .detach()"
             )
 
 
-def _fitting(name: str, numbers: Any, shape: tuple[int, ...]) -> np.ndarray:
+def _fitting(name: str, numbers: ArrayLike, shape: tuple[int, ...]) -> np.ndarray:
     try:
         array = np.asarray(numbers)
     except ValueError:

@@ -1,16 +1,23 @@
-"""Optimizers. Each is one pure update rule, which runs on arrays here and compiled inside `fit`."""
+"""Optimizers. Each is one pure update rule, written for one weight.
 
+The same rule runs on arrays here, and as machine code inside `fit`.
+"""
+
+import math
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from autograd import NonFiniteError, Value
+from autograd.graph import read_data, write_data
 from autograd.nonfinite import describe
 from autograd.op import Formula
-from autograd.value import read_data, write_data
-from nn.checks import non_negative
+from nn.settings import non_negative
+
+Params = Iterable[Value]
+New = tuple[float, ...]  # The weight after a step, and then its state
+DECAYS = "momentum", "alpha", "rho", "betas"  # At 1, these would never forget.
 
 
 class Optimizer:
@@ -22,8 +29,9 @@ class Optimizer:
 
     rule: Formula
     state_names: tuple[str, ...] = ()
+    setting_names: tuple[str, ...] = ()
 
-    def __init__(self, params: Iterable[Value], lr: float, weight_decay: float = 0.0) -> None:
+    def __init__(self, params: Params, lr: float, weight_decay: float = 0.0) -> None:
         if not isinstance(params, Iterable):
             raise TypeError("an optimizer takes a list of Values, such as model.parameters()")
         self.params = list(dict.fromkeys(params))
@@ -33,6 +41,7 @@ class Optimizer:
         self.steps = 0
         self.epochs = 0  # Counted by `fit`, so that schedules and shuffling carry on.
         self._state = np.zeros((len(self.state_names), len(self.params)))
+        Optimizer.settings(self)
 
     @property
     def lr(self) -> float:
@@ -48,9 +57,14 @@ class Optimizer:
         return _StateView(self)
 
     def settings(self) -> tuple[float, ...]:
-        return ()
+        """The numbers in the attributes `setting_names`, checked."""
+        return tuple(
+            non_negative(name, number, below=1 if name in DECAYS else math.inf)
+            for name in self.setting_names
+            for number in np.ravel(getattr(self, name))
+        )
 
-    def update(self, w: Any, g: Any, t: Any, lr: Any, decay: Any, *rest: Any) -> tuple[Any, ...]:
+    def update(self, w: float, g: float, t: float, lr: float, decay: float, *rest: float) -> New:
         return self.rule(w, g + decay * w, t, lr, *rest)
 
     def step(self) -> None:
@@ -58,7 +72,8 @@ class Optimizer:
         gradients = np.fromiter([p.grad for p in self.params], float, len(self.params))
         given = read_data(self.params), gradients, self.steps + 1, self.lr, self.weight_decay
         with np.errstate(all="ignore"):
-            results = np.array(self.update(*given, *self._state, *self.settings()))
+            update: Formula = self.update
+            results = np.array(update(*given, *self._state, *self.settings()))
         if not (np.isfinite(results).all() and np.isfinite(gradients).all()):
             i = np.argmin(np.isfinite(results).all(axis=0) & np.isfinite(gradients))
             raise NonFiniteError(
@@ -77,38 +92,27 @@ class Optimizer:
 class SGD(Optimizer):
     """Plain gradient descent."""
 
-    def __init__(
-        self, params: Iterable[Value], lr: float = 1e-3, *, weight_decay: float = 0.0
-    ) -> None:
+    def __init__(self, params: Params, lr: float = 1e-3, *, weight_decay: float = 0.0) -> None:
         super().__init__(params, lr, weight_decay)
 
     @staticmethod
-    def rule(w: Any, g: Any, t: Any, lr: Any) -> tuple[Any, ...]:
+    def rule(w: float, g: float, t: float, lr: float) -> New:
         return (w - lr * g,)
 
 
 class Momentum(Optimizer):
     """Each step keeps a part of the step before it, like a ball rolling downhill."""
 
-    state_names = ("velocity",)
+    state_names, setting_names = ("velocity",), ("momentum",)
 
     def __init__(
-        self,
-        params: Iterable[Value],
-        lr: float = 1e-3,
-        momentum: float = 0.9,
-        *,
-        weight_decay: float = 0.0,
+        self, params: Params, lr: float = 1e-3, momentum: float = 0.9, *, weight_decay: float = 0.0
     ) -> None:
-        super().__init__(params, lr, weight_decay)
         self.momentum = momentum
-        self.settings()
-
-    def settings(self) -> tuple[float, ...]:
-        return (non_negative("momentum", self.momentum, below=1),)
+        super().__init__(params, lr, weight_decay)
 
     @staticmethod
-    def rule(w: Any, g: Any, t: Any, lr: Any, velocity: Any, momentum: Any) -> tuple[Any, ...]:
+    def rule(w: float, g: float, t: float, lr: float, velocity: float, momentum: float) -> New:
         velocity = momentum * velocity - lr * g
         return w + velocity, velocity
 
@@ -116,51 +120,34 @@ class Momentum(Optimizer):
 class Adagrad(Optimizer):
     """Each weight slows down by the sum of all its squared gradients so far."""
 
-    state_names = ("sum",)
+    state_names, setting_names = ("sum",), ("eps",)
 
     def __init__(
-        self,
-        params: Iterable[Value],
-        lr: float = 1e-2,
-        *,
-        eps: float = 1e-10,
-        weight_decay: float = 0.0,
+        self, params: Params, lr: float = 1e-2, *, eps: float = 1e-10, weight_decay: float = 0.0
     ) -> None:
-        super().__init__(params, lr, weight_decay)
         self.eps = eps
-        self.settings()
-
-    def settings(self) -> tuple[float, ...]:
-        return (non_negative("eps", self.eps),)
+        super().__init__(params, lr, weight_decay)
 
     @staticmethod
-    def rule(w: Any, g: Any, t: Any, lr: Any, squares: Any, eps: Any) -> tuple[Any, ...]:
+    def rule(w: float, g: float, t: float, lr: float, squares: float, eps: float) -> New:
         squares = squares + g * g
         return w - lr * g / (squares**0.5 + eps), squares
 
 
+# fmt: off
 class RMSProp(Optimizer):
     """Adagrad with a decaying mean in place of the sum, so that it never comes to a halt."""
 
-    state_names = ("square_avg",)
+    state_names, setting_names = ("square_avg",), ("alpha", "eps")
 
-    def __init__(
-        self,
-        params: Iterable[Value],
-        lr: float = 1e-2,
-        alpha: float = 0.99,
-        eps: float = 1e-8,
-        weight_decay: float = 0.0,
-    ) -> None:
-        super().__init__(params, lr, weight_decay)
+    def __init__(self, params: Params, lr: float = 1e-2, alpha: float = 0.99, eps: float = 1e-8,
+                 weight_decay: float = 0.0) -> None:
         self.alpha, self.eps = alpha, eps
-        self.settings()
-
-    def settings(self) -> tuple[float, ...]:
-        return non_negative("alpha", self.alpha, below=1), non_negative("eps", self.eps)
+        super().__init__(params, lr, weight_decay)
 
     @staticmethod
-    def rule(w: Any, g: Any, t: Any, lr: Any, square: Any, alpha: Any, eps: Any) -> tuple[Any, ...]:
+    def rule(w: float, g: float, t: float, lr: float,
+             square: float, alpha: float, eps: float) -> New:
         square = _decaying_mean(square, g * g, alpha)
         return w - lr * g / (square**0.5 + eps), square
 
@@ -168,27 +155,16 @@ class RMSProp(Optimizer):
 class Adadelta(Optimizer):
     """RMSProp whose step size follows the size of its own recent steps (Zeiler, 2012)."""
 
-    state_names = ("square_avg", "acc_delta")
+    state_names, setting_names = ("square_avg", "acc_delta"), ("rho", "eps")
 
-    def __init__(
-        self,
-        params: Iterable[Value],
-        lr: float = 1.0,
-        rho: float = 0.9,
-        eps: float = 1e-6,
-        weight_decay: float = 0.0,
-    ) -> None:
-        super().__init__(params, lr, weight_decay)
+    def __init__(self, params: Params, lr: float = 1.0, rho: float = 0.9, eps: float = 1e-6,
+                 weight_decay: float = 0.0) -> None:
         self.rho, self.eps = rho, eps
-        self.settings()
-
-    def settings(self) -> tuple[float, ...]:
-        return non_negative("rho", self.rho, below=1), non_negative("eps", self.eps)
+        super().__init__(params, lr, weight_decay)
 
     @staticmethod
-    def rule(
-        w: Any, g: Any, t: Any, lr: Any, square: Any, moved: Any, rho: Any, eps: Any
-    ) -> tuple[Any, ...]:
+    def rule(w: float, g: float, t: float, lr: float,
+             square: float, moved: float, rho: float, eps: float) -> New:
         square = _decaying_mean(square, g * g, rho)
         delta = ((moved + eps) / (square + eps)) ** 0.5 * g
         return w - lr * delta, square, _decaying_mean(moved, delta * delta, rho)
@@ -197,36 +173,25 @@ class Adadelta(Optimizer):
 class Adam(Optimizer):
     """RMSProp on a decaying mean of the gradient, with both means corrected for starting at 0."""
 
-    state_names = ("exp_avg", "exp_avg_sq")
+    state_names, setting_names = ("exp_avg", "exp_avg_sq"), ("betas", "eps")
 
-    def __init__(
-        self,
-        params: Iterable[Value],
-        lr: float = 1e-3,
-        betas: tuple[float, float] = (0.9, 0.999),
-        eps: float = 1e-8,
-        weight_decay: float = 0.0,
-    ) -> None:
-        super().__init__(params, lr, weight_decay)
+    def __init__(self, params: Params, lr: float = 1e-3, betas: tuple[float, float] = (0.9, 0.999),
+                 eps: float = 1e-8, weight_decay: float = 0.0) -> None:
         self.betas, self.eps = betas, eps
-        self.settings()
-
-    def settings(self) -> tuple[float, ...]:
-        beta1, beta2 = (non_negative("betas", beta, below=1) for beta in self.betas)
-        return beta1, beta2, non_negative("eps", self.eps)
+        super().__init__(params, lr, weight_decay)
 
     @staticmethod
-    def rule(
-        w: Any, g: Any, t: Any, lr: Any, mean: Any, square: Any, beta1: Any, beta2: Any, eps: Any
-    ) -> tuple[Any, ...]:
+    def rule(w: float, g: float, t: float, lr: float,
+             mean: float, square: float, beta1: float, beta2: float, eps: float) -> New:
         mean = _decaying_mean(mean, g, beta1)
         square = _decaying_mean(square, g * g, beta2)
         mean_correction, square_correction = 1 / (1 - beta1**t), 1 / (1 - beta2**t)
         w = w - lr * mean_correction * mean / ((square * square_correction) ** 0.5 + eps)
         return w, mean, square
+# fmt: on
 
 
-def _decaying_mean(mean: Any, latest: Any, keep: Any) -> Any:
+def _decaying_mean(mean: float, latest: float, keep: float) -> float:
     return keep * mean + (1 - keep) * latest
 
 
@@ -236,7 +201,7 @@ def _check_parameters(params: list[Value]) -> None:
     for parameter in params:
         if not isinstance(parameter, Value):
             raise TypeError(f"parameters must be Values, got {type(parameter).__name__}")
-        if parameter._op is not None:
+        if parameter.operation is not None:
             raise ValueError(f"{describe(parameter)} is a result; only leaves can be parameters")
 
 

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from autograd import gradients, value_and_grad
-from autograd.value import number_of
+from autograd.graph import number_of
+from autograd.transforms import Function
 from nn.activations import Activation, activation_function
-from nn.data import as_samples, as_table, column_names
+from nn.data import Data, as_samples, as_table, column_names
 from nn.layers import Layer, layers_of
-from nn.losses import mse
+from nn.losses import Loss, mse
 from nn.module import Module
 from nn.samples import sample
 from nn.training.epochs import History
@@ -42,7 +43,7 @@ def history(history: History, ax: Axes | None = None, label: str = "training") -
 
 
 def decision_boundary(
-    model: Module, X: Any, y: Any, ax: Axes | None = None, threshold: float | None = None
+    model: Module, X: Data, y: Data, ax: Axes | None = None, threshold: float | None = None
 ) -> Axes:
     """Two-input data over the class that the model gives each point of the plane.
 
@@ -159,14 +160,8 @@ def weight_tiles(model: Module, shape: tuple[int, int], ax: Axes | None = None) 
         mosaic[top : top + height, left : left + width] = tile.reshape(shape)
         if len(weights) <= 64:
             place = left + (width - 1) / 2, top - 0.5
-            ax.text(
-                *place,
-                neuron.label,
-                ha="center",
-                va="bottom",
-                fontsize=9 if across < 6 else 7,
-                parse_math=False,
-            )
+            size = 9 if across < 6 else 7
+            ax.text(*place, neuron.label, ha="center", va="bottom", size=size, parse_math=False)
     largest = np.abs(weights).max() or 1.0
     image = ax.imshow(mosaic, cmap="RdBu", vmin=-largest, vmax=largest, interpolation="nearest")
     ax.figure.colorbar(image, ax=ax, label="weight", shrink=0.8)
@@ -175,7 +170,10 @@ def weight_tiles(model: Module, shape: tuple[int, int], ax: Axes | None = None) 
 
 
 def paths(
-    f: Callable[[Any], Any], paths: Mapping[str, Any], ax: Axes | None = None, span: Any = None
+    f: Function,
+    paths: Mapping[str, Data],
+    ax: Axes | None = None,
+    span: Sequence[tuple[float, float]] | None = None,
 ) -> Axes:
     """Named lists of points that optimizers visited, on the curve or contour map of `f`.
 
@@ -210,9 +208,9 @@ def paths(
 
 def gradient_sizes(
     model: Module,
-    X: Any,
-    y: Any,
-    loss: Callable[[Any, Any], Any] = mse,
+    X: Data,
+    y: Data,
+    loss: Loss = mse,
     ax: Axes | None = None,
     label: str | None = None,
 ) -> Axes:

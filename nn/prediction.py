@@ -1,20 +1,18 @@
 """Running a model on many rows."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
-from autograd import NonFiniteError, TraceError
+from autograd import NonFiniteError, TraceError, Value
+from autograd.collector import collector_paused
 from autograd.compilation.columns import evaluate_columns
-from autograd.compilation.jit import checked_numbers
 from autograd.compilation.machine import Machine
-from autograd.compilation.plan import Plan
-from autograd.graph import collector_paused
+from autograd.compilation.tracing import trace
+from autograd.graph import checked_number, read_data
 from autograd.purity.reach import Reach
 from autograd.transforms import flatten
-from nn.engines import check_engine, with_cost
-from nn.samples import sample, trace_sample
+from nn.samples import sample, with_cost
 
 # By the seconds that eager work would take: eager, then NumPy, then the kernel. The choice is the
 # same whether or not numba is loaded, so equal calls agree bit for bit in every process.
@@ -23,30 +21,28 @@ SAMPLES_PER_TRACE = 5  # Tracing costs about as much as so many eager samples.
 
 
 def predict(
-    model: Callable[[Any], Any], parameters: int, table: np.ndarray, engine: str
+    model: Callable[[list[Value]], object], parameters: int, X: np.ndarray, engine: str
 ) -> np.ndarray:
-    check_engine(engine)
-
     def eagerly(row: int) -> list[float]:
         try:
-            return checked_numbers(model(sample(table[row], "x")))
+            return list(map(checked_number, flatten(model(sample(X[row], "x")))[0]))
         except NonFiniteError as error:
             raise NonFiniteError(f"in row {row} of X, {error}") from None
 
     @collector_paused()
     def traced(reach: Reach) -> np.ndarray:
-        inputs = sample(table[0], "x")
-        graph = trace_sample(lambda: flatten(model(list(inputs)))[0], inputs, reach)
-        if engine == "auto" and cost * len(table) < PREDICT_WORTH_LOADING_NUMBA:
-            return evaluate_columns(graph, inputs, table)
-        return Machine(Plan(graph, inputs, differentiate=False)).evaluate(table, False)[0]
+        inputs = sample(X[0], "x")
+        program, weights = trace(lambda: flatten(model(list(inputs)))[0], reach, inputs)
+        if engine == "auto" and cost * len(X) < PREDICT_WORTH_LOADING_NUMBA:
+            return evaluate_columns(program, read_data(weights), X)
+        return Machine(program, read_data(weights)).evaluate(X, False)[0]
 
-    may_pay = engine == "auto" and len(table) > SAMPLES_PER_TRACE
+    may_pay = engine == "auto" and len(X) > SAMPLES_PER_TRACE
     reach = Reach({"model": model}) if may_pay or engine == "compiled" else None
     if reach and engine == "compiled":
         reach.require_pure()
     first, cost = with_cost(lambda: eagerly(0), parameters)
-    pays = cost * (len(table) - SAMPLES_PER_TRACE) > PREDICT_WORTH_TRACING
+    pays = cost * (len(X) - SAMPLES_PER_TRACE) > PREDICT_WORTH_TRACING
     outputs = None
     if reach and (pays or engine == "compiled"):
         try:
@@ -55,7 +51,7 @@ def predict(
             if engine == "compiled":
                 raise
     if outputs is None:
-        outputs = np.full((len(table), len(first)), np.nan)
+        outputs = np.full((len(X), len(first)), np.nan)
         outputs[0] = first
     # The eager engine does the rest, and names the cause of any NaN.
     for row in np.flatnonzero(np.isnan(outputs).any(axis=1)).tolist():

@@ -1,33 +1,34 @@
-"""One row of data, in the form that `fit` and `predict` hand to a model and a loss."""
+"""One row of data, in the form that `fit` and `predict` hand to a model, and its cost."""
 
 from collections.abc import Callable
 from numbers import Real
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 
-from autograd import table
-from autograd.compilation.trace import Trace, trace
-from autograd.op import NUMBER_TYPES
-from autograd.purity.reach import Reach
-from autograd.tracing import refuse, trace_start
-from autograd.transforms import inside_transform
-from autograd.value import Constant, Value, number_of
+from autograd import Value
+from autograd.freezing import guard, refuse
+from autograd.node import serials
+from autograd.value import Constant
+
+T = TypeVar("T")
+# Engines are chosen by estimates, never by a clock, so that a script always gives the same digits.
+SECONDS_PER_NODE, SECONDS_PER_PARAMETER = 0.5e-6, 0.15e-6
 
 
 @Real.register
 class Datum(Constant):
     """A Value that also serves as the number it holds: as an index, as a key, and in `==`."""
 
-    __slots__ = ()
+    __slots__, equals_by_number = (), True
 
     def __float__(self) -> float:
-        if trace_start.get():
+        if guard.get():
             refuse(
                 "uses an input as a plain number, such as an index or a key",
                 "Use one-hot inputs, or where(x == 1, a, b)",
             )
-        return self._number
+        return self.data
 
     def __int__(self) -> int:
         return int(float(self))
@@ -37,34 +38,23 @@ class Datum(Constant):
             raise TypeError(f"an index must be a whole number, got {float(self)}")
         return int(self)
 
-    def __mod__(self, other: Any) -> float:
+    def __mod__(self, other: float) -> float:
         return float(self) % other
 
-    def __floordiv__(self, other: Any) -> float:
+    def __floordiv__(self, other: float) -> float:
         return float(self) // other
 
-    def __eq__(self, other: Any) -> Any:
-        if not isinstance(other, (Value, *NUMBER_TYPES)):
-            return NotImplemented
-        return table.equal(self, other) if trace_start.get() else self._number == number_of(other)
-
-    def __ne__(self, other: Any) -> Any:
-        equal = self.__eq__(other)
-        return equal if equal is NotImplemented else equal == 0
-
     def __hash__(self) -> int:
-        if trace_start.get() and inside_transform():  # A `grad` in the model walks the graph.
-            return id(self)
         return hash(float(self))
 
 
-def sample(row: np.ndarray, letter: str) -> list[Any]:
+def sample(row: np.ndarray, letter: str) -> list[Value]:
     return [Datum(number, f"{letter}{i}") for i, number in enumerate(row.tolist(), 1)]
 
 
-def trace_sample(run: Callable[[], list[Any]], data: list[Any], reach: Reach) -> Trace:
-    """Trace `run`, which works on `data`. Afterwards those are nodes again, each its own."""
-    graph = trace(run, reach)
-    for datum in data:
-        datum.__class__ = Constant
-    return graph
+def with_cost(run: Callable[[], T], parameters: int) -> tuple[T, float]:
+    """The result for one sample, and about how long a sample takes eagerly, forward and back."""
+    first = next(serials)
+    result = run()
+    nodes = next(serials) - first
+    return result, nodes * SECONDS_PER_NODE + parameters * SECONDS_PER_PARAMETER

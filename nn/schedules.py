@@ -3,18 +3,15 @@
 import math
 from collections.abc import Callable
 
-from nn.checks import non_negative, whole
+from nn.settings import non_negative, whole
 
 Schedule = Callable[[int], float]
 
 
 def step_decay(lr: float, every: int, factor: float = 0.1) -> Schedule:
     """Start at `lr`, and multiply by `factor` each time that `every` epochs have passed."""
-    lr, every, factor = (
-        non_negative("lr", lr),
-        whole("every", every),
-        non_negative("factor", factor),
-    )
+    lr, factor = non_negative("lr", lr), non_negative("factor", factor)
+    every = whole("every", every)
     return lambda epoch: lr * factor ** (epoch // every)
 
 
@@ -25,9 +22,6 @@ def exponential_decay(lr: float, factor: float) -> Schedule:
 
 def cosine_decay(lr: float, epochs: int, final: float = 0.0) -> Schedule:
     """Glide from `lr` to `final` along half a cosine wave over `epochs`, and stay there."""
-    lr, epochs, final = (
-        non_negative("lr", lr),
-        whole("epochs", epochs),
-        non_negative("final", final),
-    )
+    lr, final = non_negative("lr", lr), non_negative("final", final)
+    epochs = whole("epochs", epochs)
     return lambda epoch: final + (lr - final) * (1 + math.cos(math.pi * min(epoch / epochs, 1))) / 2

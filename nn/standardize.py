@@ -6,7 +6,7 @@ import numpy as np
 
 from autograd.table import sub
 from nn.contents import Parts
-from nn.data import as_sample, as_table, column_names
+from nn.data import Data, Sample, as_sample, as_table, column_names
 from nn.module import Module
 
 
@@ -15,7 +15,7 @@ class Standardize(Module):
 
     _stored_elsewhere = "mean", "scale"
 
-    def __init__(self, X: Any, scale: bool = True) -> None:
+    def __init__(self, X: Data, scale: bool = True) -> None:
         table = as_table(X, "X")
         # Rounding errors pile up, so a spread in the last two fifths of the digits is only noise.
         noise = float(np.finfo(table.dtype if table.dtype.kind == "f" else float).eps) ** 0.6
@@ -28,7 +28,7 @@ class Standardize(Module):
         self.scale = np.where(constant | (not scale), 1.0, table.std(axis=0) * unit)
         self._remember_names(column_names(X), None)
 
-    def __call__(self, x: Any) -> list[Any]:
+    def __call__(self, x: Sample) -> list[Any]:
         xs = as_sample(x, len(self.mean), self.input_names)
         columns = zip(xs, self.mean.tolist(), self.scale.tolist())
         return [sub(x, mean) / scale for x, mean, scale in columns]

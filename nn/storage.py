@@ -10,13 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from autograd.graph import collector_paused
+from autograd.collector import collector_paused
 from nn.buffers import buffers, places, restorer
-from nn.checks import whole
 from nn.contents import Parts, Place, elements
-from nn.data import Names
 from nn.layers import MLP, Layer, Neuron, Sequential, count_parameters
 from nn.module import Module, fill, slots
+from nn.settings import whole
 from nn.standardize import Standardize
 
 FORMAT, VERSION = "hanagrad-model", 2
@@ -101,16 +100,12 @@ def _fill(model: Module, document: dict[str, Any]) -> Module:
         fill(slots(model, _contents_in_version_1), document["weights"])
         return model
     restore_buffers = restorer(model, document["buffers"])
-    columns = {path: (_names(x), _names(y)) for path, (x, y) in document["columns"].items()}
+    columns = {path: (x and list(x), y and list(y)) for path, (x, y) in document["columns"].items()}
     model.load_state_dict(document["weights"])
     restore_buffers()
     for place in _modules(model):
         place.item._remember_names(*columns.get(place.path, (None, None)))
     return model
-
-
-def _names(names: Any) -> Names:
-    return names and list(map(str, names))
 
 
 def _contents_in_version_1(item: object) -> Parts:

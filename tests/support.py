@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 import autograd as ag
 import nn
+from autograd.compilation.plan import Plan
 
 # Smooth everywhere and slow to grow, so that finite differences can be trusted on any mix of them.
 STEPS = [
@@ -91,6 +92,12 @@ def hanako(x=(-2, -1), numbers=None):
 
 def weights_of(model):
     return [parameter.data for parameter in model.parameters()]
+
+
+def without_instructions(plan, *arguments, make=Plan.__init__):
+    """In place of Plan.__init__, so that only machine code made to order can do the work."""
+    make(plan, *arguments)
+    plan.forward = plan.backward = plan.backward[:0]
 
 
 def run_python(script, *arguments, **options):

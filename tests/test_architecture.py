@@ -1,65 +1,107 @@
 import ast
+import subprocess
+import sys
 from graphlib import TopologicalSorter
 
+import pytest
 from support import ROOT
+
+import autograd as ag
+from autograd.compilation.tracing import trace
+from autograd.node import Node
+from autograd.purity.reach import Reach
 
 # From the bottom up. A module belongs to the last layer that names it or its package.
 LAYERS = [
-    ["autograd.errors", "autograd.op", "autograd.table", "autograd.algebra"],
-    [
-        "autograd." + name
-        for name in ["graph", "tracing", "nonfinite", "backprop", "copying", "ufuncs", "value"]
-    ],
-    [
-        "autograd." + name
-        for name in ["functions", "primitives", "derivatives", "transforms", "checking"]
-    ],
-    ["autograd.inspection", "autograd.compilation", "autograd.purity"],
-    ["autograd.__init__"],
-    [
-        "nn." + name
-        for name in [
-            "activations",
-            "optimizers",
-            "contents",
-            "buffers",
-            "checks",
-            "data",
-            "samples",
-            "engines",
-            "prediction",
-            "module",
-            "layers",
-            "standardize",
-        ]
-    ],
-    ["nn.losses", "nn.schedules"],
-    ["nn.training", "nn.storage", "nn.plot", "nn.__init__"],
+    "autograd: errors op table freezing collector ufuncs algebra",
+    "autograd: copying node nonfinite value",
+    "autograd: graph signatures functions primitives derivatives transforms finite_differences",
+    "autograd: purity compilation inspection __init__",
+    "nn: activations settings data samples prediction optimizers contents module",
+    "nn: layers standardize buffers losses schedules",
+    "nn: training storage plot __init__",
 ]
-MODULES = {
-    ".".join(path.relative_to(ROOT).with_suffix("").parts): path
+TREES = {
+    ".".join(path.relative_to(ROOT).with_suffix("").parts): ast.parse(path.read_bytes())
     for package in ("autograd", "nn")
     for path in (ROOT / package).rglob("*.py")
 }
 
 
 def layer(module):
-    return max(i for i, names in enumerate(LAYERS) if ".".join(module.split(".")[:2]) in names)
+    package, name = module.split(".")[:2]
+    return max(i for i, line in enumerate(LAYERS) if {f"{package}:", name} <= set(line.split()))
 
 
-def imports(node):
-    """The project's modules that this code imports when it runs."""
-    if isinstance(node, ast.ImportFrom):
-        for alias in node.names:
-            candidates = f"{node.module}.{alias.name}", node.module, f"{node.module}.__init__"
-            yield from [name for name in candidates if name in MODULES][:1]
-    elif not (isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"):
-        for child in ast.iter_child_nodes(node):
-            yield from imports(child)
+def imports(tree):
+    """Every module that this code imports, even if only for a type checker."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        for alias in node.names if isinstance(node, ast.ImportFrom) else ():
+            candidates = f"{node.module}.{alias.name}", f"{node.module}.__init__"
+            yield next((name for name in candidates if name in TREES), node.module)
 
 
 def test_imports_point_down_and_form_no_cycle():
-    graph = {name: set(imports(ast.parse(path.read_bytes()))) for name, path in MODULES.items()}
+    graph = {name: set(imports(tree)) & TREES.keys() for name, tree in TREES.items()}
     assert "autograd.table" in graph["autograd.value"]
     assert [(a, b) for a in graph for b in graph[a] if layer(b) > layer(a)] == []
     TopologicalSorter(graph).prepare()
+
+
+@pytest.mark.parametrize("package", ["nn.", "autograd.inspection."])
+def test_only_a_nodes_public_face_is_used_and_no_llvm(package):
+    private = {name for name in [*dir(Node), *ag.Value.__slots__] if name[0] == "_" != name[1]}
+    private -= {"_apply"}  # Every symbol has that.
+    for name, tree in TREES.items():
+        if name.startswith(package):
+            used = {node.attr for node in ast.walk(tree) if isinstance(node, ast.Attribute)}
+            assert not used & private, name
+            assert not [x for x in imports(tree) if "numba" in x or "llvm" in x or ".kernel" in x]
+
+
+def test_a_program_is_plain_data():
+    def leaves(data):
+        if not isinstance(data, (list, tuple, dict)):
+            return [data]
+        return sum(map(leaves, data.items() if isinstance(data, dict) else data), [])
+
+    x, w = ag.Value(1), ag.Value(2)
+    program, weights = trace(lambda: ag.softmax([ag.dot([w], [x]), x**3]), Reach({}), [x])
+    assert weights == [w] and set(map(type, leaves(vars(program)))) == {int, range, float, str}
+
+
+MISTAKES = """
+ag.exp("a", 2, 3)
+ag.exp(v, v)
+ag.maximum(v)
+v + "x"
+ag.no_such_name
+ag.Value("1")
+ag.total(v)
+ag.exp(1.0).backward()
+math.exp(v)
+nn.mse(v)
+nn.mse(1, 2).backward()
+nn.fit(nn.MLP(1, [1]), [1], [1], engine="fast")
+nn.fit(nn.MLP(1, [1]), 1, 1)
+ag.gradients(v, [v])[0].backward()
+"""
+RIGHT = """
+import math, numpy as np, autograd as ag, nn
+v = ag.Value(np.float32(1))
+(2 * ag.exp(v) + ag.total([v, 1.0]) + ag.where(v > 0, v, 1) + ag.dot([v], [2])).backward()
+nn.mse(ag.softmax([v, v]), [0, 1]).backward()
+print(math.sin(ag.maximum(1, 2.0) + ag.mean([1, 2])), ag.exp(np.ones(2)).shape, ag.draw(v).svg())
+nn.fit(nn.MLP(1, [1]), np.ones((1, 1)), [1], loss=lambda p, t: abs(p - t))
+"""
+
+
+def test_a_type_checker_catches_mistakes_and_nothing_else(tmp_path):
+    (tmp_path / "user.py").write_text(RIGHT + MISTAKES)
+    command = [sys.executable, "-m", "mypy", tmp_path / "user.py"]
+    report = subprocess.run(command, cwd=ROOT, capture_output=True, text=True).stdout
+    lines = (RIGHT + MISTAKES).splitlines()
+    flagged = {lines[int(x.split(":")[1]) - 1] for x in report.splitlines() if ": error" in x}
+    assert flagged == set(MISTAKES.strip().splitlines())

@@ -7,11 +7,13 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import erf, run_python, weights_of
+from support import erf, run_python, weights_of, without_instructions
 
 import autograd as ag
 import nn
 from autograd import TraceError, Value
+from autograd.compilation import machine
+from autograd.op import Variadic
 from autograd.table import TABLE
 from nn import prediction
 from nn.training import compiled
@@ -66,13 +68,6 @@ def train(engine, build, optimizer, loss, X, y, **options):
     return [*history.loss, *history.validation_loss, *weights_of(model), *state, *predictions]
 
 
-@pytest.fixture
-def kernel_only(monkeypatch):
-    """A step with a NaN is redone eagerly, which would hide a fault from a comparison."""
-    monkeypatch.setattr(compiled.CompiledEngine, "_redo_eagerly", None)
-
-
-@pytest.mark.usefixtures("kernel_only")
 @pytest.mark.parametrize("optimizer", OPTIMIZERS)
 @pytest.mark.parametrize("task", TASKS)
 @settings(max_examples=6)
@@ -101,18 +96,17 @@ X = np.random.default_rng(0).normal(size=(300, 2))
 y = X[:, 0] > 0
 
 
-@pytest.mark.usefixtures("kernel_only")
 @pytest.mark.parametrize("optimizer", [*OPTIMIZERS, SignDescent])
-@pytest.mark.parametrize("batch_size", [1, 290])
-def test_a_tiny_model_compiled_whole_and_a_batch_wider_than_the_lanes(
-    optimizer, batch_size, monkeypatch
-):
-    monkeypatch.setattr(compiled, "LONG_RUN", 0)
+@pytest.mark.parametrize("batch_size", [1, 5, 290])
+def test_a_tiny_model_as_machine_code_with_one_lane_and_many(optimizer, batch_size, monkeypatch):
+    monkeypatch.setattr(machine, "HOT", 0)
+    monkeypatch.setattr(machine.Plan, "__init__", without_instructions)
     job = lambda: nn.MLP(2, [2, 2], "sigmoid", seed=0), optimizer, nn.cross_entropy, X, y
     expected, got = (train(e, *job, epochs=2, batch_size=batch_size) for e in ("eager", "compiled"))
     assert got == pytest.approx(expected, rel=1e-8, abs=1e-11)
 
 
+@pytest.mark.rescued
 def test_training_goes_on_after_a_step_that_only_eager_can_take():
     def build():  # For x below 0 the unused branch holds -inf, which BLAS multiplies by 0.
         inner = nn.Neuron(1, "identity", seed=0)
@@ -149,11 +143,11 @@ def test_what_cannot_be_compiled_is_refused_or_run_eagerly(activation):
 @pytest.mark.parametrize("op", [*TABLE.values(), erf])
 def test_predictions_in_numpy_equal_eager_ones(op, monkeypatch):
     grid = np.array(list(itertools.product([-40, -1.5, 0, 0.5, 1, 40], repeat=3)) * 5)
-    arity = 3 if op.variadic else len(op.derivatives)
+    arity = 3 if isinstance(op, Variadic) else len(op.derivatives)
     expected = np.array([op(*row[:arity]) for row in grid.tolist()])
     grid, expected = grid[~np.isnan(expected)], expected[~np.isnan(expected)]
-    calls, eagerly = [], prediction.checked_numbers
-    monkeypatch.setattr(prediction, "checked_numbers", lambda y: calls.append(1) or eagerly(y))
+    calls, eagerly = [], prediction.checked_number
+    monkeypatch.setattr(prediction, "checked_number", lambda y: calls.append(1) or eagerly(y))
     model = nn.Sequential(lambda x: op(*x[:arity]))
     assert model.predict(np.tile(grid, (5, 1))) == pytest.approx(
         np.tile(expected, 5), rel=1e-14, abs=0
@@ -175,7 +169,7 @@ def test_a_layer_written_with_plain_operators_becomes_a_matrix_product():
     model = HandWritten()
     weights, data = model.parameters(), (np.eye(3), np.eye(3))
     job = compiled.Job(model, weights, nn.mse, nn.SGD(weights), data, None, 3)
-    program = compiled.CompiledEngine(job, job.reach(), 0, 1).machine.plan.code
+    program = compiled.CompiledEngine(job, job.reach(), 0, 1).descent.machine.plan.forward
     shapes = program[program[:, 0] == 0][:, 4:6].tolist()
     assert shapes[0] == [3, 4]
 
@@ -255,3 +249,9 @@ def test_plain_schedules_run_ahead_of_the_kernel(schedule, monkeypatch):
     monkeypatch.setattr(compiled.CompiledEngine, "paused", None)
     model = Function(lambda m, x: np.tanh(ag.dot(m.w, x)))
     assert len(nn.fit(model, X, y, schedule=schedule, epochs=9, engine="compiled").loss) == 9
+
+
+@pytest.mark.parametrize("engine", ["eager", "compiled"])
+def test_equal_inputs_are_not_merged(engine):
+    model = nn.Sequential(lambda x: ag.gradients(2 * x[0] + 3 * x[1], x, create_graph=True))
+    assert model.predict([[1, 1]], engine).tolist() == [[2, 3]]

@@ -136,3 +136,13 @@ def test_bad_requests(tmp_path):
     with pytest.raises(TypeError, match="list"):
         draw([Value(1)])
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_folded_arrow_carries_the_product_of_what_it_hides():
+    x = y = Value(1, "x")
+    for i in range(2, 62):
+        y = (y * (1 + 1 / i)).named(f"h{i}")
+    scene = draw(y, wrt=x)._scene
+    (stretch,) = scene.skipped
+    assert stretch.factor == pytest.approx(stretch.target.data / stretch.source.data)
+    assert [f"{stretch.factor:.4g}", "via 56 folded"] in map(texts, parts(draw(y, wrt=x), "edge"))

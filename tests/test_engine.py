@@ -239,3 +239,21 @@ def test_threads_do_not_disturb_each_other():
     finally:
         sys.setswitchinterval(interval)
     assert w.grad == 1800 * sum(range(40))
+
+
+@given(programs(), points)
+def test_topological_order_lists_each_node_once_after_its_operands(program, point):
+    y = program([Value(x) for x in point])[-1]
+    seen = []
+    for node in ag.topological_order(y):
+        assert node not in seen and all(x is None or x in seen for x in node.operands)
+        seen.append(node)
+    assert seen[-1] is y and all(any(x in user.operands for user in seen) for x in seen[:-1])
+
+
+def test_a_derivative_may_itself_take_a_gradient():
+    w = Value(2)
+    scaled = ag.primitive("scaled", lambda x: 2 * x, ag.grad(lambda x: w * x, detach=True))
+    assert ag.gradients(w * scaled(w), [w]) == [8]
+    cube = ag.primitive("cube", lambda x: x**3, ag.grad(lambda x: x**3))
+    assert ag.hessian(lambda x: x * cube(x * x))(1.0) == 42

@@ -9,6 +9,7 @@ from support import AWKWARD_LABELS, KINKED_STEPS, STEPS, close, hanako, points, 
 import autograd as ag
 import nn
 from autograd import NonFiniteError, Value, explain
+from autograd.op import Variadic
 from autograd.table import TABLE
 
 
@@ -109,7 +110,10 @@ def test_it_says_why_a_gradient_vanishes(f, note):
 
 @pytest.mark.parametrize("op", [*TABLE.values(), ag.primitive("erf", math.erf, math.exp)])
 def test_every_row_can_be_written_out(op):
-    xs = [Value(0.3 * i + 0.2, f"x{i}") for i in range(3 if op.variadic else len(op.derivatives))]
+    xs = [
+        Value(0.3 * i + 0.2, f"x{i}")
+        for i in range(3 if isinstance(op, Variadic) else len(op.derivatives))
+    ]
     y = op(*xs)
     for x, local in list(zip(xs, y.local_grads))[: 1 if op.name == "refined" else None]:
         opened = str(explain(y, x)).split("\n\n")[1].splitlines()[0]

@@ -140,6 +140,7 @@ def test_bad_input_is_named_before_any_weight_changes(fit, change, message):
     assert weights_of(model) == weights_of(network())
 
 
+@pytest.mark.rescued
 def test_divergence_is_the_same_error_under_both_engines():
     def diverge(engine):
         model = nn.Neuron(2, "identity", seed=0)
@@ -152,6 +153,7 @@ def test_divergence_is_the_same_error_under_both_engines():
     assert diverge("compiled") == (message, close(weights))
 
 
+@pytest.mark.rescued
 def test_predict_names_the_row_and_operation_of_a_nan(engine):
     model = nn.Neuron(1, Value.log, weights=[1])
     with pytest.raises(NonFiniteError, match=r"row 2 of X.*log\(-3\)"):

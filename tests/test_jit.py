@@ -13,12 +13,14 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import KINKED_STEPS, STEPS, close, erf, points, programs
+from support import KINKED_STEPS, STEPS, close, erf, points, programs, without_instructions
 
 import autograd as ag
 from autograd import NonFiniteError, TraceError, Value, jit, value_and_grad
+from autograd.compilation import machine
+from autograd.op import Variadic
 from autograd.table import TABLE
 
 inf, nan = math.inf, math.nan
@@ -39,17 +41,11 @@ MORE_STEPS = [
 
 def assert_same(f, xs, **tolerance):
     """One point at a time, and all at once."""
-    fast, expected = jit(f), [np.hstack(value_and_grad(f)(x)) for x in xs]
+    fast, expected = jit(f), [np.hstack(value_and_grad(f, detach=True)(x)) for x in xs]
     singly = [np.hstack(fast.value_and_grad(x)) for x in xs]
     np.testing.assert_allclose(singly, expected, **tolerance)
     np.testing.assert_allclose(np.column_stack(fast.value_and_grad(xs)), expected, **tolerance)
     np.testing.assert_allclose(fast(xs), np.array(expected)[:, 0], **tolerance)
-
-
-@pytest.fixture
-def no_eager_rescue(monkeypatch):
-    """A NaN from the kernel is redone eagerly, which would hide a fault from a comparison."""
-    monkeypatch.setattr("autograd.compilation.jit.value_and_grad", None)
 
 
 @given(programs(STEPS + KINKED_STEPS + MORE_STEPS), st.lists(points, min_size=1, max_size=11))
@@ -58,10 +54,34 @@ def test_random_graphs(program, xs):
     assert_same(lambda x: ag.total(program(x)[-2:]), xs + offsets, rtol=1e-9, atol=1e-12)
 
 
+@settings(max_examples=15)
+@given(programs(STEPS + KINKED_STEPS), st.lists(points, min_size=2, max_size=11))
+def test_a_hot_function_gets_machine_code_of_its_own(program, xs):
+    offsets = np.array([1, 2, 3]) * 1e-4 / 7
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(machine, "HOT", 0)
+        patch.setattr(machine, "SMALL", 10_000)
+        patch.setattr(machine.Plan, "__init__", without_instructions)
+        assert_same(lambda x: weight * program(x)[-1], xs + offsets, rtol=1e-9, atol=1e-12)
+
+
+def test_only_a_small_function_that_has_run_often_is_hot():
+    def addresses(f, rows):
+        fast = jit(f)
+        fast(np.zeros((rows, 1)))
+        return {bool(frame[1]) for frame in fast._versions[1,].machine._frames.values()}
+
+    assert addresses(lambda x: x[0].sin(), 1000) == {False}
+    assert addresses(lambda x: x[0].sin(), 8 * machine.HOT) == {True}
+    assert addresses(lambda x: sum((x[0] + i).relu() for i in range(99)), 8 * machine.HOT) == {
+        False
+    }
+
+
 @pytest.mark.parametrize("name", sorted(set(TABLE) - {"refined"}))  # Its operands must be equal.
-def test_every_row_in_its_tails_and_at_its_kinks(name, no_eager_rescue):
+def test_every_row_in_its_tails_and_at_its_kinks(name):
     op = TABLE[name]
-    arity = 3 if op.variadic else len(op.derivatives)
+    arity = 3 if isinstance(op, Variadic) else len(op.derivatives)
     sizes = [0, 0.5, 1, 2, 40, inf]
     if arity == 1:
         sizes += [5e-324, 1e-310, 709.7, 745, 1e300, *np.geomspace(1e-20, 1e7, 200)]
@@ -75,13 +95,14 @@ def test_every_row_in_its_tails_and_at_its_kinks(name, no_eager_rescue):
             value, gradient = value_and_grad(f)(x)
         except NonFiniteError:
             return False
-        return not (op.variadic and math.isinf(max(map(abs, x))))
+        return not (isinstance(op, Variadic) and math.isinf(max(map(abs, x))))
 
     grid = list(itertools.product([*sizes, *(-x for x in sizes)], repeat=arity))
     assert_same(f, list(filter(has_answer, grid)), rtol=2e-14, atol=1e-322)
 
 
 @pytest.mark.parametrize("f", [ag.log, ag.sqrt, lambda x: x**0.5, lambda x: ag.log1p(x - 1)])
+@pytest.mark.rescued
 def test_nan_raises_the_same_error(f):
     with pytest.raises(NonFiniteError) as eager:
         value_and_grad(f)(-2.0)
@@ -92,11 +113,13 @@ def test_nan_raises_the_same_error(f):
 
 
 @pytest.mark.parametrize("name", ["exp", "log", "log1p", "sin", "cos", "tanh", "relu", "sigmoid"])
+@pytest.mark.rescued
 def test_vector_code_does_not_hide_nan(name):
     with pytest.raises(NonFiniteError):
         jit(lambda x: TABLE[name](x[0]))([[1], [nan]])
 
 
+@pytest.mark.rescued
 def test_eager_settles_what_the_kernel_cannot():
     def f(x):
         return ag.where(x[0] > 0, ag.dot([inf, 1], x), x[1])

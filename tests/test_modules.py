@@ -16,7 +16,6 @@ from support import PEOPLE, UNEQUAL, central_differences, close, hanako, roughly
 import autograd as ag
 import nn
 from autograd import Value
-from autograd.graph import ancestors
 from nn import MLP, Layer, Neuron, Sequential, Standardize
 
 
@@ -249,7 +248,7 @@ def test_binary_cross_entropy_over_a_softmax_is_linear_in_the_classes():
     targets, p = np.arange(300) == 3, scipy.special.softmax(scores)
     loss = nn.binary_cross_entropy(ag.softmax(map(Value, scores)), targets)
     assert loss.data == close(-np.log(np.where(targets, p, 1 - p)).mean())
-    assert sum(len(node.inputs) for node in ancestors([loss])) < 300 * 60
+    assert sum(len(node.inputs) for node in ag.topological_order(loss)) < 300 * 60
 
 
 def test_probabilities_without_a_history_are_not_taken_for_scores():

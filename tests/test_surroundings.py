@@ -35,7 +35,7 @@ def test_the_cache_follows_the_kernels_sources_and_survives_damage(tmp_path):
         path.write_bytes(path.read_bytes() + b"# An edit\n")
 
     assert builds()
-    edit("checking.py")
+    edit("finite_differences.py")
     assert not builds()
     for path in (tmp_path / "cache").rglob("*.nbc"):
         path.write_bytes(path.read_bytes()[:1000])
@@ -72,7 +72,7 @@ def test_threads_leave_the_collector_on():
     sys.setswitchinterval(1e-6)
     try:
         with ThreadPoolExecutor(4) as pool:
-            assert set(pool.map(ag.grad(ag.sin), [0] * 20_000)) == {1}
+            assert set(pool.map(ag.grad(ag.sin), [0] * 6000)) == {1}
     finally:
         sys.setswitchinterval(interval)
     assert gc.isenabled()

@@ -11,6 +11,7 @@ from support import central_differences, roughly
 
 import autograd as ag
 from autograd import Value, table
+from autograd.op import Condition
 from autograd.table import TABLE
 
 inf, nan = math.inf, math.nan
@@ -157,7 +158,9 @@ def test_rows_that_override_a_gradient(name):
     assert (y.data, ag.gradients(y, xs)) == (value, expected)
 
 
-MAY_HIDE_NAN = {"where", "chain", "strict_chain"} | {op.name for op in table.CONDITIONS}
+MAY_HIDE_NAN = {"where", "chain", "strict_chain"} | {
+    name for name, op in TABLE.items() if isinstance(op, Condition)
+}
 
 
 @pytest.mark.parametrize("name", sorted(set(SAMPLES) - MAY_HIDE_NAN))

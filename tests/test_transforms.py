@@ -170,6 +170,7 @@ def compiled(transform):
         (lambda x: ag.primitive("root", math.sqrt, lambda x: 0.5 / ag.sqrt(x))(x) ** 2, 0),
     ],
 )
+@pytest.mark.rescued
 def test_a_slope_that_happens_to_be_zero_does_not_cancel_a_pole(transform, f, x):
     with pytest.raises(NonFiniteError):
         transform(f)(x)
@@ -188,11 +189,13 @@ def test_a_slope_that_happens_to_be_zero_does_not_cancel_a_pole(transform, f, x)
         (lambda x: (x / 0).tanh() + x, 2, 1),
     ],
 )
+@pytest.mark.rescued
 def test_a_zero_for_good_stops_an_infinity(transform, f, x, expected):
     assert transform(f)(x) == expected
 
 
 @pytest.mark.parametrize("transform", [grad, hessian, compiled(grad), compiled(hessian)])
+@pytest.mark.rescued
 def test_a_zero_in_the_data(transform):
     assert not transform(lambda p: ag.exp(-((0 / p[0]) ** p[1])))([2, 0.7]).any()
 

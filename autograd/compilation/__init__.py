@@ -1,9 +1,14 @@
 """From Value code to native speed.
 
-trace     runs a function once on Values and keeps the graph
-rewrite   reduces the graph to simple steps and matrix products
-plan      gives each step its place in memory and its instructions; backward adds the gradients'
-kernel    runs a plan, with one sample in each vector lane; numba builds it once, from the table
-machine   a plan and its memory, as `jit`, `fit` and `predict` use them
-columns   runs a rewritten graph forward in NumPy instead, for mid-sized predictions
+tracing   runs a function once on Values, refusing whatever would be frozen
+lowering  turns that graph into a program
+program   what every back end reads: plain data, with no Values in it
+
+columns   runs a program in NumPy, for mid-sized predictions
+plan      gives a program's numbers their places in memory, and writes the kernel's instructions
+adjoint   adds the instructions for the gradients
+kernel    runs those, with one sample in each vector lane; numba builds it once, from the table
+native    machine code made to order: for a small hot program, and for an update rule
+
+machine   a program with its plan and memory; jit and descent drive one
 """

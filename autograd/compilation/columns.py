@@ -1,92 +1,62 @@
-"""Running a trace forward on NumPy columns, for jobs too small to be worth loading numba."""
+"""Running a program on NumPy columns, for jobs too small to be worth loading numba."""
 
 from collections.abc import Sequence
-from typing import Any
+from functools import partial
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from autograd import table
-from autograd.algebra import Algebra
-from autograd.compilation.rewrite import Product, PythonCall, Rewrite
-from autograd.compilation.trace import Trace
-from autograd.op import Op
-from autograd.value import Value, read_data
+from autograd.algebra import NUMPY_NAMES, Algebra
+from autograd.compilation.program import Call, Product, Program
+from autograd.op import Formula, Op, evaluate
 
 NUMBERS_AT_ONCE = 1 << 19
 
 # The rows that NumPy provides. All others are formulas of these.
-UFUNCS: dict[Op, Any] = {
-    table.add: np.add,
-    table.sub: np.subtract,
-    table.mul: np.multiply,
-    table.div: np.divide,
-    table.neg: np.negative,
+UFUNCS: dict[Op, Formula] = {op: getattr(np, name) for name, op in NUMPY_NAMES.items()} | {
     table.power: lambda x, y: np.where(np.isnan(x) | np.isnan(y), np.nan, np.pow(x, y)),
-    table.unequal: np.not_equal,
-    table.both: np.logical_and,
-    table.either: np.logical_or,
-} | {
-    table.TABLE[name]: getattr(np, name)
-    for name in [
-        "exp",
-        "log",
-        "log1p",
-        "sqrt",
-        "sin",
-        "cos",
-        "tan",
-        "atan",
-        "tanh",
-        "abs",
-        "where",
-        "less",
-        "less_equal",
-        "equal",
-    ]
+    table.where: np.where,
 }
 
 
 class Column(Algebra):
-    """One node's numbers for many samples."""
+    """One number of a program, for many samples."""
 
-    def __init__(self, numbers: Any) -> None:
+    def __init__(self, numbers: ArrayLike) -> None:
         self.numbers = np.asarray(numbers, float)
 
-    def _apply(self, op: Op, operands: Sequence[Any]) -> Any:
+    def _apply(self, op: Op, operands: Sequence["Column | float"]) -> "Column":
         arrays = [x.numbers if isinstance(x, Column) else x for x in operands]
-        if isinstance(op, PythonCall):
-            return Column(np.frompyfunc(lambda *xs: op.value(xs), len(arrays), 1)(*arrays))
         return Column(UFUNCS[op](*arrays)) if op in UFUNCS else op.forward(*operands)
 
 
 @np.errstate(all="ignore")
-def evaluate_columns(trace: Trace, inputs: list[Value], points: np.ndarray) -> np.ndarray:
-    """The trace's outputs for each row of `points`."""
-    graph = Rewrite(trace, inputs)
-    matrices = {
-        id(step): read_data(step.weights).reshape(len(step.nodes), -1)
-        for step in graph.steps
-        if isinstance(step, Product)
-    }
+def evaluate_columns(program: Program, weights: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """The program's outputs for each row of `points`."""
+    fixed = program.fixed_numbers(weights)
+    matrices = {id(s): fixed[s.matrix] for s in program.steps if isinstance(s, Product)}
 
     def run(part: np.ndarray) -> np.ndarray:
-        known = dict(zip(inputs, map(Column, part.T)))
+        known = dict(enumerate(np.asarray(part, float).T))
 
-        def column(node: Value) -> Column:
-            return known[node] if node in known else Column(np.full(len(part), node._number))
+        def columns(indices: Sequence[int]) -> list[np.ndarray]:
+            return [known[i] if i in known else np.full(len(part), fixed[i]) for i in indices]
 
-        for step in graph.steps:
+        for step in program.steps:
+            operands = columns(step.operands)
             if isinstance(step, Product):
-                sums = matrices[id(step)] @ np.array([column(x).numbers for x in step.vector])
-                known.update(zip(step.nodes, map(Column, sums)))
+                matrix = matrices[id(step)].reshape(len(step.results), -1)
+                known.update(zip(step.results, matrix @ np.array(operands)))
+            elif isinstance(step, Call):
+                samples = np.transpose(operands).tolist()
+                known[step.result] = np.array(list(map(partial(evaluate, step.formula), samples)))
             else:
-                known[step.node] = column(step.operands[0])._apply(
-                    step.op, list(map(column, step.operands))
-                )
-        return np.transpose([column(output).numbers for output in trace.outputs])
+                known[step.result] = table.TABLE[step.op](*map(Column, operands)).numbers
+        return np.transpose(columns(program.outputs))
 
-    outputs = np.empty((len(points), len(trace.outputs)))
-    size = max(NUMBERS_AT_ONCE // len(graph.varying), 64)
+    outputs = np.empty((len(points), len(program.outputs)))
+    size = max(NUMBERS_AT_ONCE // (program.size - len(program.weights)), 64)
     for first in range(0, len(points), size):
         outputs[first : first + size] = run(points[first : first + size])
     return outputs

@@ -35,8 +35,8 @@ def diagram(scene: Scene) -> graphviz.Digraph:
     graph.attr("edge", fontname=FONT, arrowsize="0.8")
     for box, name in scene.ids.items():
         arrows = list(scene.arrows_into[box].items())
-        inner = [arrow for arrow in arrows if arrow[1].source._op]
-        leaves = [arrow for arrow in arrows if not arrow[1].source._op]
+        inner = [arrow for arrow in arrows if arrow[1].source.operation]
+        leaves = [arrow for arrow in arrows if not arrow[1].source.operation]
         # With the leaves between two inner nodes, both of those have room for their own arrows.
         is_spread = len(inner) == 2 < len({edge.source for _, edge in arrows}) == len(arrows)
         graph.node(name, id=name, ordering="in" if is_spread else None, **_box(scene, box, name))
@@ -47,11 +47,14 @@ def diagram(scene: Scene) -> graphviz.Digraph:
 
 def heading(scene: Scene, box: Value) -> str:
     """The name of a box, and how it was computed if that is short enough."""
-    if box._op is None:
+    if box.operation is None:
         return scene.names[box]
     formula = scene.snapshot.formula(box).text
     if len(formula) > LONGEST_FORMULA / (2 if scene.is_folded else 1):
-        formula = words(box._op.symbol if box._op.symbol == "σ" else box._op.name).text + "(…)"
+        formula = (
+            words(box.operation.symbol if box.operation.symbol == "σ" else box.operation.name).text
+            + "(…)"
+        )
     return f"{scene.names[box]} = {formula}"
 
 
@@ -61,7 +64,7 @@ def _box(scene: Scene, box: Value, name: str) -> dict[str, str]:
         scene.gradient_name(box), scene.snapshot.gradient[box], GRADIENT, f"{name}-grad"
     )
     title = _cell(heading(scene, box), NORMAL, bold=True, COLSPAN="2")
-    if box._op is None and not scene.is_folded:  # Leaves stack up high, so theirs are flat.
+    if box.operation is None and not scene.is_folded:  # Leaves stack up high, so theirs are flat.
         rows = [_cell(heading(scene, box) + " ", NORMAL, bold=True, ROWSPAN="2") + value, gradient]
     else:
         rows = [title, value, gradient]
@@ -69,7 +72,7 @@ def _box(scene: Scene, box: Value, name: str) -> dict[str, str]:
         note = f"{digits(scene.from_folded[box])} of it via folded nodes"
         rows.append(_cell(note, SMALL, MUTED, COLSPAN="2"))
 
-    fill = INNER if box._op else DATA if isinstance(box, Constant) else LEAF
+    fill = INNER if box.operation else DATA if isinstance(box, Constant) else LEAF
     style = {"fillcolor": fill, "color": RULE, "penwidth": "1.2"}
     if box in scene.highlighted:
         style = {"fillcolor": PATH_FILL, "color": PATH, "penwidth": "3.5"}

@@ -9,8 +9,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryFile
 
-from autograd.derivatives import require_value
-from autograd.graph import collector_paused
+from autograd.collector import collector_paused
+from autograd.graph import require_value
 from autograd.inspection.diagram import diagram
 from autograd.inspection.page import page
 from autograd.inspection.scene import Scene

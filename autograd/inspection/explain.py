@@ -3,14 +3,14 @@
 import re
 from typing import Any, NamedTuple
 
-from autograd.derivatives import require_value
-from autograd.graph import collector_paused, descendants
+from autograd.collector import collector_paused
+from autograd.graph import descendants, require_value
 from autograd.inspection.factors import MOST_FACTORS, TINY, Factors
 from autograd.inspection.paths import Path, how_many, largest_paths
 from autograd.inspection.printing import Printed, digits, joined, numeral, partial, words
 from autograd.inspection.snapshot import Snapshot
 from autograd.inspection.views import Edge, labelled_view
-from autograd.nonfinite import check_gradients, check_output
+from autograd.nonfinite import raise_on_nan
 from autograd.value import Value
 
 MOST_OPENED = 24
@@ -30,9 +30,8 @@ def explain(y: Value, x: Value, max_paths: int = 8) -> "Explanation":
     require_value(x, "explain")
     if max_paths < 1:
         raise ValueError(f"max_paths must be at least 1, got {max_paths}")
-    check_output(y)
     snapshot = Snapshot(y, number_namesakes=True)
-    check_gradients(snapshot.gradient, [x])
+    raise_on_nan(snapshot.nodes, snapshot.causes, [x])
     return Explanation(snapshot, x, max_paths)
 
 
@@ -40,8 +39,7 @@ class Explanation:
     """Print it, or show it in Jupyter. The paths' products plus `remainder` make `gradient`."""
 
     def __init__(self, snapshot: Snapshot, x: Value, max_paths: int) -> None:
-        y, after_x = snapshot.output, descendants([x], snapshot.nodes)
-        between = [node for node in snapshot.nodes if node in after_x]
+        y, between = snapshot.output, descendants({x.serial}, snapshot.nodes)
         view = labelled_view(between, also={y, x})
         shown = [node for node in between if node in view.shown]
 

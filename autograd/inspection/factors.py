@@ -3,21 +3,12 @@
 from functools import cache
 
 from autograd import table
+from autograd.inspection import printing
 from autograd.inspection.paths import Path, how_many, largest_paths
-from autograd.inspection.printing import (
-    PRODUCT,
-    Printed,
-    abridged,
-    applied,
-    as_printed,
-    digits,
-    joined,
-    numeral,
-    partial,
-    words,
-)
-from autograd.inspection.snapshot import Snapshot
+from autograd.inspection.printing import Printed, applied, as_printed, digits, joined, numeral
+from autograd.inspection.snapshot import Snapshot, operation_of
 from autograd.inspection.views import Edge, View, direct_edges
+from autograd.op import Variadic
 from autograd.value import Value
 
 MOST_ROUTES, MOST_FACTORS = 5, 12
@@ -35,14 +26,14 @@ class Factors:
         self.routes = cache(self._routes)
 
     def symbol(self, edge: Edge) -> Printed:
-        return partial(self.snapshot.name(edge.target), self.snapshot.name(edge.source))
+        return printing.partial(self.snapshot.name(edge.target), self.snapshot.name(edge.source))
 
     def opened(self, factor: Edge) -> list[Printed]:
         """Equal expressions: ∂h/∂w, σ′(z) × x, σ(z)·σ(−z) × x, their numbers and the result."""
         routes, count = self.routes(factor.target, factor.source)
         forms = [joined("+", terms) for terms in zip(*map(self._route_forms, routes))]
         if count > len(routes):
-            rest = words(f"({how_many(count - len(routes), 'more term')})")
+            rest = printing.words(f"({how_many(count - len(routes), 'more term')})")
             left = numeral(factor.factor - sum(route.product for route in routes))
             forms = [joined("+", pair) for pair in zip(forms, [rest, rest, left])]
         forms = [form for form in forms if len(form.text) <= LONGEST_FORM]
@@ -57,15 +48,15 @@ class Factors:
         causes = [
             edge
             for edge in route.edges
-            if edge.factor == 0 or (edge.target._op.when_flat and abs(edge.factor) < FLAT)
+            if edge.factor == 0 or (operation_of(edge.target).when_flat and abs(edge.factor) < FLAT)
         ]
         if not causes:
             return None
         edge = min(causes, key=lambda edge: abs(edge.factor))
-        op, local = edge.target._op, self._local_forms(edge)[0].text
+        op, local = operation_of(edge.target), self._local_forms(edge)[0].text
         verb = "vanishes" if factor.factor == 0 else "nearly vanishes"
         if op.when_flat:
-            at = ", ".join(map(digits, edge.target._numbers()))
+            at = ", ".join(map(digits, edge.target.numbers))
             cause = (
                 f"it passes through {op.when_flat}, whose slope at {at} is {digits(edge.factor)}"
             )
@@ -85,20 +76,22 @@ class Factors:
         if len(edges) > MOST_FACTORS:
             edges = edges[: MOST_FACTORS // 2 + 1] + edges[-(MOST_FACTORS // 2) :]
         briefs, formulas = zip(*map(self._local_forms, edges))
-        bracket = PRODUCT if len(edges) > 1 else 0
+        bracket = printing.PRODUCT if len(edges) > 1 else 0
         symbols = [[term.within(bracket) for term in terms] for terms in (briefs, formulas)]
         numbers = [numeral(edge.factor) for edge in edges]
-        return [joined("×", abridged(terms, MOST_FACTORS)) for terms in (*symbols, numbers)]
+        return [
+            joined("×", printing.abridged(terms, MOST_FACTORS)) for terms in (*symbols, numbers)
+        ]
 
     def _local_forms(self, edge: Edge) -> tuple[Printed, Printed]:
         """A local derivative in short, such as σ′(z), and as the table's formula."""
-        op, i = edge.target._op, edge.operand or 0
-        operands, numbers = edge.target._operands(), edge.target._numbers()
+        op, i = operation_of(edge.target), edge.operand or 0
+        operands, numbers = edge.target.operands, edge.target.numbers
         if op is table.logsumexp:  # Its formula is arranged for accuracy, not for reading.
             whole = self._term(edge.target, self.snapshot.number[edge.target])
             score = as_printed(self._term(operands[i], numbers[i]))
             return applied("softmax", [score]), table.probability(score, whole)
-        if op.variadic:
+        if isinstance(op, Variadic):
             positions = range(len(operands))  # These derivatives are 1.0, or another operand.
             j = op.derivatives[0](positions)[i]
             formula = self._term(operands[j], numbers[j]) if isinstance(j, int) else j
@@ -117,7 +110,7 @@ class Factors:
 
     def _term(self, node: Value | None, number: float) -> Printed | float:
         snapshot = self.snapshot
-        if node is None or (node._op is None and not snapshot.has_name(node)):
+        if node is None or (node.operation is None and not snapshot.has_name(node)):
             return number
         if not snapshot.has_name(node):
             formula = snapshot.formula(node)
@@ -128,6 +121,10 @@ class Factors:
 
 
 def _is_always_one(edge: Edge) -> bool:
-    op, count = edge.target._op, len(edge.target._operands())
+    op, count = operation_of(edge.target), len(edge.target.operands)
     is_bias = op is table.dot and count % 2 == 1 and edge.operand == count - 1
-    return is_bias or op in (table.total, table.refined) or (op.linear and edge.factor == 1)
+    return (
+        is_bias
+        or op in (table.total, table.refined)
+        or (None not in op.fixed_slopes and edge.factor == 1)
+    )

@@ -42,11 +42,11 @@ class _Story:
         self.ids, self.arrows = scene.ids, scene.arrows_into
 
     def forward(self) -> list[dict[str, Any]]:
-        leaves = [box for box in self.scene.boxes if box._op is None]
+        leaves = [box for box in self.scene.boxes if box.operation is None]
         given = ",  ".join(f"{self.names[box]} = {digits(self.number[box])}" for box in leaves)
         steps = [self._step("The given numbers", [given], None, values=leaves)]
         for box in self.scene.boxes:
-            if box._op is not None:
+            if box.operation is not None:
                 title = f"Forward: compute {self.names[box]}"
                 steps.append(self._step(title, self._arithmetic(box), box, values=[box]))
         return steps
@@ -118,7 +118,7 @@ class _Story:
     def _arithmetic(self, box: Value) -> list[str]:
         snapshot = self.scene.snapshot
         forms = [digits(self.number[box])]
-        if box._op is not None:
+        if box.operation is not None:
             forms[:0] = snapshot.formula(box).text, snapshot.formula(box, with_numbers=True).text
         return [f"{self.names[box]} = {form}" for form in dict.fromkeys(forms)]
 

@@ -1,10 +1,9 @@
 """Which boxes and arrows a picture shows, and what it has to say about the rest."""
 
 import math
-from collections.abc import Iterable
 from functools import reduce
 
-from autograd.graph import by_age, descendants
+from autograd.graph import descendants
 from autograd.inspection.paths import Path, how_many, largest_paths
 from autograd.inspection.printing import digits, partial
 from autograd.inspection.snapshot import Snapshot
@@ -22,12 +21,12 @@ class Scene:
     def __init__(self, snapshot: Snapshot, wrt: Value | None, view: str, max_boxes: int) -> None:
         self.snapshot, self.wrt, self.output = snapshot, wrt, snapshot.output
         self.origin = snapshot.nan_origin()
-        self.highlighted = descendants([] if wrt is None else [wrt], snapshot.nodes)
+        self.highlighted = set(descendants([] if wrt is None else [wrt.serial], snapshot.nodes))
         self.skipped: dict[Edge, int] = {}
         """The arrows that stand for a stretch of a path, and how many boxes each leaves out."""
         self.notes: list[str] = []
         self._ends = {node for node in (self.output, wrt, self.origin) if node is not None}
-        inner_labels = any(node.label and node._op for node in snapshot.nodes[:-1])
+        inner_labels = any(node.label and node.operation for node in snapshot.nodes[:-1])
         self._named = view == "named" or (view == "auto" and inner_labels)
 
         whole = self._whole_view()
@@ -35,7 +34,9 @@ class Scene:
         self.is_folded = edges is None
         self.paths, self.path_count = self._paths_to(wrt)
         self.edges = self._fold(whole) if edges is None else edges
-        self.boxes = sorted({self.output, *(edge.source for edge in self.edges)}, key=by_age)
+        self.boxes = sorted(
+            {self.output, *(edge.source for edge in self.edges)}, key=lambda x: x.serial
+        )
         self.names = {box: snapshot.name(box).text for box in self.boxes}
         # The ids of their SVG elements, by which the page finds what the diagram drew
         self.ids = {box: f"n{i}" for i, box in enumerate(self.boxes)}
@@ -66,13 +67,14 @@ class Scene:
         everything = self.snapshot.gradient
         if not self._named:
             return View(everything, everything)
-        return View({n for n in everything if n.label or n._op is None} | self._ends, everything)
+        return View(
+            {n for n in everything if n.label or n.operation is None} | self._ends, everything
+        )
 
     def _paths_to(self, x: Value | None) -> tuple[list[Path], float]:
         if x is None:
             return [], 0
-        after_x = self.highlighted if x is self.wrt else descendants([x], self.snapshot.nodes)
-        between = [node for node in self.snapshot.nodes if node in after_x]
+        after_x = set(between := descendants({x.serial}, self.snapshot.nodes))
         view = labelled_view(between, self._ends) if self._named else View(after_x, after_x)
         shown = [node for node in between if node in view.shown]
         return largest_paths(shown, view.edges, self.output, x, ROWS)
@@ -100,9 +102,11 @@ class Scene:
             incoming = [edge for node in column for edge in view.edges(node)]
             fresh = [edge for edge in incoming if edge.source not in seen]
             fresh = [edge for edge in fresh if self.share(edge)] or fresh[:1]
-            fresh.sort(key=lambda edge: (not edge.source._op, -abs(self.share(edge))))
-            inner = [edge for edge in fresh if edge.source._op][: ROWS - 2]
-            strongest = inner + [edge for edge in fresh if not edge.source._op][: ROWS - len(inner)]
+            fresh.sort(key=lambda edge: (not edge.source.operation, -abs(self.share(edge))))
+            inner = [edge for edge in fresh if edge.source.operation][: ROWS - 2]
+            strongest = (
+                inner + [edge for edge in fresh if not edge.source.operation][: ROWS - len(inner)]
+            )
             chosen += strongest
             column = list(dict.fromkeys(edge.source for edge in strongest))
             seen.update(column)
@@ -162,7 +166,8 @@ def _all_edges(view: View, output: Value, max_boxes: int) -> list[Edge] | None:
     seen = {output}
     for box in boxes:
         edges += view.edges(box)
-        boxes += _unseen((edge.source for edge in view.edges(box)), seen)
+        boxes += dict.fromkeys(edge.source for edge in view.edges(box) if edge.source not in seen)
+        seen.update(boxes)
         # Each edge beyond those of a tree is one that is likely to cross others.
         if len(boxes) > max_boxes or len(edges) - len(boxes) > max_boxes / 2:
             return None
@@ -172,12 +177,6 @@ def _all_edges(view: View, output: Value, max_boxes: int) -> list[Edge] | None:
 def depth(edges: list[Edge]) -> int:
     """The number of boxes on the longest path."""
     column: dict[Value, int] = {}
-    for edge in sorted(edges, key=lambda edge: edge.target._serial):
+    for edge in sorted(edges, key=lambda edge: edge.target.serial):
         column[edge.target] = max(column.get(edge.target, 1), column.get(edge.source, 1) + 1)
     return max(column.values(), default=1)
-
-
-def _unseen(nodes: Iterable[Value], seen: set[Value]) -> list[Value]:
-    fresh = [node for node in dict.fromkeys(nodes) if node not in seen]
-    seen.update(fresh)
-    return fresh

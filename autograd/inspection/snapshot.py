@@ -4,12 +4,12 @@ from collections.abc import Callable
 from itertools import count
 from math import isnan
 
-from autograd.backprop import all_gradients
-from autograd.graph import by_age
+from autograd.graph import all_gradients
 from autograd.inspection import printing
 from autograd.inspection.printing import Printed
-from autograd.nonfinite import describe, nan_gradient_origin, nan_origin
-from autograd.value import Value
+from autograd.nonfinite import describe, nan_origin
+from autograd.op import Op
+from autograd.value import Value, topological_order
 
 DEEPEST_FORMULA = 4
 
@@ -19,8 +19,9 @@ class Snapshot:
         self.output = output
         self.number_namesakes = number_namesakes
         self.namesakes: dict[str, dict[Value, int]] = {}
-        self.gradient = all_gradients(output)
-        self.nodes = sorted(self.gradient, key=by_age)
+        self.nodes = topological_order(output)
+        gradients, self.causes = all_gradients(self.nodes)
+        self.gradient = dict(zip(self.nodes, gradients))
         self.number = self._recorded_numbers()
         self._names: dict[Value, str] = {}
         self._taken = {str(node.label) for node in self.nodes}
@@ -31,9 +32,9 @@ class Snapshot:
     def _recorded_numbers(self) -> dict[Value, float]:
         """`.data` may have changed since, but each node remembers what its operands held."""
         root = self.output
-        number = {root: root._op.value(root._numbers()) if root._op else root._number}
+        number = {root: root.operation.value(root.numbers) if root.operation else root.data}
         for node in self.nodes:
-            for operand, held in zip(node._operands(), node._numbers()) if node._op else ():
+            for operand, held in zip(node.operands, node.numbers) if node.operation else ():
                 if operand is not None and _differ(number.setdefault(operand, held), held):
                     raise ValueError(
                         f"{describe(operand)} changed from {number[operand]:g} to {held:g} while "
@@ -42,7 +43,7 @@ class Snapshot:
         return number
 
     def change_note(self) -> list[str]:
-        changed = [node for node in self.nodes if _differ(node._number, self.number[node])]
+        changed = [node for node in self.nodes if _differ(node.data, self.number[node])]
         if not changed:
             return []
         others = f" and {len(changed) - 1:,} more" if len(changed) > 1 else ""
@@ -53,11 +54,11 @@ class Snapshot:
 
     def nan_origin(self) -> Value | None:
         """Where the NaN began that reached the output, or else a gradient, or else anywhere."""
-        if isnan(self.output._number):
-            return nan_origin(self.output)
+        if isnan(self.output.data):
+            return nan_origin(self.nodes)
         for node in self.nodes:
             if isnan(self.gradient[node]):
-                return nan_gradient_origin(self.gradient, node)[0]
+                return self.causes[node.serial][0]
         return next((node for node in self.nodes if isnan(self.number[node])), None)
 
     def name(self, node: Value, letter: str = "v") -> Printed:
@@ -83,15 +84,22 @@ class Snapshot:
                 return printing.numeral(number)
             if self.has_name(operand):
                 return self.name(operand)
-            if operand._op is None or depth == DEEPEST_FORMULA:
+            if operand.operation is None or depth == DEEPEST_FORMULA:
                 return printing.numeral(number)
             return expanded(operand, depth + 1)
 
         def expanded(inner: Value, depth: int) -> Printed:
-            return printing.notation(inner._op, _terms(inner, lambda x, n: term(x, n, depth)))
+            return printing.notation(
+                operation_of(inner), _terms(inner, lambda x, n: term(x, n, depth))
+            )
 
         result = expanded(node, 1)
         return Printed(result.text, result.latex, result.rank, self.number[node])
+
+
+def operation_of(inner: Value) -> Op:
+    assert inner.operation
+    return inner.operation
 
 
 def _differ(a: float, b: float) -> bool:
@@ -100,7 +108,7 @@ def _differ(a: float, b: float) -> bool:
 
 def _terms(node: Value, term: Callable[[Value | None, float], Printed]) -> list[Printed]:
     """A term for each operand. Only the ends of a long list get printed, so skip the rest."""
-    operands, numbers = node._operands(), node._numbers()
+    operands, numbers = node.operands, node.numbers
     middle, skipped = len(operands) // 2, printing.words("…")
     return [
         term(x, numbers[i]) if min(i, abs(i - middle), len(operands) - i) <= 5 else skipped

@@ -1,12 +1,12 @@
 """A graph seen through some of its nodes. The others are folded into the edges between those."""
 
 from collections import Counter
-from collections.abc import Container
+from collections.abc import Container, Iterator
 from typing import NamedTuple
 
-from autograd.graph import ancestors
+from autograd.graph import sweep
 from autograd.table import refined
-from autograd.value import Value
+from autograd.value import Value, topological_order
 
 
 class Edge(NamedTuple):
@@ -48,21 +48,23 @@ class View:
         def ends_here(node: Value) -> bool:
             return node is not target and (node in self.shown or node not in self.relevant)
 
-        return [node for node in ancestors([target], stop=ends_here) if node in self.relevant]
+        return [node for node in topological_order(target, ends_here) if node in self.relevant]
 
     def _folded_edges(self, target: Value) -> list[Edge]:
         """Backpropagation from `target`, as far as the next shown nodes."""
         region = self.region(target)
         self.work += len(region)
-        slope = {target: 1.0}
-        for node in reversed(region):
-            if node is target or (node in slope and node not in self.shown):
-                for edge in direct_edges(node, self.relevant):
-                    if node is not target or edge.source not in self.shown:
-                        share = along(slope[node], edge)
-                        slope[edge.source] = slope.get(edge.source, 0.0) + share
-        sources = [node for node in region[:-1] if node in self.shown and node in slope]
-        return [Edge(source, target, slope[source]) for source in sources]
+        reached = {target}
+
+        def shares(node: Value, gradient: float) -> Iterator[tuple[Value, float]]:
+            is_inside = node is target or (node in reached and node not in self.shown)
+            for edge in direct_edges(node, self.relevant) if is_inside else ():
+                if node is not target or edge.source not in self.shown:
+                    reached.add(edge.source)
+                    yield edge.source, along(gradient, edge)
+
+        slopes = zip(region[:-1], sweep(region, shares))
+        return [Edge(x, target, slope) for x, slope in slopes if x in self.shown and x in reached]
 
 
 def labelled_view(nodes: list[Value], also: set[Value]) -> View:
@@ -74,16 +76,19 @@ def labelled_view(nodes: list[Value], also: set[Value]) -> View:
             view.edges(node)
         if view.work > 10 * len(nodes) + 100_000:
             # Many labels lead into one big unlabelled region, and each would sweep it again.
-            uses = Counter(operand for node in nodes for operand in node._operands())
+            uses = Counter(operand for node in nodes for operand in node.operands)
             return View(shown | {node for node in nodes if uses[node] > 1}, view.relevant)
     return view
 
 
 def direct_edges(node: Value, relevant: Container[Value]) -> list[Edge]:
-    positions = (i for i, operand in enumerate(node._operands()) if operand is not None)
-    pairs = zip(positions, node._edges())
-    edges = [Edge(source, node, local, i) for i, (source, local) in pairs if source in relevant]
-    return [edge for edge in edges if edge.factor] if node._op is refined else edges
+    pairs = enumerate(node.operation.edges(node.operands, node.numbers) if node.operation else ())
+    edges = [
+        Edge(source, node, local, i)
+        for i, (source, local) in pairs
+        if source is not None and source in relevant
+    ]
+    return [edge for edge in edges if edge.factor] if node.operation is refined else edges
 
 
 def along(gradient: float, edge: Edge) -> float:

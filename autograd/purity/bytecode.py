@@ -5,13 +5,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from types import CodeType
 
-GLOBAL = {
-    "LOAD_GLOBAL",
-    "LOAD_NAME",
-    "LOAD_FROM_DICT_OR_GLOBALS",
-    "STORE_GLOBAL",
-    "DELETE_GLOBAL",
-}
+GLOBAL = {"LOAD_GLOBAL", "LOAD_NAME", "LOAD_FROM_DICT_OR_GLOBALS", "STORE_GLOBAL", "DELETE_GLOBAL"}
 ENCLOSING = {"LOAD_DEREF", "LOAD_CLASSDEREF", "LOAD_FROM_DICT_OR_DEREF"}
 ATTRIBUTE = {"LOAD_ATTR", "LOAD_METHOD"}
 

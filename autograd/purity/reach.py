@@ -13,12 +13,11 @@ from typing import Any
 import numpy as np
 
 from autograd.errors import TraceError
-from autograd.op import Op
+from autograd.op import Op, Primitive
 from autograd.purity import libraries
 from autograd.purity.bytecode import mentions
 from autograd.purity.libraries import Trust, is_native, trust, trust_in_class
 from autograd.purity.state import ATOMS, CONTAINERS, MISSING, State
-from autograd.table import is_built_in
 from autograd.value import Value
 
 EVERY = "*"  # Stands for any attribute name, once code looks attributes up with `getattr`.
@@ -64,14 +63,12 @@ class Reach:
             self._mention("the code", self._strings)
         # Declaring a primitive vouches for its formulas, but what they read may still go stale.
         self._vouched = Reach(self._formulas, vouched=True) if self._formulas else None
+        self._containers |= self._vouched._containers if self._vouched else set()
 
     def may_change(self, other: "Reach") -> bool:
         """Whether some call of this code could change what the other reads."""
         is_unknown = self.doubt or self._formulas or self._assigns
-        return bool(is_unknown or self._containers & other._all_containers())
-
-    def _all_containers(self) -> set[int]:
-        return self._containers | (self._vouched._all_containers() if self._vouched else set())
+        return bool(is_unknown or self._containers & other._containers)
 
     def is_stale(self) -> bool:
         return bool(self.state.change() or (self._vouched and self._vouched.is_stale()))
@@ -151,7 +148,7 @@ class Reach:
             for name in CONSTRUCTORS:
                 self._class_attribute(item, name)
         elif isinstance(item, Op):
-            if not is_built_in(item):
+            if isinstance(item, Primitive):
                 self._formulas[path] = item.forward, item.derivatives
         elif isinstance(item, BuiltinFunctionType):
             self._native_function(path, item)

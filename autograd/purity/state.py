@@ -56,9 +56,7 @@ class State:
 
     def change(self) -> str | None:
         """The path to something that has changed, if anything has."""
-        for path, _ in self._changes():
-            return path
-        return None
+        return changes[0][0] if (changes := self._changes()) else None
 
     def undo(self) -> None:
         for _, put_back in self._changes():
@@ -99,12 +97,9 @@ def _contents(container: Any) -> list[object]:
     if isinstance(container, CONTAINERS):
         return list(container)
     # A pandas table or column
-    labels = [label for axis in getattr(container, "axes", ()) for label in _labels(axis)]
+    # An index is never changed, only replaced.
+    labels = [label for axis in getattr(container, "axes", ()) for label in (axis, *axis.names)]
     return [*_contents(np.asarray(container)), *labels]
-
-
-def _labels(axis: Any) -> list[object]:
-    return [axis, *axis.names]  # An index is never changed, only replaced.
 
 
 def _changed_key(container: Any, held: list[object]) -> str:

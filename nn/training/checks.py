@@ -1,16 +1,17 @@
 """The checks that come before any weight changes. None of them calls the model."""
 
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
-from autograd import TraceError, Value, table
+from autograd import TraceError, Value, table, topological_order
+from autograd.compilation.tracing import trace
 from autograd.graph import ancestors
 from autograd.purity.reach import Reach
 from autograd.transforms import flatten
 from nn.contents import contents, holds_only_parameters, values_in, walk
 from nn.module import Module
-from nn.samples import sample, trace_sample
+from nn.samples import sample
 from nn.training.job import Job
 
 NO_GRADIENT = (
@@ -19,11 +20,11 @@ NO_GRADIENT = (
 )
 
 
-def check_targets(job: Job, prediction: Any, loss_reach: Reach) -> None:
+def check_targets(job: Job, prediction: object, loss_reach: Reach) -> None:
     """Show a pure loss the most unusual targets: if it refuses any, it refuses one of these."""
     targets = sample(job.training[1][0], "y")
     try:
-        trace_sample(lambda: [job.compare(prediction, targets)], targets, loss_reach)
+        trace(lambda: [job.compare(prediction, targets)], loss_reach, targets)
     except TraceError:
         return  # It might notice the extra calls, so it meets each target only in its turn.
     for samples in filter(None, [job.training, job.validation]):
@@ -36,7 +37,7 @@ def check_targets(job: Job, prediction: Any, loss_reach: Reach) -> None:
 def check_optimizer(job: Job, loss: Value) -> None:
     if job.optimizer.params != job.parameters:
         strangers = set(job.optimizer.params).difference(job.parameters)
-        if strangers and strangers.difference(ancestors([loss])):
+        if strangers and strangers.difference(topological_order(loss)):
             raise ValueError(
                 "the optimizer holds parameters that neither this model nor the loss uses: "
                 "was it made for another model?"
@@ -45,17 +46,10 @@ def check_optimizer(job: Job, loss: Value) -> None:
 
 def gradient_flows(job: Job, loss: Value) -> bool:
     """Whether a gradient could reach a trained parameter. Raises if a step is all that stops it."""
-    trained = set(job.optimizer.params)
-    pending, seen, met_step = [loss], {None, loss}, False
-    while pending:
-        node = pending.pop()
-        if node in trained:
-            return True
-        met_step |= node._op is table.step
-        if node._op is not table.step:
-            pending += set(node._operands()) - seen
-            seen.update(node._operands())
-    if met_step:
+    nodes = topological_order(loss, stop=lambda node: node.operation is table.step)
+    if not {node.serial for node in nodes}.isdisjoint(p.serial for p in job.optimizer.params):
+        return True
+    if any(node.operation is table.step for node in nodes):
         raise ValueError(
             "no parameter can get a gradient: every path to the loss crosses a step "
             'function, whose derivative is 0 everywhere. Train with "sigmoid" instead'
@@ -63,13 +57,15 @@ def gradient_flows(job: Job, loss: Value) -> bool:
     return False
 
 
-def check_values_are_found(job: Job, prediction: Any, loss: Value, before: Reach) -> None:
+def check_values_are_found(job: Job, prediction: object, loss: Value, before: Reach) -> None:
     """A weight that is in no module would be neither trained nor saved."""
     known = {*job.parameters, *job.optimizer.params}
 
-    def unknown_leaves(results: list[Any]) -> list[Value]:
+    def unknown_leaves(results: Sequence[object]) -> list[Value]:
         nodes = ancestors(x for x in results if isinstance(x, Value))
-        older = [x for x in nodes if x._op is None and x._needs_gradient and x._serial < job.start]
+        older = [
+            x for x in nodes if x.operation is None and not x.is_constant and x.serial < job.start
+        ]
         return [leaf for leaf in older if leaf not in known]
 
     job.other_grads = {leaf: leaf.grad for leaf in unknown_leaves([loss])}

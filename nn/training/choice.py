@@ -4,10 +4,10 @@ import sys
 from dataclasses import dataclass
 
 from autograd import TraceError
-from autograd.graph import collector_paused
+from autograd.collector import collector_paused
+from autograd.compilation.descent import kernel_is_loaded
 from autograd.purity.reach import Reach
-from nn.engines import with_cost
-from nn.samples import sample
+from nn.samples import sample, with_cost
 from nn.training import checks
 from nn.training.compiled import CompiledEngine
 from nn.training.eager import EagerEngine
@@ -22,12 +22,13 @@ SECONDS_PER_STEP = 25e-6
 class Chooser:
     job: Job
     wanted: str
-    has_checked: bool = False
+    has_begun: bool = False
 
     @collector_paused()
     def __call__(self, row: int, epochs: int) -> EagerEngine:
         """The engine for the `epochs` that are left, which begin with `row`."""
-        job, X = self.job, self.job.training[0]
+        job, X, is_first = self.job, self.job.training[0], not self.has_begun
+        self.has_begun = True
         job.optimizer.zero_grad()
         loss_reach = job.reach(loss=job.loss)
         reach = job.reach(model=job.model, loss=job.loss)
@@ -36,17 +37,22 @@ class Chooser:
         prediction, cost = with_cost(lambda: job.model(sample(X[row], "x")), len(job.parameters))
         loss, loss_cost = with_cost(lambda: job.compare_with_row(prediction, job.training, row), 0)
 
-        eager = EagerEngine(job, first_loss=loss)
-        if not self.has_checked:
+        if is_first:
             checks.check_targets(job, prediction, loss_reach)
             checks.check_optimizer(job, loss)
-            eager.has_gradient = checks.gradient_flows(job, loss)
-            if not eager.has_gradient and self.wanted == "compiled":
+        try:
+            engine = self._compiled_or(EagerEngine(job, loss), reach, row, epochs, cost + loss_cost)
+        except TraceError:
+            if checks.gradient_flows(job, loss):
+                raise
+            raise ValueError(checks.NO_GRADIENT) from None
+        if is_first and not engine.has_gradient:
+            engine.has_gradient = checks.gradient_flows(job, loss)
+            if isinstance(engine, CompiledEngine):  # Then every sample's graph is like this one's.
                 raise ValueError(checks.NO_GRADIENT)
-        engine = self._compiled_or(eager, reach, row, epochs, cost + loss_cost)
-        if not self.has_checked and engine.may_use_other_values:
+        if is_first and engine.may_use_other_values:
             checks.check_values_are_found(job, prediction, loss, reach)
-        self.has_checked = True
+        engine.has_gradient |= not is_first
         return engine
 
     def _compiled_or(
@@ -58,15 +64,12 @@ class Chooser:
             return eager
         samples = len(job.training[0]) + (len(job.validation[0]) / 2 if job.validation else 0)
         seconds = epochs * (samples * cost + job.steps_per_epoch * SECONDS_PER_STEP)
-        is_loaded = "nn.training.loop" in sys.modules
-        worthwhile = FIT_WORTH_TRACING + 4 * cost if is_loaded else FIT_WORTH_LOADING_NUMBA
+        worthwhile = FIT_WORTH_TRACING + 4 * cost if kernel_is_loaded() else FIT_WORTH_LOADING_NUMBA
         try:
-            reach.require_pure()
-            if self.wanted == "compiled" or (seconds > worthwhile and eager.has_gradient):
+            if self.wanted == "compiled" or seconds > worthwhile:
                 return CompiledEngine(job, reach, row, epochs * job.steps_per_epoch)
+            reach.require_pure()
             eager.reason = "the job is too small to repay compiling"
-            if not eager.has_gradient:
-                raise TraceError("cannot compile, because the first sample reaches no parameter")
         except TraceError as error:
             if self.wanted == "compiled":
                 raise

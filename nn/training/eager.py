@@ -1,35 +1,14 @@
 """Training one step at a time, on Values."""
 
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-
-import numpy as np
 
 from autograd import NonFiniteError, Value, total
-from autograd.nonfinite import check_output
-from autograd.purity.reach import Reach
-from autograd.value import read_data
+from autograd.compilation.descent import Epochs
+from autograd.graph import checked_number, read_data
 from nn.training.checks import NO_GRADIENT, gradient_flows
 from nn.training.job import Job
 
 SAMPLES_PER_GRAPH = 32  # A large batch is built and dropped in parts, so memory stays bounded.
-
-
-@dataclass
-class Block:
-    """Some epochs: what to do in them, and room for what comes of it. Steps count from 0."""
-
-    first_epoch: int
-    orders: np.ndarray
-    """For each epoch, the rows in the order to visit them."""
-    rates: np.ndarray
-    loss_sums: np.ndarray
-    """For each step, the sum of its samples' losses."""
-    validation_losses: np.ndarray
-    weights: np.ndarray
-    """The weights after each epoch, if early stopping needs them; otherwise it has no columns."""
 
 
 class EagerEngine:
@@ -37,21 +16,17 @@ class EagerEngine:
     epochs_per_block = 1
 
     reason: str | None = None
-    has_gradient = True
+    has_gradient = False
     """False until some sample's loss has been seen to depend on a parameter."""
     may_use_other_values = True
+    first_epoch = 0
+    """Of the block that is being worked on."""
 
     def __init__(self, job: Job, first_loss: Value | None = None) -> None:
         """`first_loss` is that of the first sample, if it has been computed already."""
         self.job, self._first_loss = job, first_loss
 
-    def is_stale(self) -> bool:
-        return False
-
-    def may_be_changed_by(self, other: Reach) -> bool:
-        return False
-
-    def advance(self, block: Block, step: int) -> int:
+    def advance(self, block: Epochs, step: int) -> int:
         """Do a moment's work on the block, starting with `step`. Returns the step that is next."""
         job = self.job
         epoch, batch = divmod(step, job.steps_per_epoch)
@@ -67,15 +42,10 @@ class EagerEngine:
                     block.weights[epoch] = read_data(job.optimizer.params)
         except NonFiniteError as error:
             raise NonFiniteError(
-                f"training diverged in epoch {block.first_epoch + epoch + 1}: {error}. The weights "
+                f"training diverged in epoch {self.first_epoch + epoch + 1}: {error}. The weights "
                 "are still finite; try a lower learning rate, or Standardize the inputs"
             ) from None
         return step + 1
-
-    @contextmanager
-    def paused(self) -> Iterator[None]:
-        """Meanwhile, the user's code may read and change the model, the loss and the optimizer."""
-        yield
 
     def finish(self) -> None:
         """Leave the model and the optimizer up to date."""
@@ -104,7 +74,5 @@ class EagerEngine:
         if samples is None:
             return 0.0
         for row in range(len(samples[0])):
-            loss = self.job.loss_of_row(samples, row)
-            check_output(loss)
-            loss_sum += loss.data
+            loss_sum += checked_number(self.job.loss_of_row(samples, row))
         return loss_sum / len(samples[0])

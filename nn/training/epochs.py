@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from autograd.value import write_data
+from autograd.compilation.descent import Epochs
+from autograd.graph import write_data
 from nn.schedules import Schedule
 from nn.training.choice import Chooser
-from nn.training.eager import Block, EagerEngine
+from nn.training.eager import EagerEngine
 from nn.training.job import Job
 from nn.training.progress import progress_bar
 from nn.training.rates import Rates
@@ -52,14 +53,14 @@ def run_epochs(
         with progress_bar(progress, epochs) as show:
             while done < end:
                 first = job.optimizer.epochs
-                rate = rates.next(engine)
-                if not done or (rates.interacts(engine) and engine.is_stale()):
+                rate, is_stale = rates.next(engine)
+                if not done or is_stale:
                     engine, job.optimizer.lr = EagerEngine(job), rate
                     engine = choose(_orders(rows, first, 1, seed).item(0), epochs - done)
                     history.engine, history.reason = engine.name, engine.reason
                 count = min(end - done, engine.epochs_per_block, SNAPSHOT_NUMBERS // (kept + 1) + 1)
                 block = _new_block(job, rates.ahead(engine, rate, count), seed, kept)
-                step = 0
+                step, engine.first_epoch = 0, first
                 while step < len(block.loss_sums):
                     step = engine.advance(block, step)
                     job.optimizer.epochs = first + step // job.steps_per_epoch
@@ -79,10 +80,9 @@ def run_epochs(
     return history
 
 
-def _new_block(job: Job, rates: np.ndarray, seed: int | None, kept: int) -> Block:
+def _new_block(job: Job, rates: np.ndarray, seed: int | None, kept: int) -> Epochs:
     first, count = job.optimizer.epochs, len(rates)
-    return Block(
-        first,
+    return Epochs(
         orders=_orders(len(job.training[0]), first, count, seed),
         rates=rates,
         loss_sums=np.zeros(count * job.steps_per_epoch),
@@ -98,7 +98,7 @@ def _orders(rows: int, first_epoch: int, count: int, seed: int | None) -> np.nda
     return np.random.PCG64(seed).advance(first_epoch * rows).random_raw((count, rows)).argsort()
 
 
-def _record(history: History, block: Block, job: Job) -> None:
+def _record(history: History, block: Epochs, job: Job) -> None:
     by_epoch = block.loss_sums.reshape(-1, job.steps_per_epoch)
     history.loss += (np.einsum("es->e", by_epoch) / len(job.training[0])).tolist()
     if job.validation:

@@ -1,17 +1,14 @@
 """`fit`: checking what it is given."""
 
 import random
-from collections.abc import Callable
-from typing import Any
 
-from nn.checks import non_negative, whole
-from nn.data import Names, as_samples, column_names
-from nn.engines import check_engine
+from nn.data import Data, Names, as_samples, column_names
 from nn.layers import check_parameter_count
-from nn.losses import mse
+from nn.losses import Loss, mse
 from nn.module import Module
 from nn.optimizers import Adam, Optimizer
 from nn.schedules import Schedule
+from nn.settings import Engine, check_engine, non_negative, whole
 from nn.training.choice import Chooser
 from nn.training.epochs import History, run_epochs
 from nn.training.job import Job, Samples
@@ -19,10 +16,10 @@ from nn.training.job import Job, Samples
 
 def fit(
     model: Module,
-    X: Any,
-    y: Any,
+    X: Data,
+    y: Data,
     *,
-    loss: Callable[[Any, Any], Any] = mse,
+    loss: Loss = mse,
     optimizer: Optimizer | None = None,
     epochs: int = 100,
     batch_size: int | None = 32,
@@ -30,9 +27,9 @@ def fit(
     seed: int | None = None,
     schedule: Schedule | None = None,
     l2: float = 0.0,
-    validation: tuple[Any, Any] | None = None,
+    validation: tuple[Data, Data] | None = None,
     patience: int | None = None,
-    engine: str = "auto",
+    engine: Engine = "auto",
     progress: bool | None = None,
 ) -> History:
     """Train `model` to minimise the mean of `loss(model(x), target)` over each batch.
@@ -64,7 +61,7 @@ def fit(
         return run_epochs(Chooser(job, engine), epochs, order, schedule, patience, progress)
     finally:
         optimizer.weight_decay = own_decay
-        for parameter in *optimizer.params, *parameters:
+        for parameter in parameters + (optimizer.params if optimizer.params != parameters else []):
             parameter.grad = 0.0
         for value, gradient in job.other_grads.items():
             value.grad = gradient
@@ -72,13 +69,15 @@ def fit(
             model._remember_names(inputs, outputs)
 
 
-def _outputs(y: Any) -> Names:
+def _outputs(y: Data) -> Names:
     """A single target has no order to get wrong."""
     names = column_names(y)
     return names if names and len(names) > 1 else None
 
 
-def _held_out(validation: Any, training: Samples, inputs: Names, outputs: Names) -> Samples | None:
+def _held_out(
+    validation: object, training: Samples, inputs: Names, outputs: Names
+) -> Samples | None:
     if validation is None:
         return None
     if not isinstance(validation, (tuple, list)) or len(validation) != 2:
@@ -93,7 +92,7 @@ def _held_out(validation: Any, training: Samples, inputs: Names, outputs: Names)
     return samples
 
 
-def _check_types(model: Any, loss: Any, optimizer: Any, schedule: Any) -> None:
+def _check_types(model: object, loss: object, optimizer: object, schedule: object) -> None:
     if not isinstance(model, Module):
         raise TypeError(f"fit(model, X, y) needs a Module, got {type(model).__name__}")
     if not callable(loss):

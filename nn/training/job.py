@@ -1,21 +1,18 @@
 """What there is to train."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
-
-import numpy as np
 
 from autograd import Value
-from autograd.graph import serials
+from autograd.compilation.descent import Samples
+from autograd.graph import as_value
+from autograd.node import serials
 from autograd.purity.reach import Reach
 from autograd.transforms import flatten
-from autograd.value import as_value
+from nn.losses import Loss
 from nn.module import Module
 from nn.optimizers import Optimizer
 from nn.samples import sample
 
-Samples = tuple[np.ndarray, np.ndarray]
 ADVANCED_BY_FIT = ["steps", "epochs", "lr", "_lr", "state", "_state", "weight_decay", "step"]
 
 
@@ -23,7 +20,7 @@ ADVANCED_BY_FIT = ["steps", "epochs", "lr", "_lr", "state", "_state", "weight_de
 class Job:
     model: Module
     parameters: list[Value]
-    loss: Callable[[Any, Any], Any]
+    loss: Loss
     optimizer: Optimizer
     training: Samples
     validation: Samples | None
@@ -43,7 +40,7 @@ class Job:
     def loss_of_row(self, samples: Samples, row: int) -> Value:
         return self.compare_with_row(self.model(sample(samples[0][row], "x")), samples, row)
 
-    def compare_with_row(self, prediction: Any, samples: Samples, row: int) -> Value:
+    def compare_with_row(self, prediction: object, samples: Samples, row: int) -> Value:
         try:
             return self.compare(prediction, sample(samples[1][row], "y"))
         except ValueError as error:
@@ -53,7 +50,7 @@ class Job:
             located = ValueError(f"{error} (in row {row} of {name})")
             raise located.with_traceback(error.__traceback__) from None
 
-    def compare(self, prediction: Any, targets: list[Value]) -> Value:
+    def compare(self, prediction: object, targets: list[Value]) -> Value:
         loss = self.loss(prediction, targets[0] if len(targets) == 1 else list(targets))
         items, _ = flatten(loss)
         if len(items) != 1:

@@ -1,12 +1,14 @@
 """Asking the schedule for each epoch's learning rate: in its turn, unless it cannot tell."""
 
-from contextlib import nullcontext, suppress
+from contextlib import suppress
+from typing import TypeGuard
 
 import numpy as np
 
 from autograd import TraceError
-from nn.checks import non_negative
 from nn.schedules import Schedule
+from nn.settings import non_negative
+from nn.training.compiled import CompiledEngine
 from nn.training.eager import EagerEngine
 from nn.training.job import Job
 
@@ -18,22 +20,26 @@ class Rates:
         if schedule and self._optimizer.epochs and epochs:
             self._refuse_if_over(schedule, epochs)
 
-    def interacts(self, engine: EagerEngine) -> bool:
-        """Whether the schedule might see or change anything of the training."""
+    def interacts(self, engine: EagerEngine) -> TypeGuard[CompiledEngine]:
+        """Whether the schedule might see or change anything that the kernel holds a copy of."""
         reach = self._reach
         sees_training = reach.has_values or id(self._optimizer) in reach.reached
-        return sees_training or engine.may_be_changed_by(reach) or reach.is_stale()
+        return isinstance(engine, CompiledEngine) and (
+            sees_training or any(map(reach.may_change, engine.reaches)) or reach.is_stale()
+        )
 
-    def next(self, engine: EagerEngine) -> float:
-        with engine.paused() if self.interacts(engine) else nullcontext():
-            return self._rate(self._optimizer.epochs)
+    def next(self, engine: EagerEngine) -> tuple[float, bool]:
+        """The coming epoch's rate, and whether the schedule has changed what was compiled."""
+        if not self.interacts(engine):
+            return self._rate(self._optimizer.epochs), False
+        with engine.paused():
+            return self._rate(self._optimizer.epochs), engine.is_stale()
 
     def ahead(self, engine: EagerEngine, rate: float, most: int) -> np.ndarray:
         """`rate`, and those of as many further epochs as can be known now."""
         if not self._schedule:
             return np.full(most, rate)
-        first = self._optimizer.epochs
-        count = 1 if self.interacts(engine) else most
+        first, count = self._optimizer.epochs, 1 if self.interacts(engine) else most
         return np.array([rate, *map(self._rate, range(first + 1, first + count))])
 
     def _rate(self, epoch: int) -> float:

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
 from llvmlite import ir
 from numba.core import cgutils
 
 from autograd import table
 from autograd.algebra import Algebra
-from autograd.compilation import elementary
-from autograd.op import Op
+from autograd.op import Op, Variadic
 
 DOUBLE, INTEGER, BIT = ir.DoubleType(), ir.IntType(64), ir.IntType(1)
 
@@ -31,33 +30,34 @@ C_LIBRARY = {table.tan: "tan", table.atan: "atan"}
 
 
 class Lanes(Algebra):
-    """A register in the LLVM function being built. Arithmetic on it appends instructions."""
+    """A value in the LLVM function being built. Arithmetic on it appends instructions."""
 
-    def __init__(self, builder: ir.IRBuilder, register: ir.Value) -> None:
-        self.builder, self.register = builder, register
-        self.width: int = getattr(register.type, "count", 1)
+    def __init__(self, builder: ir.IRBuilder, llvm: ir.Value) -> None:
+        self.builder, self.llvm = builder, llvm
+        self.width: int = getattr(llvm.type, "count", 1)
 
-    @staticmethod
-    def load(builder: ir.IRBuilder, array: ir.Value, index: ir.Value, width: int) -> Lanes:
-        return Lanes(builder, builder.load(_address(builder, array, index, width), align=8))
+    @classmethod
+    def load(cls, builder: ir.IRBuilder, array: ir.Value, index: ir.Value, width: int = 1) -> Self:
+        return cls(builder, builder.load(_address(builder, array, index, width), align=8))
 
-    def store(self, array: ir.Value, index: ir.Value, number: Any) -> None:
+    def store(self, array: ir.Value, index: ir.Value, number: Lanes | float) -> None:
         """Store `number`, a symbol or a constant, as wide as this symbol."""
         address = _address(self.builder, array, index, self.width)
         self.builder.store(self.widened(number), address, align=8)
 
-    def _apply(self, op: Op, operands: Sequence[Any]) -> Any:
-        if op.variadic:
+    def like(self, llvm: ir.Value) -> Self:
+        return type(self)(self.builder, llvm)
+
+    def _apply(self, op: Op, operands: Sequence[Lanes | float]) -> Any:
+        if isinstance(op, Variadic):
             return op.forward(operands)
         widest = max((x for x in operands if isinstance(x, Lanes)), key=lambda x: x.width)
         if op is table.power:
             return widest._power(*operands)
-        if op in elementary.ALWAYS or (op in elementary.FOR_VECTORS and widest.width > 1):
-            return (elementary.ALWAYS | elementary.FOR_VECTORS)[op](*operands)
-        register = widest._native(op, operands)
-        return op.forward(*operands) if register is None else Lanes(self.builder, register)
+        llvm = widest._native(op, operands)
+        return op.forward(*operands) if llvm is None else self.like(llvm)
 
-    def _native(self, op: Op, operands: Sequence[Any]) -> ir.Value | None:
+    def _native(self, op: Op, operands: Sequence[Lanes | float]) -> ir.Value | None:
         builder = self.builder
         if op is table.where:
             return builder.select(self._truth(operands[0]), *map(self.widened, operands[1:]))
@@ -76,28 +76,28 @@ class Lanes(Algebra):
             return self._intrinsic(INTRINSICS[op], *numbers)
         return self._each_lane(C_LIBRARY[op], *numbers) if op in C_LIBRARY else None
 
-    def _power(self, x: Any, y: Any) -> Any:
+    def _power(self, x: Lanes | float, y: Lanes | float) -> Any:
         if not isinstance(y, Lanes) and y in (0.5, 1, 2):
             return table.sqrt(x) if y == 0.5 else x if y == 1 else x * x
-        result = Lanes(self.builder, self._intrinsic("pow", self.widened(x), self.widened(y)))
+        result = self.like(self._intrinsic("pow", self.widened(x), self.widened(y)))
         return table.pick((x == x) & (y == y), result, x + y)
 
-    def widened(self, x: Any) -> ir.Value:
-        """`x` as a register of doubles as wide as this one."""
+    def widened(self, x: Lanes | float) -> ir.Value:
+        """`x` as doubles, as wide as this one."""
         if not isinstance(x, Lanes):
             return self._constant(DOUBLE, float(x))
-        register = x.register
-        if register.type == _vector(BIT, x.width):
-            register = self.builder.uitofp(register, _vector(DOUBLE, x.width))
+        llvm = x.llvm
+        if llvm.type == _vector(BIT, x.width):
+            llvm = self.builder.uitofp(llvm, _vector(DOUBLE, x.width))
         if x.width == self.width:
-            return register
+            return llvm
         zero = self._constant(DOUBLE, 0.0)
-        first = self.builder.insert_element(zero, register, INTEGER(0))
+        first = self.builder.insert_element(zero, llvm, INTEGER(0))
         return self.builder.shuffle_vector(first, zero, self._constant(ir.IntType(32), 0))
 
-    def _truth(self, x: Any) -> ir.Value:
-        if isinstance(x, Lanes) and x.register.type == _vector(BIT, self.width):
-            return x.register
+    def _truth(self, x: Lanes | float) -> ir.Value:
+        if isinstance(x, Lanes) and x.llvm.type == _vector(BIT, self.width):
+            return x.llvm
         return self.builder.fcmp_unordered("!=", self.widened(x), self.widened(0))
 
     def _constant(self, kind: ir.Type, number: float) -> ir.Value:
@@ -105,26 +105,34 @@ class Lanes(Algebra):
             _vector(kind, self.width), [number] * self.width if self.width > 1 else number
         )
 
-    def _intrinsic(self, name: str, *registers: ir.Value) -> ir.Value:
+    def _intrinsic(self, name: str, *values: ir.Value) -> ir.Value:
         suffix = "f64" if self.width == 1 else f"v{self.width}f64"
-        return call(self.builder, f"llvm.{name}.{suffix}", registers[0].type, *registers)
+        return call(self.builder, f"llvm.{name}.{suffix}", values[0].type, *values)
 
-    def _each_lane(self, name: str, register: ir.Value) -> ir.Value:
+    def _each_lane(self, name: str, llvm: ir.Value) -> ir.Value:
         if self.width == 1:
-            return call(self.builder, name, DOUBLE, register)
+            return call(self.builder, name, DOUBLE, llvm)
         for lane in map(INTEGER, range(self.width)):
-            result = call(self.builder, name, DOUBLE, self.builder.extract_element(register, lane))
-            register = self.builder.insert_element(register, result, lane)
-        return register
+            result = call(self.builder, name, DOUBLE, self.builder.extract_element(llvm, lane))
+            llvm = self.builder.insert_element(llvm, result, lane)
+        return llvm
 
     def bits(self, instruction: str, operand: int) -> Lanes:
         """An integer instruction, such as a shift, on the bit pattern of each number."""
-        pattern = self.builder.bitcast(self.register, _vector(INTEGER, self.width))
+        pattern = self.builder.bitcast(self.llvm, _vector(INTEGER, self.width))
         pattern = getattr(self.builder, instruction)(pattern, self._constant(INTEGER, operand))
-        return Lanes(self.builder, self.builder.bitcast(pattern, self.register.type))
+        return self.like(self.builder.bitcast(pattern, self.llvm.type))
 
     def rounded(self) -> Lanes:
-        return Lanes(self.builder, self._intrinsic("rint", self.register))
+        return self.like(self._intrinsic("rint", self.llvm))
+
+    def lanes_below(self, count: ir.Value) -> Lanes:
+        numbers = ir.Constant(self.llvm.type, list(range(self.width)))
+        return self.like(numbers) < self.like(self.builder.sitofp(count, DOUBLE))
+
+    def sum(self) -> Lanes:
+        lanes = (self.builder.extract_element(self.llvm, INTEGER(i)) for i in range(self.width))
+        return table.total(*map(self.like, lanes))
 
     def any(self) -> ir.Value:
         """One bit that tells whether any lane is non-zero."""
@@ -133,11 +141,11 @@ class Lanes(Algebra):
 
     def unless(self, trouble: Lanes, op: Op, x: Lanes) -> Lanes:
         """This result, except in lanes with `trouble`: those get the C library's `op(x)`."""
-        result = cgutils.alloca_once_value(self.builder, self.register)
+        result = cgutils.alloca_once_value(self.builder, self.llvm)
         with self.builder.if_then(trouble.any(), likely=False):
-            exact = Lanes(self.builder, self._native(op, [x]))
-            self.builder.store(table.pick(trouble, exact, self).register, result)
-        return Lanes(self.builder, self.builder.load(result))
+            exact = self.like(self._native(op, [x]))
+            self.builder.store(table.pick(trouble, exact, self).llvm, result)
+        return self.like(self.builder.load(result))
 
 
 def call(builder: ir.IRBuilder, name: str, result: ir.Type, *arguments: ir.Value) -> ir.Value:

@@ -3,12 +3,12 @@
 import math
 import sys
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from autograd.transforms import Function, as_point, shaped, single, value_and_grad
-from autograd.value import Value, as_value, number_of
+from autograd.graph import number_of
+from autograd.transforms import Function, as_point, call_on, shaped, single, value_and_grad
+from autograd.value import Value
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class GradCheck:
         )
 
 
-def gradcheck(f: Function, x: Any, tolerance: float = 1e-6) -> GradCheck:
+def gradcheck(f: Function, x: object, tolerance: float = 1e-6) -> GradCheck:
     """Compare the gradient of `f` at `x` with central differences: `assert gradcheck(f, x)`."""
     items, shape = as_point(x)
     point = np.array([number_of(item) for item in items])
@@ -41,9 +41,9 @@ def gradcheck(f: Function, x: Any, tolerance: float = 1e-6) -> GradCheck:
     gradient = np.ravel(value_and_grad(f, detach=True)(shaped(point, shape))[1]).tolist()
 
     def nudged(index: int, step: float) -> float:
-        xs = np.fromiter(map(Value, point), object)
+        xs = list(map(Value, point))
         xs[index].data += step
-        return as_value(single(f(shaped(xs, shape)))).data
+        return number_of(single(call_on(f, xs, shape)))
 
     def check(i: int) -> GradCheck:
         size = abs(point.item(i))

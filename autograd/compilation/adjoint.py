@@ -1,16 +1,18 @@
 """Writing a plan's backward instructions from its forward ones."""
 
 from autograd import table
-from autograd.compilation import instructions as code
+from autograd.compilation.kernel import instructions as code
 from autograd.op import Op
 
-Instruction = tuple[tuple[int, ...], Op | None]  # Its fields, and its row if it is elementwise
+Instruction = tuple[
+    tuple[int, ...], Op | None
+]  # Its fields, and its operation if it is elementwise
 
 
-class Backward:
+class Adjoint:
     """Backpropagation over instructions: it writes down each step instead of taking it.
 
-    Only `active` rows need a gradient, and that of row r belongs in row r + `offset`.
+    Only `active` registers need a gradient, and that of register r belongs in r + `offset`.
     """
 
     def __init__(
@@ -23,7 +25,7 @@ class Backward:
     ) -> None:
         self.code: list[tuple[int, ...]] = []
         self.offset, self.active = offset, active
-        # The row that holds each gradient so far. Rows are written, never cleared, between runs.
+        # Where each gradient is so far. Registers are written, never cleared, between runs.
         self.gradient = {output: code.SEED}
         for (opcode, *fields), op in reversed(forward):
             if opcode == code.PRODUCT:
@@ -41,15 +43,17 @@ class Backward:
 
     def _elementwise(self, op: Op, g: int, operands: list[int]) -> None:
         a, b, c = (*operands, 0, 0)[:3]
-        for i, (row, slope) in enumerate(zip(operands, op.slopes)):
-            if slope == 0 or row not in self.active:
+        for i, (register, slope) in enumerate(zip(operands, op.fixed_slopes)):
+            if slope == 0 or register not in self.active:
                 continue
-            if slope == 1 and row not in self.gradient:
-                self.gradient[row] = g
+            if slope == 1 and register not in self.gradient:
+                self.gradient[register] = g
             else:
-                so_far = self.gradient.get(row, code.ZERO)
-                self.gradient[row] = row + self.offset
-                self.code.append((code.ELEMENTWISE[op, i], row + self.offset, a, b, c, g, so_far))
+                so_far = self.gradient.get(register, code.ZERO)
+                self.gradient[register] = register + self.offset
+                self.code.append(
+                    (code.ELEMENTWISE[op, i], register + self.offset, a, b, c, g, so_far)
+                )
 
     def _product(self, y: int, w: int, x: int, m: int, k: int, learns: int) -> None:
         if y not in self.active:
@@ -59,18 +63,18 @@ class Backward:
             self.code.append((code.PRODUCT_TO_W, y + self.offset, w, x, m, k))
         vector = range(x, x + k)
         if not self.active.isdisjoint(vector):
-            keep = any(row in self.gradient for row in vector)
+            keep = any(register in self.gradient for register in vector)
             if keep:
                 self._settle(x, k)
             self.code.append((code.PRODUCT_TO_X, y + self.offset, w, x + self.offset, m, k, keep))
-            self.gradient.update((row, row + self.offset) for row in vector)
+            self.gradient.update((register, register + self.offset) for register in vector)
 
     def _settle(self, first: int, count: int) -> None:
-        """Bring the gradients of a block of rows into a block."""
-        for row in range(first, first + count):
-            source = self.gradient.get(row, code.ZERO)
-            if source != row + self.offset:
+        """Bring the gradients of a block of registers into a block."""
+        for register in range(first, first + count):
+            source = self.gradient.get(register, code.ZERO)
+            if source != register + self.offset:
                 self.code.append(
-                    (code.ELEMENTWISE[table.identity, None], row + self.offset, source)
+                    (code.ELEMENTWISE[table.identity, None], register + self.offset, source)
                 )
-                self.gradient[row] = row + self.offset
+                self.gradient[register] = register + self.offset

@@ -1,17 +1,30 @@
 """The pieces of the kernel that numba cannot write from Python: vector code and foreign calls."""
 
-from typing import Any
+from typing import Any, Protocol
 
 from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
+from numba.core.base import BaseContext as Context
+from numba.core.types import Type
 from numba.extending import get_cython_function_address, intrinsic
 from scipy.linalg import cython_blas
 
-from autograd.compilation.instructions import ELEMENTWISE
-from autograd.compilation.lanes import INTEGER, Lanes, call
+from autograd.compilation.kernel.elementary import FastLanes
+from autograd.compilation.kernel.instructions import ELEMENTWISE
+from autograd.compilation.kernel.lanes import DOUBLE, INTEGER, call
 from autograd.errors import TraceError
+from autograd.op import Formula, Op
 from autograd.table import passed_back
+
+Given = tuple[ir.Value, ...]
+Typed = tuple[object, Formula]  # What numba wants of an intrinsic: its signature, and its emitter
+
+
+class Pointer(Protocol):
+    def __getitem__(self, offset: int) -> Any: ...
+    def __setitem__(self, offset: int, number: float) -> None: ...
+
 
 # A capsule's name is its function's signature in C.
 if "(char *, char *, int *, " not in repr(cython_blas.__pyx_capi__["dgemm"]):
@@ -21,26 +34,28 @@ binding.add_symbol(
 )
 
 
-def elementwise(width: int) -> Any:
+def elementwise(width: int) -> Formula:
     """A function that runs any elementwise instruction: a `switch` with a case for each formula."""
 
-    def emit(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> None:
-        instruction, rows, lanes, used = arguments
+    def emit(context: Context, builder: ir.IRBuilder, _: object, arguments: Given) -> None:
+        instruction, registers, lanes, used = arguments
 
         def field(i: int) -> ir.Value:
             return builder.zext(builder.load(builder.gep(instruction, [INTEGER(i)])), INTEGER)
 
-        def emit_case(op: Any, operand: int | None, lane: ir.Value, starts: list[ir.Value]) -> None:
+        def emit_case(op: Op, operand: int | None, lane: ir.Value, starts: list[ir.Value]) -> None:
             y, *sources = (builder.add(start, lane) for start in starts)
-            a, b, c, gradient, so_far = (Lanes.load(builder, rows, i, width) for i in sources)
+            a, b, c, gradient, so_far = (
+                FastLanes.load(builder, registers, i, width) for i in sources
+            )
             operands = (a, b, c)[: len(op.derivatives)]
             if operand is None:
-                a.store(rows, y, op(*operands))
-            elif op.slopes[operand] is not None:
-                a.store(rows, y, so_far + gradient * op.slopes[operand])
+                a.store(registers, y, op(*operands))
+            elif op.fixed_slopes[operand] is not None:
+                a.store(registers, y, so_far + gradient * op.fixed_slopes[operand])
             else:
                 local = op.derivatives[operand](*operands)
-                a.store(rows, y, so_far + passed_back(op, gradient, local, bool(op.pole)))
+                a.store(registers, y, so_far + passed_back(op, gradient, local, bool(op.pole)))
 
         done = builder.append_basic_block()
         switch = builder.switch(field(0), done)
@@ -57,33 +72,33 @@ def elementwise(width: int) -> Any:
         builder.position_at_end(done)
 
     @intrinsic
-    def run(_: Any, instruction: Any, rows: Any, lanes: Any, used: Any) -> Any:
-        return types.void(instruction, rows, types.int64, types.int64), emit
+    def run(_: object, instruction: Type, registers: Type, lanes: Type, used: Type) -> Typed:
+        return types.void(instruction, registers, types.int64, types.int64), emit
 
     return run
 
 
 @intrinsic
-def pointer(_: Any, array: Any) -> Any:
+def pointer(_: object, array: types.Array) -> Typed:
     """The address of an array's first element. Unlike an array, it is passed in one register."""
 
-    def emit(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> ir.Value:
+    def emit(context: Context, builder: ir.IRBuilder, _: object, arguments: Given) -> ir.Value:
         return context.make_array(array)(context, builder, arguments[0]).data
 
     return types.CPointer(array.dtype)(array), emit
 
 
 @intrinsic
-def at(_: Any, start: Any, offset: Any) -> Any:
+def at(_: object, start: Type, offset: Type) -> Typed:
     """A pointer `offset` elements further on."""
     return start(start, types.int64), lambda _, builder, __, given: builder.gep(given[0], given[1:])
 
 
 @intrinsic
-def dgemm(_: Any, arguments: Any) -> Any:
+def dgemm(_: object, arguments: Type) -> Typed:
     """BLAS's matrix product, on a tuple of its 13 arguments. Fortran wants each by reference."""
 
-    def emit(context: Any, builder: ir.IRBuilder, signature: Any, given: Any) -> None:
+    def emit(context: Context, builder: ir.IRBuilder, _: object, given: Given) -> None:
         references = [
             x if x.type.is_pointer else cgutils.alloca_once_value(builder, x)
             for x in cgutils.unpack_tuple(builder, given[0])
@@ -94,10 +109,10 @@ def dgemm(_: Any, arguments: Any) -> Any:
 
 
 @intrinsic
-def call_python(_: Any, function: Any, numbers: Any) -> Any:
+def call_python(_: object, function: Type, numbers: Type) -> Typed:
     """Call the Python object whose `id` is `function`. An exception passes through the kernel."""
 
-    def emit(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> None:
+    def emit(context: Context, builder: ir.IRBuilder, _: object, arguments: Given) -> None:
         python = context.get_python_api(builder)
         lock = python.gil_ensure()
         boxed = [python.long_from_longlong(n) for n in cgutils.unpack_tuple(builder, arguments[1])]
@@ -109,3 +124,15 @@ def call_python(_: Any, function: Any, numbers: Any) -> Any:
             context.call_conv.return_exc(builder)
 
     return types.void(types.int64, numbers), emit
+
+
+@intrinsic
+def call_native(_: object, address: Type, arguments: Type) -> Typed:
+    """Call the function at `address`, which returns a float, on a tuple of arguments."""
+
+    def emit(context: Context, builder: ir.IRBuilder, _: object, given: Given) -> ir.Value:
+        values = cgutils.unpack_tuple(builder, given[1])
+        kind = ir.FunctionType(DOUBLE, [value.type for value in values])
+        return builder.call(builder.inttoptr(given[0], kind.as_pointer()), values)
+
+    return types.float64(types.int64, arguments), emit

@@ -1,13 +1,16 @@
 """exp, log, sin and their kin for whole vectors, which the C library takes one number at a time.
 
 Each reduces its argument to a short interval, where a Taylor series is good to the last digit or
-two. Here `x` is always a `Lanes` symbol.
+two.
 """
 
+from collections.abc import Sequence
 from math import factorial, inf, log, nan, pi, sqrt
 from typing import Any
 
 from autograd import table
+from autograd.compilation.kernel.lanes import Lanes
+from autograd.op import Formula, Op
 from autograd.table import pick
 
 # Constants in pieces, the first of so few bits that a whole number times it is exact.
@@ -17,13 +20,13 @@ MANTISSA_BITS, EXPONENT_BIAS = 52, 1023
 WHOLE = 2.0**MANTISSA_BITS  # Add a small whole number to this, and it is in the lowest bits.
 
 
-def exp(x: Any) -> Any:
+def exp(x: Lanes) -> Lanes:
     k, fraction = _exp_parts(pick(x < -746, -746, pick(x > 710, 710, x)))
     half = (0.5 * k).rounded()  # 2^k alone could overflow where the result does not.
     return (1 + fraction) * _two_to(half) * _two_to(k - half)
 
 
-def tanh(x: Any) -> Any:
+def tanh(x: Lanes) -> Lanes:
     k, fraction = _exp_parts(2 * pick(abs(x) > 20, 20, abs(x)))
     scale = _two_to(k)
     grown = scale * fraction + (scale - 1)  # e^2|x| − 1, with all its digits
@@ -31,7 +34,7 @@ def tanh(x: Any) -> Any:
     return pick(x < 0, -size, pick(x == 0, x, size))
 
 
-def natural_log(x: Any) -> Any:
+def natural_log(x: Lanes) -> Lanes:
     subnormal = x < 2.0**-1022
     normal = pick(subnormal, x * 2.0**54, x)
     exponent = normal.bits("lshr", MANTISSA_BITS).bits("or_", (EXPONENT_BIAS + 52) << 52) - WHOLE
@@ -44,21 +47,21 @@ def natural_log(x: Any) -> Any:
     return pick((x > 0) & (x < inf), result, pick(x == 0, -inf, pick(x > 0, inf, nan)))
 
 
-def log1p(x: Any) -> Any:
+def log1p(x: Lanes) -> Lanes:
     rounded = 1 + x
     lost = (x - (rounded - 1)) / rounded
     return table.log(rounded) + pick((rounded > 0) & (x < inf), lost, 0)
 
 
-def sin(x: Any) -> Any:
+def sin(x: Lanes) -> Lanes:
     return pick(x == 0, x, _wave(x, 0)).unless(abs(x) > 1e5, table.sin, x)
 
 
-def cos(x: Any) -> Any:
+def cos(x: Lanes) -> Lanes:
     return _wave(x, 1).unless(abs(x) > 1e5, table.cos, x)
 
 
-def _wave(x: Any, phase: int) -> Any:
+def _wave(x: Lanes, phase: int) -> Lanes:
     """sin(x + phase · π/2), from the nearest multiple of π at which it crosses zero."""
     turns = (x * (1 / pi) + phase / 2).rounded()
     quarters = 2 * turns - phase
@@ -69,18 +72,18 @@ def _wave(x: Any, phase: int) -> Any:
     return pick(turns == 2 * (0.5 * turns).rounded(), size, -size)
 
 
-def _exp_parts(x: Any) -> tuple[Any, Any]:
+def _exp_parts(x: Lanes) -> tuple[Lanes, Lanes]:
     """k and f such that e^x = 2^k · (1 + f)."""
     k = (x * (1 / log(2))).rounded()
     r = x - k * LN2[0] - k * LN2[1]
     return k, r + r * r * _polynomial(r, [1 / factorial(n) for n in range(2, 14)])
 
 
-def _two_to(k: Any) -> Any:
+def _two_to(k: Lanes) -> Lanes:
     return (k + (WHOLE + EXPONENT_BIAS)).bits("shl", MANTISSA_BITS)
 
 
-def _polynomial(x: Any, terms: list[Any]) -> Any:
+def _polynomial(x: Lanes, terms: list[Any]) -> Lanes:
     """Estrin's scheme: it sums pairs, then pairs of pairs, so the processor can overlap them."""
     while len(terms) > 1:
         pairs = [low + high * x for low, high in zip(terms[::2], terms[1::2])]
@@ -88,5 +91,16 @@ def _polynomial(x: Any, terms: list[Any]) -> Any:
     return terms[0]
 
 
-ALWAYS = {table.tanh: tanh, table.log1p: log1p}  # Quicker than the C library even for one number
-FOR_VECTORS = {table.exp: exp, table.log: natural_log, table.sin: sin, table.cos: cos}
+ALWAYS: dict[Op, Formula] = {table.tanh: tanh, table.log1p: log1p}  # Quicker even for one
+FOR_VECTORS: dict[Op, Formula] = {
+    table.exp: exp,
+    table.log: natural_log,
+    table.sin: sin,
+    table.cos: cos,
+}
+
+
+class FastLanes(Lanes):
+    def _apply(self, op: Op, operands: Sequence[Lanes | float]) -> Lanes:
+        series = ALWAYS.get(op) or (self.width > 1 and FOR_VECTORS.get(op))
+        return series(self) if series else super()._apply(op, operands)

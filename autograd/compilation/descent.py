@@ -1,0 +1,88 @@
+"""Gradient descent on a program that gives one sample's loss, many steps at a time."""
+
+import sys
+from typing import NamedTuple
+
+import numpy as np
+
+from autograd.compilation.kernel.instructions import WIDTH
+from autograd.compilation.machine import WORK_PER_CALL, Machine, aligned_zeros, numba_is_off
+from autograd.compilation.program import Program
+from autograd.errors import TraceError
+from autograd.op import Formula
+
+Samples = tuple[np.ndarray, np.ndarray]
+
+
+class Epochs(NamedTuple):
+    """What to do in some epochs, and room for what comes of it. Steps count from 0."""
+
+    orders: np.ndarray
+    """For each epoch, the samples in the order to visit them."""
+    rates: np.ndarray
+    loss_sums: np.ndarray
+    """For each step, the sum of its samples' losses."""
+    validation_losses: np.ndarray
+    weights: np.ndarray
+    """The weights after each epoch, if it has any columns."""
+
+
+def kernel_is_loaded() -> bool:
+    return "autograd.compilation.kernel.training" in sys.modules
+
+
+class Descent:
+    """The program's inputs are a sample and then its targets. `state` has a column for each of the
+    weights to be trained, which come first."""
+
+    def __init__(
+        self,
+        program: Program,
+        weights: np.ndarray,
+        state: np.ndarray,
+        data: tuple[Samples, Samples | None],
+        batch_size: int,
+        steps: int,
+    ) -> None:
+        if numba_is_off():
+            raise TraceError("cannot compile, because NUMBA_DISABLE_JIT is set")
+        from autograd.compilation.kernel.training import training
+
+        (X, y), validation, trained = *data, state.shape[1]
+        self._data, self._held_out = (X, y, batch_size), validation or (X[:0], y[:0])
+        self._training, self.machine = training, Machine(program, weights, trained, y.shape[1])
+        self.machine.runs = steps * -(-batch_size // WIDTH)
+        # Numbers that were stored one at a time are slow to load as a vector.
+        self._width = 1 if self.machine.is_native and batch_size == 1 else WIDTH
+        self._state = aligned_zeros(len(state), trained + -trained % self._width)
+        self.weights, self.state = self.machine.shared[0, :trained], self._state[:, :trained]
+        self.state[:] = state
+        work = self.machine.work * batch_size * (1 + len(self._held_out[0]) / len(X))
+        self.steps_per_call = int(WORK_PER_CALL / (work + trained)) + 1
+
+    def use(self, rule: Formula, settings: int) -> None:
+        """Update by `rule(weight, gradient, states, settings)`, which gives weight and states."""
+        from autograd.compilation.native import compile_update
+
+        self._update = compile_update(rule, len(self.state), settings, self._width)
+
+    def run(self, epochs: Epochs, settings: np.ndarray, first: int, last: int) -> int:
+        """Take all these steps or none. Returns `last`, or the step that was not finite.
+
+        The kernel counts the steps in `settings[0]`, and puts the rate into `settings[1]`.
+        """
+        machine, held = self.machine, len(self._held_out[0])
+        before, reached = (machine.shared.copy(), self._state.copy()), -1
+        try:
+            reached = self._training(
+                (machine.frame(self._data[2], True), *self._data),
+                (machine.frame(held, False), *self._held_out, np.arange(held)),
+                (self._update, self._state, settings, machine.plan.first_output),
+                tuple(epochs),
+                first,
+                last,
+            )
+        finally:
+            if reached != last:
+                machine.shared[:], self._state[:] = before
+        return reached

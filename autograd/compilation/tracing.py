@@ -1,0 +1,56 @@
+"""Running a function once on Values, to learn the graph that it builds for any input."""
+
+from bisect import bisect
+from collections.abc import Callable, Iterable, Sequence
+
+from autograd.compilation.lowering import Lowering
+from autograd.compilation.program import Program
+from autograd.errors import TraceError
+from autograd.freezing import guard, refuse
+from autograd.graph import ancestors, as_value
+from autograd.node import serials
+from autograd.purity.reach import Reach
+from autograd.value import Value, topological_order
+
+
+def trace(
+    run: Callable[[], Iterable[object]],
+    reach: Reach,
+    inputs: Sequence[Value],
+    weights: Sequence[Value] = (),
+) -> tuple[Program, list[Value]]:
+    """What `run` computes from `inputs`, and its weights: these, then any other older Values.
+
+    `run` must have had one real call since `reach` was taken.
+    """
+    watching = _Guard()
+    with reach.rehearsal():
+        token = guard.set(watching)
+        try:
+            outputs = list(map(as_value, run()))
+        finally:
+            guard.reset(token)
+            if watching.refusals:
+                raise watching.refusals[0]
+    nodes = ancestors(outputs, watching.is_older)
+    older = bisect(nodes, watching.start, key=lambda node: node.serial)
+    lowering = Lowering(inputs, weights, nodes[:older])
+    return lowering.program(nodes[older:], outputs), lowering.weights
+
+
+class _Guard:
+    def __init__(self) -> None:
+        self.start = next(serials)
+        self.refusals: list[TraceError] = []
+
+    def is_older(self, node: Value) -> bool:
+        """Then it is an input or a weight, which will hold other numbers on later runs."""
+        return node.serial < self.start
+
+    def __call__(self, node: Value, action: str) -> None:
+        if self.is_older(topological_order(node, self.is_older)[0]):
+            refuse(
+                f"{action} a Value which depends on an input or a weight",
+                "Write where(x > 0, a, b) in place of an `if`, maximum(a, b) in place of "
+                "max(a, b), and v or v.detach() in place of v.data",
+            )

@@ -1,0 +1,27 @@
+"""While a function is being compiled, the numbers in its Values are only examples.
+
+Code that acts on one would be frozen to it, so whatever gives one away tells the `guard` first.
+"""
+
+from contextvars import ContextVar
+from typing import Any, NoReturn, Protocol
+
+from autograd.errors import TraceError
+
+
+class Guard(Protocol):
+    refusals: list[TraceError]
+    """A refusal counts even if it is caught on its way, as NumPy does with one from an index."""
+
+    def __call__(self, node: Any, action: str) -> None:
+        """Refuse if `node` depends on an input or a weight."""
+
+
+guard: ContextVar[Guard | None] = ContextVar("guard", default=None)
+
+
+def refuse(what: str, advice: str) -> NoReturn:
+    error = TraceError(f"cannot compile a function that {what}: that would be frozen. {advice}")
+    if watching := guard.get():
+        watching.refusals.append(error)
+    raise error

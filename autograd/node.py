@@ -1,0 +1,187 @@
+"""What a Value offers besides arithmetic: a view of its record, comparing, printing and copying."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import count
+from threading import RLock
+from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self, TypeVar, cast
+
+from autograd import copying, table, ufuncs
+from autograd.freezing import guard, refuse
+from autograd.op import NUMBER_TYPES, Condition, Number, Op, Symbol, as_float
+
+N = TypeVar("N", bound="Node")
+Shares = Callable[[N, Any], Iterable[tuple[N, Any]]]
+"""From a node and its gradient to what each operand gets of it."""
+
+serials = count(1)
+one_thread_at_a_time = RLock()  # Graphs in different threads may share nodes.
+
+
+class Node(Symbol):
+    """The base of Value, which says what each slot holds."""
+
+    __slots__ = ()
+    _data: float
+    grad: float
+    label: str
+    serial: int
+    operation: Op | None
+    _left: Any
+    _right: Any
+    _x: Any
+    _y: Any
+    _seen_by: object
+    _gradient: Any
+    _serials: ClassVar = serials
+    is_constant: ClassVar[bool] = False
+    """True for a leaf that stands for a plain number, whose gradient nobody insists on."""
+    equals_by_number: ClassVar[bool] = False
+    """True if `==` compares its number even with another Value."""
+
+    @property
+    def data(self) -> float:
+        """The number itself."""
+        if watching := guard.get():
+            watching(self, "reads the .data of")
+        return self._data
+
+    @data.setter
+    def data(self, number: Number) -> None:
+        if watching := guard.get():
+            watching(self, "sets the .data of")
+        self._data = number if type(number) is float else as_float(number)  # type: ignore[misc]
+
+    @property
+    def op(self) -> str | None:
+        """The name of the operation that made this node, or None for a leaf."""
+        return self.operation.name if self.operation else None
+
+    @property
+    def operands(self) -> tuple[Self | None, ...]:
+        """The operands, in order, with None for each plain number."""
+        if self._y is not None:
+            return self._left, self._right
+        return (self._left,) if self.operation else ()
+
+    @property
+    def numbers(self) -> Sequence[float]:
+        """What the operands held in the forward pass, whatever their `.data` is now."""
+        if watching := guard.get():
+            watching(self, "reads the .numbers of")
+        return self._numbers
+
+    @property
+    def inputs(self) -> tuple[Self, ...]:
+        """The operands, in order. A plain number appears as a leaf of its own."""
+        pairs = zip(self.operands, self._numbers)
+        return tuple(self._leaf(number, True) if node is None else node for node, number in pairs)
+
+    @property
+    def local_grads(self) -> tuple[float, ...]:
+        """The derivative of this node with respect to each of its `inputs`."""
+        edges = self.operation.edges(self.numbers, self.numbers) if self.operation else ()
+        return tuple(local for _, local in edges)
+
+    def named(self, label: str) -> Self:
+        """Set the label and return this node."""
+        self.label = label  # type: ignore[misc]
+        return self
+
+    def detach(self) -> Self:
+        """A fresh leaf with the same number, so that no gradient flows back through it."""
+        return table.detach(self) if guard.get() else self._leaf(self._data, False)
+
+    # The names that NumPy calls
+    def arctan(self) -> Self:
+        return table.atan(self)
+
+    def conjugate(self) -> Self:
+        return table.identity(self)
+
+    # fmt: off
+    def __lt__(self, other: Node | Number) -> bool: return _compare(table.less, self, other)
+    def __gt__(self, other: Node | Number) -> bool: return _compare(table.less, other, self)
+    def __le__(self, other: Node | Number) -> bool: return _compare(table.less_equal, self, other)
+    def __ge__(self, other: Node | Number) -> bool: return _compare(table.less_equal, other, self)
+    # fmt: on
+
+    def __eq__(self, other: object) -> bool:
+        """With a number, compare the data. With a Value, ask whether it is the same node."""
+        return self is other if self._asks_identity(other) else _compare(table.equal, self, other)
+
+    def __ne__(self, other: object) -> bool:
+        if self._asks_identity(other):
+            return self is not other
+        return _compare(table.unequal, self, other)
+
+    def __and__(self, other: Node | bool) -> Self:
+        return table.both(self, cast(Self, other)) if guard.get() else NotImplemented
+
+    def __or__(self, other: Node | bool) -> Self:
+        return table.either(self, cast(Self, other)) if guard.get() else NotImplemented
+
+    __rand__, __ror__ = __and__, __or__
+    __hash__ = object.__hash__
+    __array_ufunc__ = ufuncs.apply
+
+    def __bool__(self) -> bool:
+        if watching := guard.get():
+            watching(self, "branches on")
+        return self._data != 0
+
+    def _refuse_float(self) -> NoReturn:
+        raise TypeError(
+            "turning a Value into a float would drop its gradient: write v.data for the number, "
+            "or v.exp() in place of math.exp(v). To get floats from a function that uses "
+            "Values from outside, write grad(f, detach=True)"
+        )
+
+    if not TYPE_CHECKING:  # Or a type checker would accept math.exp(v).
+        __float__ = _refuse_float
+
+    def __format__(self, spec: str) -> str:
+        return format(self.data, spec) if spec else repr(self)
+
+    def __repr__(self) -> str:
+        label = f", label={self.label!r}" if self.label else ""
+        return f"Value(data={self.data}, grad={self.grad}{label})"
+
+    __reduce__ = copying.reduce
+    __deepcopy__ = copying.deepcopy
+
+    def _leaf(self, x: float, constant: bool) -> Any:
+        raise NotImplementedError
+
+    @property
+    def _numbers(self) -> Sequence[float]:
+        if self._y is not None:
+            return float(self._x), float(self._y)
+        return (self._x,) if self.operation else ()
+
+    @staticmethod
+    def _values_and_numbers(operands: Sequence[Any]) -> tuple[tuple[Any, ...], list[float]]:
+        """Each operand if it is a Value, or else None; and each one's number."""
+        try:
+            return tuple(operands), [operand._data for operand in operands]
+        except AttributeError:
+            values = tuple([x if isinstance(x, Node) else None for x in operands])
+            return values, [x._data if isinstance(x, Node) else as_float(x) for x in operands]
+
+    def _asks_identity(self, other: object) -> bool:
+        if not isinstance(other, Node) or self.equals_by_number or other.equals_by_number:
+            return False
+        if not guard.get() or self is other:
+            return True
+        # In a trace, a Value may stand for what would otherwise be a bool or a float.
+        if not any(isinstance(node.operation, Condition) for node in (self, other)):
+            refuse("compares two Values with == or !=", "For equal numbers, write a - b == 0")
+        return False
+
+
+def _compare(op: Op, *operands: Any) -> Any:
+    """A bool, except in a trace, where the answer is not known yet and is a node."""
+    if not all(isinstance(operand, (Node, *NUMBER_TYPES)) for operand in operands):
+        return NotImplemented
+    return op(*operands) if guard.get() else op.forward(*Node._values_and_numbers(operands)[1])
