@@ -134,21 +134,20 @@ def record(op: Op, left: Any, right: Any = ..., swap: bool = False) -> Value:
 
 def topological_order(y: Value, stop: Stop | None = None) -> list[Value]:
     """`y` and every node behind it, operands first. Nothing behind a `stop` node is listed."""
-    nodes, search = [], object()
-    pending: list[Value | None] = [y]
+    nodes, pending, search = [], [y], object()
     with one_thread_at_a_time:
-        for node in pending:  # The list grows as we go, so there is no recursion to overflow.
-            if node is None or node._seen_by is search:
-                continue
-            node._seen_by = search
-            nodes.append(node)
-            if node.operation is None or (stop is not None and stop(node)):
-                continue
-            if node._x is None:  # It is Wide.
-                pending.extend(node.operands)
-            else:
-                pending.append(node._left)
-                pending.append(node._right)
+        while pending:  # A list of what is left to do cannot overflow, as recursion would.
+            node = pending.pop()
+            while node is not None and node._seen_by is not search:
+                node._seen_by = search
+                nodes.append(node)
+                if node.operation is None or (stop is not None and stop(node)):
+                    break
+                if node._right is not None:
+                    pending.append(node._right)
+                elif node._x is None:  # It is Wide.
+                    pending.extend(node.operands)  # type: ignore[arg-type]
+                node = node._left  # Go on to the left now, and come back for the others.
     nodes.sort(key=_age)  # A node is made after its operands, so age puts a graph in order.
     return nodes
 
