@@ -70,16 +70,19 @@ class _Ancestors:
 
 
 def _fields(node: Node, twin: Callable[[Node], Node]) -> Recipe:
+    """A wide node has all its operands in the place of the left one, and their numbers in x's."""
     is_wide = node.operation and node._x is None
-    wide = (tuple(map(twin, node.operands)), node._numbers) if is_wide else ()
-    own = type(node), node.data, node.grad, node.label, node.operation, node._x, node._y
-    return twin(node._left), twin(node._right), *own, *wide
+    left = tuple(map(twin, node.operands)) if is_wide else twin(node._left)
+    own = type(node), node.data, node.grad, node.label, node.operation
+    return left, twin(node._right), *own, node._numbers if is_wide else node._x, node._y
 
 
 def _rebuild(_first: object, left: Node, right: Node, kind: Node, *fields: object) -> Node:
+    if is_wide := type(left) is tuple:
+        kind = next(k for k in [kind, *kind.__subclasses__()] if "operands" in vars(k))
     node = object.__new__(kind)
-    node._data, node.grad, node.label, node.operation, node._x, node._y, *wide = fields
+    node._data, node.grad, node.label, node.operation, node._x, node._y = fields
     node._left, node._right, node._seen_by, node.serial = left, right, None, next(node._serials)
-    if wide:
-        node.operands, node._numbers = wide
+    if is_wide:
+        node.operands, node._numbers, node._left, node._x = left, node._x, None, None
     return node

@@ -16,6 +16,9 @@ class Guard(Protocol):
     def __call__(self, node: Any, action: str) -> None:
         """Refuse if `node` depends on an input or a weight."""
 
+    def undecided(self, condition: Any) -> Any:
+        """The node that stands for the answer to a comparison."""
+
 
 guard: ContextVar[Guard | None] = ContextVar("guard", default=None)
 

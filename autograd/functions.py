@@ -71,7 +71,7 @@ def _shifted(scores: list[Any]) -> tuple[list[Any], Any]:
     shifted = [table.sub(x, top) for x in scores]
     if len(scores) > 1:
         shifted = [table.pick(t, 0.0, x) for x, t in zip(shifted, is_top)]
-    return shifted, logsumexp(shifted)
+    return shifted, table.normalizer(*shifted)
 
 
 def _some(xs: Iterable[object], name: str) -> list[Any]:

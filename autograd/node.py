@@ -184,4 +184,6 @@ def _compare(op: Op, *operands: Any) -> Any:
     """A bool, except in a trace, where the answer is not known yet and is a node."""
     if not all(isinstance(operand, (Node, *NUMBER_TYPES)) for operand in operands):
         return NotImplemented
-    return op(*operands) if guard.get() else op.forward(*Node._values_and_numbers(operands)[1])
+    if watching := guard.get():
+        return watching.undecided(op(*operands))
+    return op.forward(*Node._values_and_numbers(operands)[1])

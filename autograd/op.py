@@ -42,11 +42,11 @@ class Op:
     There is a derivative for each operand: a formula of all the operands, or a number.
     `selects`: a local derivative of 0 means "not used", and stops even an infinite gradient.
     `pole`: where an infinite slope is real, and no overflow. There 0 × slope has no answer.
-    `when_flat`: how `explain` describes the operation where its slope is about 0.
+    `printed`: the derivatives as a textbook writes them, from the operands and then the result.
     """
 
     __slots__ = (
-        "name", "symbol", "forward", "derivatives", "fixed_slopes", "selects", "pole", "when_flat"
+        "name", "symbol", "forward", "derivatives", "fixed_slopes", "selects", "pole", "printed"
     )  # fmt: skip
 
     def __init__(
@@ -57,10 +57,10 @@ class Op:
         *derivatives: Formula | float,
         selects: bool = False,
         pole: Formula | None = None,
-        when_flat: str = "",
+        printed: Sequence[Formula] = (),
     ) -> None:
         self.name, self.symbol, self.forward = name, symbol, forward
-        self.selects, self.pole, self.when_flat = selects, pole, when_flat
+        self.selects, self.pole, self.printed = selects, pole, printed
         self.derivatives = tuple(d if callable(d) else _always(d) for d in derivatives)
         self.fixed_slopes = tuple(None if callable(d) else d for d in derivatives)
 
@@ -74,7 +74,7 @@ class Op:
     # fmt: on
     def __call__(self, *operands: Any) -> Any:
         """NumPy's floats stay NumPy's, which is how `evaluate` keeps a formula under IEEE 754."""
-        is_variadic = type(self) is Variadic
+        is_variadic = isinstance(self, Variadic)
         if len(operands) != len(self.derivatives) and not is_variadic:
             raise TypeError(
                 f"{self.name} takes {len(self.derivatives)} operand(s), one for each of its "

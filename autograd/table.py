@@ -2,7 +2,7 @@
 
 A row gives a name, a symbol, the formula, and then the derivative by each operand. Everything runs
 these rows: the engine, higher derivatives, printed formulas, compiled code and the tests. So a
-formula uses only operators, other rows and `pick(condition, a, b)`, never `if`.
+formula of your own uses only operators, `abs`, other rows and `pick(condition, a, b)`, never `if`.
 """
 
 # Rows refer to each other, in any order.
@@ -16,13 +16,14 @@ from typing import Any
 from autograd.op import Binary, Condition, Op, Symbol, Unary, Variadic
 
 # fmt: off
-# ---- The plain rows. `pole` says where a slope is truly infinite; `when_flat` is for `explain`.
+# ---- The plain rows. Two extras are optional: `pole` says where a slope is truly infinite,
+# and `printed` how `explain` writes the derivatives, if not as they are. Its h is the result.
 
 add = Binary("add", "+", operator.add, 1.0, 1.0)
 sub = Binary("sub", "−", operator.sub, 1.0, -1.0)
 mul = Binary("mul", "·", operator.mul, lambda x, y: y, lambda x, y: x)
 div = Binary("div", "/", operator.truediv, lambda x, y: 1 / y, lambda x, y: -(x / y) / y,
-             pole=lambda x, y: y == 0)
+             pole=lambda x, y: y == 0, printed=[lambda x, y, h: 1 / y, lambda x, y, h: -(x / y**2)])
 neg = Unary("neg", "−", operator.neg, -1.0)
 identity = Unary("identity", "identity", operator.pos, 1.0)
 exp = Unary("exp", "exp", math.exp, lambda x: exp(x))
@@ -32,28 +33,28 @@ tan = Unary("tan", "tan", math.tan, lambda x: 1 + tan(x) ** 2)
 log1p = Unary("log1p", "log1p", math.log1p, lambda x: 1 / (1 + x), pole=lambda x: x == -1)
 # Adding 0.0 turns -0.0 into 0.0, so that the slope there is +inf.
 log = Unary("log", "log", math.log, lambda x: 1 / (x + 0.0), pole=lambda x: x == 0)
-sqrt = Unary("sqrt", "sqrt", math.sqrt, lambda x: 0.5 / sqrt(x + 0.0), pole=lambda x: x == 0)
+sqrt = Unary("sqrt", "sqrt", math.sqrt, lambda x: 0.5 / sqrt(x + 0.0), pole=lambda x: x == 0,
+             printed=[lambda x, h: 1 / (2 * sqrt(x))])
 
 # ---- Kinks and jumps. With `selects`, a slope of 0 means that the operand was not used.
 # A NaN fails every comparison, and so falls through to the result.
 
-relu = Unary("relu", "relu", lambda x: pick(x <= 0, 0.0, x), lambda x: (x > 0) * 1.0,
-             selects=True, when_flat="a ReLU that is off")
-absolute = Unary("abs", "abs", operator.abs, lambda x: pick(x > 0, 1.0, pick(x < 0, -1.0, 0.0)),
-                 when_flat="abs at its kink")
+relu = Unary("relu", "relu", lambda x: pick(x <= 0, 0.0, x), lambda x: pick(x > 0, 1.0, 0.0),
+             selects=True)
+absolute = Unary("abs", "abs", operator.abs, lambda x: pick(x > 0, 1.0, pick(x < 0, -1.0, 0.0)))
 leaky_relu = Binary("leaky_relu", "leaky_relu", lambda x, y: pick((x > 0) & (y == y), x, y * x),
                     lambda x, y: pick(x > 0, 1.0, y), lambda x, y: pick(x > 0, 0.0, x))
 step = Unary("step", "step", lambda x: pick(x >= 0, 1.0, pick(x < 0, 0.0, x)), 0.0,
-             selects=True, when_flat="a step function")
+             selects=True)
 maximum = Binary("maximum", "max", lambda x, y: pick(x >= y, x, pick(x < y, y, x + y)),
                  lambda x, y: _wins(x, y), lambda x, y: _wins(y, x),
-                 selects=True, when_flat="a maximum that took its other operand")
+                 selects=True)
 minimum = Binary("minimum", "min", lambda x, y: pick(x <= y, x, pick(x > y, y, x + y)),
                  lambda x, y: _wins(y, x), lambda x, y: _wins(x, y),
-                 selects=True, when_flat="a minimum that took its other operand")
+                 selects=True)
 where = Op("where", "where", lambda c, x, y: x if c else y,
            0.0, lambda c, x, y: pick(c != 0, 1.0, 0.0), lambda c, x, y: pick(c != 0, 0.0, 1.0),
-           selects=True, when_flat="a where that took its other branch")
+           selects=True)
 # fmt: on
 
 
@@ -127,23 +128,28 @@ power = Binary("pow", "^", _power,
                # A base of 1 stands in for 0 where the formula gives 0 × inf and the limit is 0.
                lambda x, y: y * pick((y == 0) & (abs(x) < 1e-300), 1.0, x) ** (y - 1),
                lambda x, y: chain(power(x, y), log(pick((x == 0) & (y > 1), 1.0, x))),
-               pole=lambda x, y: x == 0)
+               pole=lambda x, y: x == 0,
+               printed=[lambda x, y, h: y * x ** (y - 1), lambda x, y, h: x**y * log(x)])
 atan = Unary("atan", "atan", math.atan,
-             lambda x: pick(abs(x) < 1e50, 1 / (1 + x**2), (1 / x) ** 2))
-tanh = Unary("tanh", "tanh", math.tanh, lambda x: sech(x) ** 2, when_flat="a saturated tanh")
+             lambda x: pick(abs(x) < 1e50, 1 / (1 + x**2), (1 / x) ** 2),
+             printed=[lambda x, h: 1 / (1 + x**2)])
+tanh = Unary("tanh", "tanh", math.tanh, lambda x: sech(x) ** 2, printed=[lambda x, h: 1 - h**2])
 sech = Unary("sech", "sech", _sech, lambda x: -sech(x) * tanh(x))
 sigmoid = Unary("sigmoid", "σ", _sigmoid, lambda x: sigmoid(x) * sigmoid(-x),
-                when_flat="a saturated sigmoid")
+                printed=[lambda x, h: h * (1 - h)])
 softplus = Unary("softplus", "softplus", lambda x: relu(x) + log1p(exp(-abs(x))),
-                 lambda x: sigmoid(x), when_flat="a softplus far below 0")
+                 lambda x: sigmoid(x))
 
 total = Variadic("total", "total", lambda xs: sum(xs, 0.0), lambda xs: [1.0] * len(xs))
 dot = Variadic("dot", "dot", _dot, _dot_derivatives)
-logsumexp = Variadic("logsumexp", "logsumexp", _logsumexp, _logsumexp_derivatives)
-# One output of softmax, from a score x and the logsumexp y of all the scores
+logsumexp = Variadic("logsumexp", "logsumexp", _logsumexp, _logsumexp_derivatives,
+                     printed=[lambda xs, h: [exp(x - h) for x in xs]])
+# The logsumexp of a softmax's scores, once one of them has been subtracted from all
+normalizer = Variadic("normalizer", "logsumexp", _logsumexp, _logsumexp_derivatives,
+                      printed=logsumexp.printed)
+# One output of softmax, from such a score x and their normalizer y
 probability = Binary("softmax", "softmax", lambda x, y: exp(x - y),
-                     lambda x, y: probability(x, y), lambda x, y: -probability(x, y),
-                     when_flat="a softmax probability near 0")
+                     lambda x, y: probability(x, y), lambda x, y: -probability(x, y))
 
 # ---- Rows that the library builds other things from
 

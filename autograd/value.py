@@ -14,6 +14,8 @@ from autograd import nonfinite, table
 from autograd.node import Node, Shares, one_thread_at_a_time, serials
 from autograd.op import NUMBER_TYPES, Number, Op, as_float, as_label
 
+SWAP, ABSENT = True, object()
+
 
 class Value(Node):  # Node adds conveniences: .data, comparing, printing, copying and NumPy.
     """A number in a computation graph: a leaf, or the result of an operation on other Values."""
@@ -27,7 +29,7 @@ class Value(Node):  # Node adds conveniences: .data, comparing, printing, copyin
         "_left", "_right",  # The first and the second operand, where those are Values; else None
         "_x", "_y",         # The numbers that the two held. With one operand, _y is None.
         "_seen_by",         # The last `topological_order` that came by here
-        "_gradient",        # Where `chain_rule` adds up this node's gradient
+        "_gradient",        # Where `chain_rule` adds up a gradient. Only `backward` copies it.
     )
 
     def __init__(self, data: Number, label: str = "") -> None:
@@ -85,7 +87,7 @@ class Value(Node):  # Node adds conveniences: .data, comparing, printing, copyin
         if type(op) is Op and len(operands) <= 2:
             if values[0] is None:
                 return record(op, self, numbers[0], SWAP)
-            return record(op, self, operands[1] if len(operands) == 2 else ...)
+            return record(op, self, operands[1] if len(operands) == 2 else ABSENT)
         node = Wide(op.value(numbers))
         node.operation, node.operands, node._numbers = op, values, numbers
         return node
@@ -105,12 +107,12 @@ class Constant(Value):
     __slots__, is_constant = (), True
 
 
-def record(op: Op, left: Any, right: Any = ..., swap: bool = False) -> Value:
+def record(op: Op, left: Any, right: Any = ABSENT, swap: bool = False) -> Value:
     """The forward pass: compute op(left) or op(left, right), in a node that remembers them."""
     x = left._data
     if isinstance(right, Value):
         y = right._data
-    elif right is ...:
+    elif right is ABSENT:
         right = y = None
     elif isinstance(right, NUMBER_TYPES):
         right, y = None, right if type(right) is int else float(right)
@@ -118,7 +120,7 @@ def record(op: Op, left: Any, right: Any = ..., swap: bool = False) -> Value:
         return NotImplemented
     if swap:
         left, right, x, y = right, left, y, x
-    node, formula = next(_blank_values), op.forward
+    node, formula = next(_blank_values), op.forward  # A new Value, without its __init__
     try:
         node._data = formula(x) if y is None else formula(x, y)
     except (ArithmeticError, ValueError):  # Python refuses 1/0 and log(-1). We want inf and NaN.
@@ -156,7 +158,8 @@ def chain_rule(nodes: Sequence[Value], shares: Shares[Value] | None = None) -> f
     """The backward pass: set `_gradient` to ∂y/∂node for `nodes`, which end with y.
 
     A node's gradient is complete once all younger nodes have had their turn. Then it passes
-    gradient × local derivative on to each operand, unless the caller has other `shares` in mind.
+    gradient × local derivative on to each operand. (`backward` gives no `shares`. With them,
+    pictures and higher derivatives reuse this loop, and say themselves what each operand gets.)
     Returns the sum of the leaves' gradients, which shows at a glance whether any is NaN.
     """
     for node in nodes:
@@ -175,19 +178,18 @@ def chain_rule(nodes: Sequence[Value], shares: Shares[Value] | None = None) -> f
             for either, local in op.edges(node.operands, node._numbers):
                 if either is not None:
                     either._gradient += gradient * local
-        elif node._y is None:
+        elif node._y is None:  # One operand
             node._left._gradient += gradient * op.derivatives[0](node._x)
-        else:
-            by_x, by_y = op.fixed_slopes  # The 1 and −1 of + and − save calling a formula.
+        else:  # Two operands, of which one may be a plain number
+            dx, dy = op.fixed_slopes  # None, unless a slope is so simple that it needs no formula
             if node._left is not None:
-                node._left._gradient += gradient * (by_x or op.derivatives[0](node._x, node._y))
+                node._left._gradient += gradient * (dx or op.derivatives[0](node._x, node._y))
             if node._right is not None:
-                node._right._gradient += gradient * (by_y or op.derivatives[1](node._x, node._y))
+                node._right._gradient += gradient * (dy or op.derivatives[1](node._x, node._y))
     return leaves_sum
 
 
 Operand = Value | Number
 Stop = Callable[[Value], bool]
-SWAP = True
 _age = attrgetter("serial")
 _blank_values = starmap(object.__new__, repeat((Value,)))  # The quickest way to an empty Value

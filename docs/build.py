@@ -7,7 +7,7 @@ from pathlib import Path
 
 import autograd
 from autograd import table
-from autograd.inspection.printing import as_printed, name, notation
+from autograd.inspection.printing import local_form, name, softmax_slope, sum_of, written
 from autograd.op import Variadic
 from nn import MLP, mse
 
@@ -26,27 +26,35 @@ def operations_page():
 
 
 def formulas(op):
+    if op is table.probability:
+        powers = [written(table.exp, [name(z)]) for z in ("z1", "z2")]
+        slopes = softmax_slope(name("o1"), None), softmax_slope(name("o1"), name("o2"))
+        return f"o1 = {(powers[0] / sum_of(powers)).text}", "; ".join(x.text for x in slopes)
+    letters = (
+        "cxy" if op is table.where else "xn" if op is table.power else "xy"[: len(op.derivatives)]
+    )
     if isinstance(op, Variadic):
-        xs = list(map(name, ["w1", "w2", "x1", "x2", "b"] if op is table.dot else ["x1", "x2"]))
-        if op is table.logsumexp:  # Its own formula is arranged for accuracy, not for reading.
-            slopes = [table.probability(x, notation(op, xs)) for x in xs]
-        else:
-            slopes = op.derivatives[0](xs)
-    else:
-        xs = list(map(name, "cxy" if op is table.where else "xy"[: len(op.derivatives)]))
-        slopes = [derivative(*xs) for derivative in op.derivatives]
-    texts = [as_printed(slope).text for slope in slopes]
-    return notation(op, xs).text, "; ".join(texts)
+        letters = ["w1", "w2", "x1", "x2", "b"] if op is table.dot else ["x1", "x2"]
+    xs = list(map(name, letters))
+    slopes = [local_form(op, i, xs, name("h")).text for i in range(len(xs))]
+    return f"h = {written(op, xs).text}", "; ".join(slopes)
 
 
 def draw_gallery():
     gallery = DOCS / "gallery"
     for example in sorted((DOCS.parent / "examples").glob("*.py")):
         subprocess.run([sys.executable, example, "--out", gallery], check=True)
-    for page in gallery.glob("*.html"):
+    for page in [
+        gallery / "worksheet_key.svg",
+        *gallery.glob("*.html"),
+        *gallery.glob("*.txt"),
+        gallery / "worksheet_ja.svg",
+    ]:
         page.unlink()
-    model = MLP(2, [16, 16, 1], "tanh", seed=0)
-    autograd.draw(mse(model([0.5, -1]), 1), wrt=model.parameters()[0]).save(gallery / "folded.svg")
+    model = MLP(3, [4, 4, 1], "tanh", seed=0)
+    autograd.draw(mse(model([0.5, -1, 2]), 1), wrt=model.parameters()[0]).save(
+        gallery / "folded.svg"
+    )
 
 
 if __name__ == "__main__":

@@ -29,5 +29,7 @@ for name, size in {"full batch": 200, "batches of 16": 16, "one sample": 1}.item
     plot.history(history, ax=left, label=name)
 
 left.set_title("Smaller batches: more steps an epoch, and more noise")
-plot.decision_boundary(model, X, y, ax=right).set_title("After one-sample descent")
+plot.decision_boundary(model, X, y, ax=right, class_names=["upper moon", "lower moon"]).set_title(
+    "After one-sample descent"
+)
 figure.savefig(out / "batches.png")

@@ -29,7 +29,7 @@ paths = {
     "rate 0.001 crawls": descend(SGD, lambda step: 0.001),
     "rate 0.01 sticks in the local minimum": descend(SGD, lambda step: 0.01),
     "momentum rolls on to the global one": descend(Momentum, lambda step: 0.01),
-    "rate 0.15, decaying, jumps and settles": descend(SGD, exponential_decay(0.15, 0.97)),
+    "rate 0.15, decaying, overshoots and settles": descend(SGD, exponential_decay(0.15, 0.97)),
 }
 figure, axes = plt.subplots(2, 2, figsize=(11, 7), layout="constrained", sharex=True, sharey=True)
 for (name, path), ax in zip(paths.items(), axes.flat):

@@ -3,7 +3,7 @@
 from common import output_folder
 
 from autograd import draw
-from nn import Neuron, mse
+from nn import MLP, Neuron, mse, plot
 
 out = output_folder(__doc__)
 
@@ -15,6 +15,11 @@ neuron = Neuron(2, "sigmoid", weights=[0, 1], bias=0)
 h1, h2 = neuron([2, 3]), neuron([2, 3])
 o1 = neuron([h1, h2])
 print(f"Three such neurons with bias 0: h1 = h2 = {h1:.6f}, and the output is {o1:.6f}")
+
+network = MLP(2, [2, 1], "sigmoid", "sigmoid")
+for each in network.layers[0].neurons + network.layers[1].neurons:
+    each.load_state_dict(neuron.state_dict())
+plot.network(network, sample=[2, 3]).figure.savefig(out / "network.png")
 
 error = mse([1, 1, 1, 1], [1, 0, 0, 1])
 print(f"Always answering 1 for the labels 1, 0, 0, 1 has a mean squared error of {error}")

@@ -10,6 +10,7 @@ import numpy as np
 from nn.contents import Place, contents, holds_only_parameters, walk
 from nn.module import Module
 
+NUMBERS = bool, int, float
 CONTAINERS: dict[str, Any] = {kind.__name__: kind for kind in (list, tuple, dict, deque)}
 
 
@@ -45,7 +46,10 @@ def restorer(model: Module, entries: list[dict[str, Any]]) -> Callable[[], None]
                 f"the model has no place for {entry['in']}.{key}. Build it as it was when saved, "
                 'or pass only the file\'s "weights" to load_state_dict'
             )
-        changes.append((holder, key, _decoded(entry["value"])))
+        item = _decoded(entry["value"])
+        table: Any = contents(holder.item).get(key)
+        is_table = _is_table(table) and isinstance(item, np.ndarray)
+        changes.append((holder, key, type(table)(item, *table.axes) if is_table else item))
 
     def restore() -> None:
         for holder, key, item in changes:
@@ -56,7 +60,13 @@ def restorer(model: Module, entries: list[dict[str, Any]]) -> Callable[[], None]
 
 def _own_contents(item: object) -> Mapping[Any, Any]:
     stored = getattr(item, "_stored_elsewhere", ()) if isinstance(item, Module) else ()
-    return {key: part for key, part in contents(item).items() if key not in stored}
+    parts = {key: part for key, part in contents(item).items() if key not in stored}
+    return parts | {key: np.asarray(part) for key, part in parts.items() if _is_table(part)}
+
+
+def _is_table(item: Any) -> bool:
+    """A pandas table or column of numbers. Its labels are the instance's to supply."""
+    return hasattr(type(item), "axes") and np.asarray(item).dtype.kind in "biuf"
 
 
 def _is_plain(item: object) -> bool:
@@ -80,7 +90,9 @@ def _members(container: Any) -> Any:
 def _encoded(item: Any) -> Any:
     """JSON has no inf, tuple or array, so each of those is an object that names its kind."""
     if isinstance(item, (np.ndarray, np.generic)):
-        numbers = [x if math.isfinite(x) else str(x) for x in item.ravel().tolist()]
+        numbers = [
+            x if type(x) in NUMBERS and math.isfinite(x) else str(x) for x in item.ravel().tolist()
+        ]
         shape = item.shape if isinstance(item, np.ndarray) else None
         return {"array": numbers, "dtype": item.dtype.name, "shape": shape}
     if isinstance(item, deque):

@@ -44,21 +44,39 @@ def as_table(data: Any, name: str, columns: Names = None) -> np.ndarray:
     return table if order is None else table[:, order]
 
 
+class Row(list[Any]):
+    """One sample's inputs, with the names of their columns."""
+
+    def __init__(self, items: Iterable[object], names: Names) -> None:
+        super().__init__(items)
+        self.names = None if _are_numbers(names) else names
+
+
 def as_row(x: Any, columns: Names) -> Any:
-    """A pandas row or one-row table as a list in the order of `columns`; all else as it is."""
+    """A sample whose columns have names as a `Row` in the order of `columns`; all else as it is."""
     if not hasattr(x, "axes"):
-        return x
+        is_plain = type(x) in (list, tuple) or (isinstance(x, np.ndarray) and x.ndim == 1)
+        return Row(x, columns) if columns and is_plain and len(x) == len(columns) else x
     if x.ndim == 2 and len(x) != 1:
         raise ValueError(f"a call takes one sample, got {len(x)} rows: use predict for a table")
     cells, labels = np.asarray(x, object).ravel(), list(map(str, x.axes[-1]))
-    return cells[_order(labels, columns, "the sample") or slice(None)].tolist()
+    order = _order(labels, columns, "the sample")
+    return Row(
+        cells[order or slice(None)], labels if _are_numbers(columns) and not order else columns
+    )
+
+
+def _are_numbers(labels: Names) -> bool:
+    """pandas numbers the columns that have no names."""
+    return not labels or labels == list(map(str, range(len(labels))))
 
 
 def as_sample(x: Sample, n_in: int, columns: Names = None) -> list[Any]:
     """The inputs of one call of a model, as a list."""
     if isinstance(x, (str, dict, set)):
         raise TypeError(f"the inputs must be a sequence of numbers, got {type(x).__name__}")
-    xs = [x] if isinstance(x, (Value, *NUMBER_TYPES)) else list(as_row(x, columns))
+    xs = [x] if isinstance(x, (Value, *NUMBER_TYPES)) else as_row(x, columns)
+    xs = xs if isinstance(xs, list) else list(xs)
     if len(xs) != n_in:
         raise ValueError(
             f"expected {n_in} inputs, got {len(xs)} "
@@ -89,8 +107,8 @@ def _order(given: Names, wanted: Names, name: str) -> list[int] | None:
     place = {label: i for i, label in enumerate(given)}
     if len(place) == len(given) == len(wanted) and place.keys() == set(wanted):
         return [place[label] for label in wanted]
-    if any(labels == list(map(str, range(len(labels)))) for labels in (given, wanted)):
-        return None  # pandas numbers the columns that have no names.
+    if _are_numbers(given) or _are_numbers(wanted):
+        return None
     raise ValueError(
         f"{name} has the columns {reprlib.repr(given)}, but the model expects "
         f"{reprlib.repr(wanted)}. Rename them, or pass .to_numpy() to go by position"

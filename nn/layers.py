@@ -41,7 +41,7 @@ class Neuron(Module):
             # This spread keeps the signal's size from layer to layer. A ReLU drops half of it.
             gain = 2 if self.activation in ("relu", "leaky_relu", "softplus") else 1
             drawn = generator(seed).normal(0, math.sqrt(gain / n_in), n_in).tolist()
-            self.w = list(map(Value, drawn, _weight_labels(n_in)))
+            self.w = list(map(Value, drawn, _labels("w", n_in)))
         else:
             self.w = [_parameter(w, f"w{i}") for i, w in enumerate(weights, 1)]
         self.b = _parameter(0.0 if bias is None else bias, "b1")
@@ -192,6 +192,19 @@ def layers_of(model: object) -> list[Layer]:
     return model.layers if isinstance(model, MLP) else [model] if isinstance(model, Layer) else []
 
 
+def columns_of(model: object) -> list[list[Neuron]]:
+    """The neurons of a model that is made of them, layer by layer."""
+    if isinstance(model, Sequential):
+        parts = [x for x in model.modules if isinstance(x, (Neuron, Layer, MLP, Sequential))]
+        columns = [column for part in parts for column in columns_of(part)]
+    else:
+        columns = [[model]] if isinstance(model, Neuron) else [x.neurons for x in layers_of(model)]
+    if not columns:
+        kinds = "a Neuron, a Layer, an MLP or a Sequential of them"
+        raise TypeError(f"this needs {kinds}, got {type(model).__name__}")
+    return columns
+
+
 def generator(seed: Seed) -> "np.random.Generator":
     """Without a seed, one is drawn from Python's `random`, so `random.seed` fixes everything."""
     if seed is None and guard.get():
@@ -222,9 +235,9 @@ def _parameter(number: Value | Number, label: str) -> Value:
     return parameter
 
 
-@lru_cache(1)
-def _weight_labels(n_in: int) -> list[str]:
-    return [f"w{i + 1}" for i in range(n_in)]
+@lru_cache(8)
+def _labels(letter: str, count: int) -> list[str]:
+    return [f"{letter}{i + 1}" for i in range(count)]
 
 
 def _labelled(node: Value, label: str) -> Value:
@@ -245,8 +258,9 @@ def _number_labels(layers: list[Layer]) -> None:
 
 
 def _inputs(x: Sample, n_in: int, columns: Names) -> list[Value]:
-    xs = enumerate(as_sample(x, n_in, columns), 1)
-    return [x if isinstance(x, Value) else Constant(x, f"x{i}") for i, x in xs]
+    xs = as_sample(x, n_in, columns)
+    names = getattr(xs, "names", None) or _labels("x", n_in)
+    return [x if isinstance(x, Value) else Constant(x, name) for x, name in zip(xs, names)]
 
 
 def _linear_parts(parts: Parts, neurons: list[Neuron], replacing: tuple[str, ...]) -> Parts:

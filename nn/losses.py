@@ -11,7 +11,7 @@ import numpy as np
 from autograd import Value, log, log1p, log_softmax, logsumexp, mean, relu, softplus, total
 from autograd.op import NUMBER_TYPES, as_float
 from autograd.signatures import Comparison, typed
-from autograd.table import chain, pick, probability, refined, sigmoid, where
+from autograd.table import chain, normalizer, pick, probability, refined, sigmoid, where
 
 Loss = Callable[[Any, Any], Any]  # Of one output and one target, or of a list of each
 Scalar = Any  # The same code runs on Values and on floats, and on conditions while it is traced.
@@ -42,7 +42,7 @@ def binary_cross_entropy(prediction: object, target: object) -> Scalar:
     def loss(p: Scalar, t: Scalar) -> Scalar:
         t = _checked(t, (t >= 0) & (t <= 1), "binary_cross_entropy needs targets from 0 to 1", t)
         surprise_if_1, surprise_if_0 = _surprises(p, rivals)
-        return chain(t, surprise_if_1) + chain(1 - t, surprise_if_0)
+        return _weighted([t, 1 - t], [surprise_if_1, surprise_if_0])
 
     return _mean_over_pairs(loss, prediction, target)
 
@@ -68,7 +68,7 @@ def cross_entropy(prediction: object, target: object) -> Scalar:
     if len(targets) == 1:
         hits = [targets[0] == i for i in range(len(scores))]
         chosen = _chosen(hits, scores)
-        loss = logsumexp(pick(hit, 0.0, score - chosen) for hit, score in zip(hits, scores))
+        loss = normalizer(*[pick(hit, 0.0, score - chosen) for hit, score in zip(hits, scores)])
         if probabilities:
             loss = refined(-log(_chosen(hits, probabilities)), loss)
         rule = f"the class index must be a whole number from 0 to {len(scores) - 1}"
@@ -79,9 +79,16 @@ def cross_entropy(prediction: object, target: object) -> Scalar:
     surprises = [-x for x in log_softmax(scores)]
     if probabilities:
         surprises = [refined(-log(p), exact) for p, exact in zip(probabilities, surprises)]
-    loss = total(map(chain, targets, surprises))
+    loss = _weighted(targets, surprises)
     valid = reduce(and_, [t >= 0 for t in targets], abs(total(targets) - 1) < 1e-3)
     return _checked(loss, valid, "a one-hot row must be non-negative and add up to 1", *targets)
+
+
+def _weighted(targets: list[Scalar], surprises: list[Scalar]) -> Scalar:
+    """Σ target · surprise, without the terms that a plain 0 rules out."""
+    pairs = [(t, x) for t, x in zip(targets, surprises) if isinstance(t, Value) or t != 0]
+    terms = [chain(t, x) if isinstance(t, Value) or t != 1 else x for t, x in pairs]
+    return terms[0] if len(terms) == 1 else total(terms)
 
 
 def _chosen(hits: list[bool], options: list[Any]) -> Any:

@@ -70,10 +70,11 @@ class Optimizer:
     def step(self) -> None:
         """Update every parameter, or raise and update none."""
         gradients = np.fromiter([p.grad for p in self.params], float, len(self.params))
-        given = read_data(self.params), gradients, self.steps + 1, self.lr, self.weight_decay
+        w, g, *state = (x.view(_Each) for x in (read_data(self.params), gradients, *self._state))
+        given = w, g, self.steps + 1, self.lr, self.weight_decay
         with np.errstate(all="ignore"):
             update: Formula = self.update
-            results = np.array(update(*given, *self._state, *self.settings()))
+            results = np.array(update(*given, *state, *self.settings()))
         if not (np.isfinite(results).all() and np.isfinite(gradients).all()):
             i = np.argmin(np.isfinite(results).all(axis=0) & np.isfinite(gradients))
             raise NonFiniteError(
@@ -203,6 +204,12 @@ def _check_parameters(params: list[Value]) -> None:
             raise TypeError(f"parameters must be Values, got {type(parameter).__name__}")
         if parameter.operation is not None:
             raise ValueError(f"{describe(parameter)} is a result; only leaves can be parameters")
+
+
+class _Each(np.ndarray):
+    """A number for each weight. As with one number, `v *= 2` leaves other names for `v` alone."""
+
+    __iadd__ = __isub__ = __imul__ = __itruediv__ = __ipow__ = lambda *_: NotImplemented
 
 
 class _StateView(Mapping[Value, dict[str, float]]):

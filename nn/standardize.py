@@ -6,7 +6,7 @@ import numpy as np
 
 from autograd.table import sub
 from nn.contents import Parts
-from nn.data import Data, Sample, as_sample, as_table, column_names
+from nn.data import Data, Row, Sample, as_sample, as_table, column_names
 from nn.module import Module
 
 
@@ -31,7 +31,7 @@ class Standardize(Module):
     def __call__(self, x: Sample) -> list[Any]:
         xs = as_sample(x, len(self.mean), self.input_names)
         columns = zip(xs, self.mean.tolist(), self.scale.tolist())
-        return [sub(x, mean) / scale for x, mean, scale in columns]
+        return Row([sub(x, mean) / scale for x, mean, scale in columns], getattr(xs, "names", None))
 
     def _state_parts(self, parts: Parts) -> Parts:
         return {**super()._state_parts(parts), "mean": self.mean, "scale": self.scale}

@@ -39,7 +39,11 @@ def imports(tree):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         for alias in node.names if isinstance(node, ast.ImportFrom) else ():
-            candidates = f"{node.module}.{alias.name}", f"{node.module}.__init__"
+            candidates = (
+                (full := f"{node.module}.{alias.name}"),
+                f"{full}.__init__",
+                f"{node.module}.__init__",
+            )
             yield next((name for name in candidates if name in TREES), node.module)
 
 

@@ -255,3 +255,9 @@ def test_plain_schedules_run_ahead_of_the_kernel(schedule, monkeypatch):
 def test_equal_inputs_are_not_merged(engine):
     model = nn.Sequential(lambda x: ag.gradients(2 * x[0] + 3 * x[1], x, create_graph=True))
     assert model.predict([[1, 1]], engine).tolist() == [[2, 3]]
+
+
+def test_a_layer_in_numpy_matches_numpys_own_product():
+    layer = nn.Layer(2, 3, "identity", seed=0)
+    expected = np.tile(X, (9, 1)) @ layer.state_dict()["weight"].T
+    assert layer.predict(np.tile(X, (9, 1))) == pytest.approx(expected, rel=1e-12)

@@ -2,6 +2,7 @@ import json
 import re
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -55,11 +56,9 @@ def test_nodes_are_told_apart_by_identity(view):
 @pytest.mark.parametrize("label", AWKWARD_LABELS)
 def test_labels_are_shown_as_typed(label, tmp_path):
     x = Value(1, label)
-    picture = draw((x * 2).named(label), wrt=x)
-    assert sorted(texts(box)[0] for box in parts(picture, "node")) == [
-        label,
-        f"{label} = {label}·2",
-    ]
+    picture = draw((x * 2).named(label + "2"), wrt=x)
+    term = label if label == "花子" else f"({label})"
+    assert [texts(box)[0] for box in parts(picture, "node")] == [label, f"{label}2 = {term}·2"]
     picture.save(tmp_path / "page.html")
     page = (tmp_path / "page.html").read_text("utf-8")
     data = re.search(r'type="application/json">([^<]*)</script>', page)[1]
@@ -106,7 +105,7 @@ def test_each_gradient_is_what_flows_into_its_box(program, point, view, max_boxe
     scene = picture._scene
     assert len(parts(picture, "node")) == len(scene.boxes)
     for box, gradient in zip(scene.boxes[:-1], ag.gradients(scene.output, scene.boxes)):
-        arrows = sum(scene.share(edge) for edge in scene.edges if edge.source is box)
+        arrows = sum(scene.account.share(edge) for edge in scene.edges if edge.source is box)
         assert arrows + scene.from_folded.get(box, 0) == pytest.approx(gradient, abs=1e-12)
 
 
@@ -146,3 +145,54 @@ def test_a_folded_arrow_carries_the_product_of_what_it_hides():
     (stretch,) = scene.skipped
     assert stretch.factor == pytest.approx(stretch.target.data / stretch.source.data)
     assert [f"{stretch.factor:.4g}", "via 56 folded"] in map(texts, parts(draw(y, wrt=x), "edge"))
+
+
+@pytest.mark.parametrize("max_boxes", [40, 5])
+@pytest.mark.parametrize("suffix", ["svg", "dot", "html"])
+def test_what_is_hidden_is_not_in_the_file(suffix, max_boxes, tmp_path):
+    loss, weights = hanako()
+    values, derivatives = (
+        ["0.0474", "0.523", "0.226"],
+        ["0.0214", "0.9526", "0.249", "0.237", "0.0903"],
+    )
+    for show, shown in ("all", values + derivatives), ("values", values), ("given", []):
+        draw(loss, weights["w1"], max_boxes=max_boxes, show=show).save(tmp_path / f"a.{suffix}")
+        content = (tmp_path / f"a.{suffix}").read_text("utf-8")
+        assert [
+            x for x in values + derivatives if re.search(rf"(?<![\d,]){re.escape(x)}", content)
+        ] == shown
+    assert ["w1", "value", "1", "∂L/∂w1", "_" * 9] in map(
+        texts, parts(draw(loss, show="given"), "node")
+    )
+
+
+def test_each_number_lies_on_its_own_arrow():
+    for edge in parts(draw(hanako()[0]), "edge"):
+        arrow, frame = (
+            np.array(re.findall(r"(-?[\d.]+),(-?[\d.]+)", path.get("d")), float)
+            for path in edge.findall(".//{*}path")[:2]
+        )
+        t = np.linspace(0, 1, 99)[:, None]
+        bezier = np.hstack([(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t**2 * (1 - t), t**3])
+        curve = np.vstack([bezier @ arrow[i : i + 4] for i in range(0, len(arrow) - 3, 3)])
+        assert np.hypot(*(curve - (frame.min(0) + frame.max(0)) / 2).T).min() < 4
+
+
+@pytest.mark.parametrize("follow", [True, False])
+def test_a_folded_network_still_looks_like_one(follow):
+    model = nn.MLP(3, [4, 4, 1], "tanh", seed=0)
+    picture = draw(nn.mse(model([1, 2, 3]), 1), model.parameters()[0] if follow else None)
+    names = {texts(box)[0].split(" = ")[0] for box in parts(picture, "node")}
+    assert names - {"w1"} == {"x1", "x2", "x3", *(f"h{i}" for i in range(1, 9)), "o1", "L"}
+    assert len(parts(picture, "edge")) == 12 + 16 + 4 + 1 + follow
+
+
+def test_a_picture_and_its_page_in_japanese(tmp_path):
+    loss, weights = hanako()
+    draw(loss, weights["w1"], language="ja").save(tmp_path / "page.html")
+    page = (tmp_path / "page.html").read_text("utf-8")
+    steps = json.loads(re.search(r'type="application/json">([^<]*)</script>', page)[1])["steps"]
+    shown = [*texts(ElementTree.fromstring(draw(loss, language="ja").svg()))]
+    shown += [text for step in steps for text in [step["title"], *step["lines"]]]
+    assert '<html lang="ja">' in page and ">再生<" in page
+    assert not re.search("[A-Za-z]{3}", " ".join(shown))

@@ -42,6 +42,13 @@ def test_neuron(example):
     assert (example.h1.data, example.error) == close((0.952574126822, 0.5))
 
 
+def test_worksheet(example):
+    error = 1 / (1 + np.exp(-0.25)) - 1
+    assert example.key.gradients == close({"w1": 2 * error, "w2": error, "b1": error})
+    assert f"{-error:.4g}" not in (example.out / "worksheet.svg").read_text("utf-8")
+    assert f"{-error:.4g}" in (example.out / "worksheet_key.svg").read_text("utf-8")
+
+
 def test_perceptron(example):
     assert example.weighted_sum == close(6.6)
     assert (example.fired, example.at_equality, example.explanation.gradient) == (1, 1, 0)
@@ -53,6 +60,9 @@ def test_activations(example):
 
 def test_plus_minus(example):
     assert example.after[0] > example.before[0] and example.accuracy > 0.97
+    assert example.scores.pop("+") > 0.9 and max(example.scores.values()) < 0.1
+    tiles = example.model.state_dict()["layers.0.weight"] > 0
+    assert all(column.tolist() in tiles.tolist() for column in example.columns)
     likeness = np.corrcoef(example.model.state_dict()["layers.0.weight"])
     assert np.median(np.abs(likeness)) < 0.7
 

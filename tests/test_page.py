@@ -60,7 +60,7 @@ def test_stepping_to_hanakos_gradient(page):
         page.keyboard.press("ArrowRight")
         x1.append(numbers(page, "x1")[1])
     assert list(dict.fromkeys(x1)) == ["?", "0", "-0.01073", "-0.02147"]
-    assert "∂L/∂w1 = 0 + -0.2376 × -0.09035 = 0.02147" in page.inner_text("#step")
+    assert "∂L/∂w1 so far: 0 + (-0.2376) × (-0.09035) = 0.02147" in page.inner_text("#step")
     assert numbers(page, "w1") == ["1", "0.02147"]
     page.keyboard.press("ArrowLeft")
     assert numbers(page, "w1") == ["1", "0"]
@@ -77,8 +77,8 @@ def test_clicking_a_box(page):
     page.click("#zoom-fit")
     box(page, "x1").click()
     details = page.inner_text("#details")
-    assert "from h2: -0.2376 × 0.04518 = -0.01073" in details
-    assert "L ← o1 ← h1 ← x1: -0.9526 × 0.2494 × 0.04518 = -0.01073" in details
+    assert "from h2: (-0.2376) × 0.04518 = -0.01073" in details
+    assert "L ← o1 ← h1 ← x1: (-0.9526) × 0.2494 × 0.04518 = -0.01073" in details
     box(page, "o1").click()
     assert "∂o1/∂h1 = 0.2494" in page.inner_text("#details")
 

@@ -3,11 +3,14 @@ import sys
 
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 import pytest
+from matplotlib import font_manager
 from support import close
 
 import nn
 from nn import plot
+from nn.plot.canvas import JAPANESE_FONTS
 
 
 @pytest.fixture(autouse=True)
@@ -49,6 +52,10 @@ def test_lines_are_as_thick_as_their_weights():
     assert positive.get_linestyle()[0][1] is None is not negative.get_linestyle()[0][1]
 
 
+def test_a_vanishing_weight_still_has_dashes_that_can_be_drawn():
+    assert plot.network(layer([[1] * 9 + [-1e-200]])).collections[1].get_linewidths()[0] >= 0.05
+
+
 def test_tiles_hold_the_weights():
     image = plot.weight_tiles(layer([[1, 2, 3, 4], [5, 6, 7, 8]]), (2, 2)).images[0].get_array()
     assert image.compressed().tolist() == [1, 2, 5, 6, 3, 4, 7, 8]
@@ -76,3 +83,37 @@ def test_without_matplotlib_it_names_the_extra(monkeypatch):
 def test_labels_that_are_no_outputs_are_named(outputs, labels):
     with pytest.raises(ValueError, match=f"y holds {labels[0]}, "):
         plot.decision_boundary(nn.Layer(2, outputs), np.eye(3)[:, :2], labels)
+
+
+def all_text(ax):
+    ax.figure.canvas.draw()
+    return [text.get_text() for text in [*ax.texts, *ax.get_legend().get_texts()]]
+
+
+@pytest.mark.parametrize("label", [r"$\frac$", "_name"])
+def test_users_text_stays_text(label):
+    frame = pd.DataFrame([[0, 0], [1, 1]], columns=[label, "b"])
+    model = nn.Sequential(nn.Standardize(frame), layer([[1, 1]]))
+    for ax in [
+        plot.history(nn.History([1]), ax=plot.history(nn.History([2]), label=label)),
+        plot.paths(abs, {label: [1, 2]}),
+        plot.gradient_sizes(model, frame, [1, 0], label=label),
+        plot.decision_boundary(model, frame, [0, 1], class_names=[label, "other"]),
+        plot.network(model),
+    ]:
+        assert label in all_text(ax)
+
+
+@pytest.mark.filterwarnings("error:Glyph")
+def test_japanese_is_drawn_with_an_installed_font():
+    if not {font.name for font in font_manager.fontManager.ttflist} & set(JAPANESE_FONTS):
+        pytest.skip("needs a Japanese font")
+    ax = plot.decision_boundary(layer([[1, 0]]), np.eye(2), [1, 0], class_names={1: "女", 0: "男"})
+    ax.set_title("体重と身長")
+    assert all_text(ax) == ["男", "女"]
+
+
+def test_the_classic_diagram_of_a_neuron():
+    neuron = nn.Neuron(2, "sigmoid", weights=[0, 1], bias=4)
+    texts = all_text(plot.network(neuron, sample=pd.Series({"kg": 2, "cm": 3})))
+    assert {"w1 = 0", "w2 = 1", "b1 = 4", "kg\n2", "cm\n3", "o1\n0.999"} <= set(texts)

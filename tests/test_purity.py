@@ -87,14 +87,39 @@ def root(n):
     return math.sqrt(n)
 
 
+class Options(dict):
+    __getattr__ = dict.__getitem__
+
+
+@dataclass
+class Drawn(Careful):
+    size: int = 2
+
+    def __post_init__(self):
+        super().__init__()
+
+    def __call__(self, z):
+        return super(Drawn, self).__call__(z) if isinstance(self, Careful) else z  # noqa: UP008
+
+    def zero_grad(self):
+        print("unused")
+
+
+def vectorized(s):
+    function = np.vectorize(ag.tanh, otypes=[object])
+    return lambda z: function([z])[0]
+
+
 PURE = [
+    vectorized,
+    lambda s: Drawn(),
+    lambda s: functools.partial(lambda z, options: z * options.gain, options=Options(gain=0.5)),
     lambda s: lambda z: z * math.sqrt(2),
     lambda s: lambda z: np.tanh(z) + s.array[0] * s.cell[0],
     lambda s: functools.partial(with_library, library=np),
     lambda s: Careful(),
     lambda s: lambda z: ag.where(z > 0, z, z / root(3)) * scipy.special.expit(1.0),
     lambda s: lambda z: sum(z * k for k in Pair(0.25, 0.5)),
-    lambda s: lambda z: z * getattr(s, "gain", 0.75),
     lambda s: lambda z: ag.grad(lambda t: ag.sin(t * z))(0.5),
     lambda s: jit(lambda z: z.sin()),
 ]
@@ -146,6 +171,10 @@ def remember(s, z):
     return z + 0.9 * before
 
 
+def noisy(z, rng):
+    return z * rng.random()
+
+
 def imports(z):
     import random
 
@@ -174,7 +203,28 @@ class Slotted:
         return z / self.n
 
 
+def state_in_a_cache(s):
+    counts = functools.cache(lambda: [0])
+
+    def part(z):
+        counts()[0] += 1
+        return z / counts()[0]
+
+    return part
+
+
+def matching(z):
+    match z > 0:
+        case True:
+            return z
+    return 0.1 * z
+
+
 IMPURE = [
+    state_in_a_cache,
+    lambda s: matching,
+    lambda s: lambda z: z * {True: 1.0, False: 0.1}.get(z > 0, 0.5),
+    lambda s: functools.update_wrapper(functools.partial(noisy, rng=random.Random(0)), noisy),
     nonlocal_warm_up,
     lambda s: global_counter,
     lambda s: functools.partial(remember, s),
@@ -335,6 +385,21 @@ class Counting(nn.Optimizer):
         return (w - lr * g / self.calls,)
 
 
+class Cooling(nn.SGD):
+    lr = property(lambda self: self._lr / (1 + self.steps), nn.SGD.lr.fset)
+
+
+class InPlace(nn.Optimizer):
+    state_names = ("velocity",)
+
+    @staticmethod
+    def rule(w, g, t, lr, v):
+        old = v
+        v *= 0.9
+        v -= lr * g
+        return w - 0.9 * old + 1.9 * v, v
+
+
 def with_rule(direction):
     class Custom(nn.Optimizer):
         rule = staticmethod(lambda w, g, t, lr: (w - lr * direction(g),))
@@ -352,6 +417,8 @@ def with_own_step(params, lr):
     "kind, engine",
     [
         (Noisy, "eager"),
+        (Cooling, "eager"),
+        (InPlace, "compiled"),
         (Ageing, "eager"),
         (Counting, "eager"),
         (with_own_step, "eager"),
@@ -505,3 +572,34 @@ def test_pytorch_in_a_model_and_in_a_schedule(engine):
     assert optimizer.lr == 1 / 128
     model = nn.MLP(2, [3, 1], lambda z: z * (torch.rand(1) > 0.5).item())
     assert "torch.rand" in nn.fit(model, X, y, epochs=1).reason
+
+
+def test_a_schedule_may_change_what_the_loss_sees_through_a_view():
+    def run(engine):
+        mask = np.ones((2, 2))
+        row, options = mask[0], {"epochs": 4, "seed": 0, "engine": engine}
+
+        def schedule(epoch):
+            mask[:] = 1 if epoch < 2 else 0.5
+            return 0.01
+
+        model = nn.MLP(2, [1], seed=0)
+        return nn.fit(model, X, y, loss=lambda p, t: row[0] * (p - t), schedule=schedule, **options)
+
+    assert run("compiled").loss == pytest.approx(run("eager").loss)
+
+
+def test_an_argument_may_have_the_functions_name():
+    def noise(x, noise):
+        return x + random.gauss(0, noise)
+
+    with pytest.raises(TraceError, match="in noise, random.gauss"):
+        jit(noise)(1.0, noise=1)
+
+
+def test_getattr_reaches_every_attribute():
+    space = SimpleNamespace(gain=2.0)
+    assert jit(lambda x: x * getattr(space, "gain", 1))(3) == 6
+    space.rng = random.Random(0)
+    with pytest.raises(TraceError, match="space.rng"):
+        jit(lambda x, name: x * getattr(space, name).random())(3, "rng")

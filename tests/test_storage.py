@@ -1,10 +1,12 @@
 import json
 import math
 import os
+import pickle
 from collections import deque
 from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pytest
 from support import PEOPLE, ROOT, close, run_python, weights_of
 
@@ -124,6 +126,7 @@ class Features(nn.Module):
         rng = np.random.default_rng(seed)
         self.B, self.mask = rng.normal(size=(2, 1)), np.array([0, -np.inf if seed == 1 else 0])
         self.order, self.scale = rng.permutation(9).astype(np.uint8), np.float32(rng.random())
+        self.column, self.long = pd.Series(rng.random(2), ["a", "b"]), np.longdouble(seed) / 3
         self.block = (Layer(2, 1, "tanh", seed=seed), rng.random())
         self.table, self.cap = {3: (seed, "a"), "b": [True, None]}, math.inf if seed == 1 else 1
         self.space = SimpleNamespace(w=Value(seed), recent=deque([seed], maxlen=2))
@@ -179,3 +182,11 @@ def test_only_a_writable_file_is_replaced(path):
         with pytest.raises(OSError, match=message):
             nn.save(MLP(1, [1]), target)
     assert path.read_text() == "old" and pipe.is_fifo()
+
+
+def test_a_model_pickled_by_release_0_1_opens():
+    model, optimizer = pickle.loads(VERSION_1.with_name("paused_v1.pickle").read_bytes())
+    model.last.backward()
+    assert optimizer.params == model.parameters() and [p.grad for p in model.w] == [3, 4]
+    nn.fit(model, [[1, 2]], [0], optimizer=optimizer, epochs=1)
+    assert optimizer.steps == 1

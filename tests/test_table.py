@@ -69,6 +69,7 @@ SAMPLES = {
     "total": (lambda *xs: mp.fsum(xs), SCORES),
     "dot": (lambda a, b, c, d, e: a * c + b * d + e, [(1.0, 2.0, 3.0, 4.0, 5.0), (1e9,) * 5]),
     "logsumexp": (lambda *xs: mp.log(mp.fsum(map(mp.exp, xs))), SCORES),
+    "normalizer": (lambda *xs: mp.log(mp.fsum(map(mp.exp, xs))), SCORES[:2]),
     "softmax": (lambda x, y: mp.exp(x - y), each([0.0, -1.5, -600.0], [0.0, 2.0])),
     "square": (lambda x: x * x, each(FEW)),
     "identity": (lambda x: x, each(FEW)),

@@ -110,7 +110,7 @@ class _Version:
     @collector_paused()
     def __init__(self, f: _Bound, point: np.ndarray, shape: Shape) -> None:
         inputs = list(map(Value, point))
-        arguments = {f"argument {i}": x for i, x in enumerate(f.args, 2)} | f.kwargs
+        arguments = {f"argument {key}": x for key, x in [*enumerate(f.args, 2), *f.kwargs.items()]}
         self._f, self._reach = f, Reach({getattr(f.f, "__name__", "f"): f.f} | arguments)
         self._reach.require_pure()
         results, self.shape = flatten(call_on(f, inputs, shape))

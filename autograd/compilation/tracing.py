@@ -10,7 +10,7 @@ from autograd.freezing import guard, refuse
 from autograd.graph import ancestors, as_value
 from autograd.node import serials
 from autograd.purity.reach import Reach
-from autograd.value import Value, topological_order
+from autograd.value import Value, Wide, topological_order
 
 
 def trace(
@@ -38,6 +38,13 @@ def trace(
     return lowering.program(nodes[older:], outputs), lowering.weights
 
 
+class _Undecided(Wide):
+    __slots__ = ()
+
+    def __hash__(self) -> int:
+        refuse("uses a comparison as a key", "Write where(x > 0, a, b)")
+
+
 class _Guard:
     def __init__(self) -> None:
         self.start = next(serials)
@@ -46,6 +53,10 @@ class _Guard:
     def is_older(self, node: Value) -> bool:
         """Then it is an input or a weight, which will hold other numbers on later runs."""
         return node.serial < self.start
+
+    def undecided(self, condition: Value) -> Value:
+        condition.__class__ = _Undecided
+        return condition
 
     def __call__(self, node: Value, action: str) -> None:
         if self.is_older(topological_order(node, self.is_older)[0]):

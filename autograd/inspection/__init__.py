@@ -1,11 +1,16 @@
 """From a graph to something that a person can read.
 
-snapshot  every number and name in a graph, as of its forward pass
-views     the graph with its unlabelled nodes folded into edges
-paths     the largest paths through a view
+textbook  the graph as a textbook would have it, without the library's numerical precautions
+naming    one name for each node, and the row of the batch that it belongs to
+account   those with every number and formula: what text, picture and page are all made from
 printing  formulas as text and LaTeX
-explain   the chain rule for one gradient, written out
-scene     which boxes and arrows a picture shows
-diagram   how they look
+language  every sentence, from the catalogues in messages/
+
+views     the graph with some nodes folded into edges
+paths     the largest paths through a view
+factors   an edge of a view, opened into the table's formulas
+
+explain   the text: one_gradient or answer_key, laid out by equations
+draw      the picture: scene says which boxes and arrows, diagram how they look
 page      the same picture as a page that steps through backpropagation
 """

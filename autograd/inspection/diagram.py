@@ -2,19 +2,20 @@
 
 import html
 import unicodedata
+from itertools import groupby, pairwise
 
 import graphviz
 
 from autograd.inspection.printing import digits, words
-from autograd.inspection.scene import Scene, depth
+from autograd.inspection.scene import Scene, columns, depth
 from autograd.inspection.views import Edge
-from autograd.value import Constant, Value
+from autograd.value import Value
 
 PAPER, INK, MUTED, RULE = "#fcfbf8", "#1c2430", "#556070", "#8b95a5"
 INNER, LEAF, DATA = "#e9f0fa", "#ffffff", "#efede8"
 GRADIENT, PATH, PATH_FILL, ALARM, ALARM_FILL = "#17559c", "#b8430a", "#fff0df", "#b00030", "#ffe3e8"
 FONT, SMALL, NORMAL, LARGE = "Helvetica,Arial,Liberation Sans,sans-serif", 14, 17, 26
-LONGEST_FORMULA = 36
+LONGEST_FORMULA, LONGEST_IN_A_WORKSHEET = 48, 150
 WIDEST = 7  # A graph with more columns than this runs down the page instead.
 
 
@@ -26,102 +27,128 @@ def diagram(scene: Scene) -> graphviz.Digraph:
         bgcolor=PAPER,  # An opaque sheet reads the same on a dark page.
         fontname=FONT,
         pad="0.35",
-        nodesep="0.18",
-        ranksep="0.5",
+        nodesep="0.22",
+        ranksep="1.3" if scene.is_network else "0.5",
+        splines="line" if scene.is_network else "spline",
         labelloc="t",
         label=_header(scene),
     )
     graph.attr("node", shape="box", style="rounded,filled", fontname=FONT, margin="0.1,0.04")
-    graph.attr("edge", fontname=FONT, arrowsize="0.8")
+    graph.attr("edge", fontname=FONT, arrowsize="0.8", penwidth="1.2")
+    if scene.is_network:
+        _stack_in_order(graph, scene)
     for box, name in scene.ids.items():
         arrows = list(scene.arrows_into[box].items())
         inner = [arrow for arrow in arrows if arrow[1].source.operation]
         leaves = [arrow for arrow in arrows if not arrow[1].source.operation]
         # With the leaves between two inner nodes, both of those have room for their own arrows.
-        is_spread = len(inner) == 2 < len({edge.source for _, edge in arrows}) == len(arrows)
+        is_spread = not scene.is_network and len(inner) == 2 < len(
+            {edge.source for _, edge in arrows}
+        ) == len(arrows)
         graph.node(name, id=name, ordering="in" if is_spread else None, **_box(scene, box, name))
         for arrow_id, edge in [inner[0], *leaves, inner[1]] if is_spread else arrows:
             graph.edge(scene.ids[edge.source], name, id=arrow_id, **_arrow(scene, edge))
     return graph
 
 
+def _stack_in_order(graph: graphviz.Digraph, scene: Scene) -> None:
+    """Each layer from top to bottom, with arrows from side to side and the thick ones on top."""
+    graph.attr(outputorder="edgesfirst")
+    for box in sorted(scene.boxes, key=lambda box: box in scene.highlighted):
+        graph.node(scene.ids[box])  # Arrows are drawn in the order in which their tails are named.
+    column = columns(scene.edges)
+    for _, layer in groupby(sorted(scene.boxes, key=lambda x: column.get(x, 1)), column.get):
+        with graph.subgraph() as stack:
+            stack.attr(rank="same")
+            for above, below in pairwise(layer):
+                stack.edge(scene.ids[above], scene.ids[below], style="invis")
+    graph.attr("edge", tailport="e", headport="w")
+
+
 def heading(scene: Scene, box: Value) -> str:
     """The name of a box, and how it was computed if that is short enough."""
-    if box.operation is None:
-        return scene.names[box]
-    formula = scene.snapshot.formula(box).text
-    if len(formula) > LONGEST_FORMULA / (2 if scene.is_folded else 1):
-        formula = (
-            words(box.operation.symbol if box.operation.symbol == "σ" else box.operation.name).text
-            + "(…)"
-        )
-    return f"{scene.names[box]} = {formula}"
+    account, longest = scene.account, LONGEST_FORMULA / (2.5 if scene.is_folded else 1)
+    longest = LONGEST_IN_A_WORKSHEET if scene.show == "given" else longest
+    for named in (scene.labelled, scene.meaningful) if box.operation else ():
+        formula = account.equation(box, named)[1]
+        is_clear = named.issuperset(formula.mentions) and formula.mentions
+        if is_clear and len(formula.text) <= longest:
+            return f"{scene.names[box]} = {formula.text}"
+    return scene.names[box]
 
 
 def _box(scene: Scene, box: Value, name: str) -> dict[str, str]:
-    value = _pair("value", scene.snapshot.number[box], INK, f"{name}-value")
-    gradient = _pair(
-        scene.gradient_name(box), scene.snapshot.gradient[box], GRADIENT, f"{name}-grad"
-    )
-    title = _cell(heading(scene, box), NORMAL, bold=True, COLSPAN="2")
-    if box.operation is None and not scene.is_folded:  # Leaves stack up high, so theirs are flat.
-        rows = [_cell(heading(scene, box) + " ", NORMAL, bold=True, ROWSPAN="2") + value, gradient]
+    account, is_known = scene.account, scene.show != "given" or not box.operation
+    rows = [_pair(scene.say("value"), box.data if is_known else None, INK, f"{name}-value")]
+    if scene.show != "values":
+        gradient = account.gradient[box] if scene.show == "all" else None
+        rows.append(_pair(account.gradient_name(box).text, gradient, GRADIENT, f"{name}-grad"))
+    title = heading(scene, box)
+    if not box.operation and not scene.is_folded:  # Leaves stack up high, so theirs are flat.
+        rows[0] = _cell(title + " ", NORMAL, bold=True, ROWSPAN=str(len(rows))) + rows[0]
     else:
-        rows = [title, value, gradient]
+        rows.insert(0, _cell(title, NORMAL, bold=True, COLSPAN="2"))
     if box in scene.from_folded:
-        note = f"{digits(scene.from_folded[box])} of it via folded nodes"
+        note = scene.say("of_it_folded", share=digits(scene.from_folded[box]))
         rows.append(_cell(note, SMALL, MUTED, COLSPAN="2"))
 
-    fill = INNER if box.operation else DATA if isinstance(box, Constant) else LEAF
+    fill = INNER if box.operation else DATA if box.is_constant else LEAF
     style = {"fillcolor": fill, "color": RULE, "penwidth": "1.2"}
     if box in scene.highlighted:
         style = {"fillcolor": PATH_FILL, "color": PATH, "penwidth": "3.5"}
     if box is scene.origin:
         style = {"fillcolor": ALARM_FILL, "color": ALARM, "penwidth": "2", "peripheries": "2"}
-        rows.append(_cell("NaN begins here", SMALL, ALARM, bold=True, COLSPAN="3"))
+        rows.append(_cell(scene.say("nan_here"), SMALL, ALARM, bold=True, COLSPAN="3"))
     return {"label": _table(rows), **style}
 
 
 def _arrow(scene: Scene, edge: Edge) -> dict[str, str]:
-    text, style = f" {digits(edge.factor)} ", {"color": RULE, "penwidth": "1.2"}
-    rows = [_cell(text, SMALL + 1, MUTED)]
-    if edge.source in scene.highlighted:
-        style = {"color": PATH, "penwidth": "4", "weight": "2"}
-        rows = [_cell(text, NORMAL + 2, PATH, bold=True)]
+    is_thick = edge.source in scene.highlighted
+    style = {"color": PATH, "penwidth": "4", "weight": "2"} if is_thick else {"color": RULE}
+    rows = []
+    has_room = not scene.is_network
+    if scene.is_network and is_thick:  # There is room for a number where thick arrows fan out.
+        thick = [other for other in scene.edges if other.source in scene.highlighted]
+        shares_tail = sum(other.source is edge.source for other in thick) > 1
+        shares_head = sum(other.target is edge.target for other in thick) > 1
+        has_room = not (shares_tail and shares_head)
+        style["along"] = "0.75" if shares_tail else "0.3" if shares_head else "0.5"
+    if scene.show != "values" and has_room:
+        text = digits(edge.factor) if scene.show == "all" else " " * 12
+        size, color = (NORMAL + 2, PATH) if is_thick else (SMALL + 1, MUTED)
+        rows.append(_cell(f" {text} ", size, color, bold=is_thick))
     if edge in scene.skipped:
         style["style"] = "dashed"
-        rows.append(_cell(f"via {scene.skipped[edge]:,} folded", SMALL, MUTED))
-    return {"label": _table(rows), **style}
+        rows.append(_cell(scene.say("via_folded", scene.skipped[edge]), SMALL, MUTED))
+    bead = f'BORDER="1" STYLE="rounded" COLOR="{style["color"]}" BGCOLOR="{LEAF}"'
+    return style | ({"label": _table(rows, bead)} if rows else {})
 
 
 def _header(scene: Scene) -> str:
     """The title, what the scene has to say, and the legend."""
-    output = scene.names[scene.output]
-    legend = [
-        f"Box: a value, and how fast {output} changes with it. "
-        "Arrow: the local derivative, ∂head/∂tail."
-    ]
-    if scene.wrt in scene.names:
-        legend.append(
-            f"Thick: the way from {scene.names[scene.wrt]} to {output}. "
-            "Multiply along each path, then add up the paths."
-        )
+    y = scene.account.name(scene.output).text
+    is_bare = scene.is_network and scene.wrt is None and scene.show == "all"
+    legend = [scene.say("legend_boxes" if is_bare else f"legend_{scene.show}", y=y)]
+    if scene.wrt is not None and scene.wrt in scene.names and scene.show != "values":
+        legend.append(scene.say("legend_thick", x=scene.account.name(scene.wrt).text, y=y))
     rows = [_cell(scene.title(), LARGE, bold=True, HEIGHT="44")]
     rows += [_cell(note, SMALL + 1, bold=True) for note in scene.notes]
     rows += [_cell(line, SMALL, MUTED) for line in legend]
     return _table([*rows, '<TD HEIGHT="14"></TD>'])
 
 
-def _pair(caption: str, number: float, color: str, name: str) -> str:
-    # The page finds a number by its ID, which Graphviz writes only for a cell with a tooltip.
-    place = {"ALIGN": "LEFT", "WIDTH": "80", "ID": name, "TOOLTIP": f"{number:.12g}"}
+def _pair(caption: str, number: float | None, color: str, name: str) -> str:
+    """A caption and its number, or a blank to write one in."""
     caption_cell = _cell(caption + " ", SMALL, MUTED if color == INK else color, ALIGN="RIGHT")
-    return caption_cell + _cell(digits(number), SMALL + 2, color, False, **place)
+    # The page finds a number by its ID, which Graphviz writes only for a cell with a tooltip.
+    text, tip = ("_" * 9, "?") if number is None else (digits(number), f"{number:.12g}")
+    place = {"ALIGN": "LEFT", "WIDTH": "80", "ID": name, "TOOLTIP": tip}
+    return caption_cell + _cell(text, SMALL + 2, color, False, **place)
 
 
-def _table(rows: list[str]) -> str:
+def _table(rows: list[str], frame: str = 'BORDER="0"') -> str:
     body = "".join(f"<TR>{cells}</TR>" for cells in rows)
-    return f'<<TABLE BORDER="0" CELLSPACING="0" CELLPADDING="2">{body}</TABLE>>'
+    return f'<<TABLE {frame} CELLBORDER="0" CELLSPACING="0" CELLPADDING="2">{body}</TABLE>>'
 
 
 def _cell(text: str, size: int, color: str = INK, bold: bool = False, **attributes: str) -> str:

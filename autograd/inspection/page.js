@@ -1,7 +1,7 @@
 // Python has computed every number. This script only shows them.
 "use strict";
 const byId = (id) => document.getElementById(id);
-const { steps, boxes } = JSON.parse(byId("data").textContent);
+const { steps, boxes, words } = JSON.parse(byId("data").textContent);
 const svg = document.querySelector("#picture svg");
 const PLAY_MILLISECONDS = 1600;
 const MARGIN = 6;
@@ -22,7 +22,8 @@ function show(index) {
   const known = Object.assign({}, ...steps.slice(0, current + 1).map((s) => s.numbers));
   for (const box of Object.keys(boxes)) {
     for (const cell of [`${box}-value`, `${box}-grad`]) {
-      svg.querySelector(`#a_${cell} text`).textContent = known[cell] ?? "?";
+      const text = svg.querySelector(`#a_${cell} text`);
+      if (text) text.textContent = known[cell] ?? "?";
     }
   }
   for (const part of svg.querySelectorAll(".node, .edge")) {
@@ -41,13 +42,13 @@ function show(index) {
 function pause() {
   clearInterval(timer);
   timer = null;
-  byId("play").textContent = "Play";
+  byId("play").textContent = words.play;
 }
 
 function togglePlay() {
   if (timer) return pause();
   timer = setInterval(() => show(current + 1), PLAY_MILLISECONDS);
-  byId("play").textContent = "Pause";
+  byId("play").textContent = words.pause;
   show((current + 1) % steps.length);
 }
 

@@ -2,29 +2,35 @@
 
 import html
 import json
+from collections.abc import Callable, Sequence
+from functools import partial
 from importlib.resources import files
 from string import Template
-from typing import Any
 
-from autograd.inspection.paths import how_many, largest_paths
-from autograd.inspection.printing import digits
+from autograd.inspection.account import distinct
+from autograd.inspection.paths import largest_paths
+from autograd.inspection.printing import Printed, digits, faithful, numeral, product_of, sum_of
 from autograd.inspection.scene import Scene
 from autograd.inspection.views import Edge
 from autograd.value import Value
 
 MOST_PATHS = 5
+Step = dict[str, object]
 
 
 def page(scene: Scene, svg: str) -> str:
     def asset(name: str) -> str:
         return files("autograd.inspection").joinpath(name).read_text("utf-8")
 
-    story = _Story(scene)
+    story, say = _Story(scene), scene.say
     data = {
-        "steps": story.forward() + story.backward(),
-        "boxes": {story.ids[box]: story.details(box) for box in scene.boxes},
+        "steps": story.forward() + (story.backward() if scene.show == "all" else []),
+        "boxes": {scene.ids[box]: story.details(box) for box in scene.boxes},
+        "words": {key: say(key) for key in ("play", "pause")},
     }
     return Template(asset("page.html")).substitute(
+        {key: html.escape(text) for key, text in say.messages.items()},
+        language=say.language,
         title=html.escape(scene.title()),
         style=asset("page.css"),
         script=asset("page.js"),
@@ -37,104 +43,123 @@ class _Story:
     """A step says what to write out, what to point at, and which numbers in the boxes change."""
 
     def __init__(self, scene: Scene) -> None:
-        self.scene, self.names = scene, scene.names
-        self.number, self.gradient = scene.snapshot.number, scene.snapshot.gradient
-        self.ids, self.arrows = scene.ids, scene.arrows_into
+        self.scene, self.account, self.say = scene, scene.account, scene.say
+        self.names, self.ids, self.arrows = scene.names, scene.ids, scene.arrows_into
+        self.gradient = scene.account.gradient
 
-    def forward(self) -> list[dict[str, Any]]:
-        leaves = [box for box in self.scene.boxes if box.operation is None]
-        given = ",  ".join(f"{self.names[box]} = {digits(self.number[box])}" for box in leaves)
-        steps = [self._step("The given numbers", [given], None, values=leaves)]
-        for box in self.scene.boxes:
-            if box.operation is not None:
-                title = f"Forward: compute {self.names[box]}"
+    def forward(self) -> list[Step]:
+        leaves = [box for box in self.scene.boxes if not box.operation]
+        given = ",  ".join(self._arithmetic(box)[0] for box in leaves)
+        steps = [self._step(self.say("step_given"), [given], None, values=leaves)]
+        for box in self.scene.boxes if self.scene.show != "given" else ():
+            if box.operation:
+                title = self.say("step_forward", name=self.names[box])
                 steps.append(self._step(title, self._arithmetic(box), box, values=[box]))
         return steps
 
-    def backward(self) -> list[dict[str, Any]]:
-        scene, output = self.scene, self.scene.output
-        sums = dict.fromkeys(scene.boxes, 0.0) | {output: 1.0}
-        start = [f"{scene.gradient_name(output)} = 1", "Every other gradient starts at 0."]
-        steps = [self._step("Backward: start at the output", start, None, gradients=sums)]
+    def backward(self) -> list[Step]:
+        scene, say = self.scene, self.say
+        sums = dict.fromkeys(scene.boxes, 0.0) | {scene.output: 1.0}
+        start = [self._gradient_of(scene.output), say("starts_at_zero")]
+        steps = [self._step(say("step_start"), start, None, gradients=sums)]
         for box in reversed(scene.boxes):
             name = self.names[box]
             if box in scene.from_folded:
-                line = self._add(sums, box, scene.from_folded[box], digits(scene.from_folded[box]))
-                title = f"Backward: the folded nodes add to {name}"
-                steps.append(self._step(title, [line], None, gradients={box: sums[box]}))
+                lines = [self._add(sums, box, [scene.from_folded[box]], scene.from_folded[box])]
+                title = say("step_folded", name=name)
+                steps.append(self._step(title, lines, None, gradients={box: sums[box]}))
             if edges := self.arrows[box].values():
-                lines = [f"{scene.gradient_name(box)} = {digits(self.gradient[box])} is complete."]
-                lines += [self._add(sums, e.source, scene.share(e), self._times(e)) for e in edges]
-                changed = {edge.source: sums[edge.source] for edge in edges}
-                steps.append(self._step(f"Backward: through {name}", lines, box, gradients=changed))
-        ending = [scene.title(), "Click a box to see where its gradient comes from."]
-        final = {box: self.gradient[box] for box in scene.boxes}
-        return [*steps, self._step("Every gradient is complete", ending, None, gradients=final)]
+                lines = [say("is_complete", equation=self._gradient_of(box))]
+                for edge in edges:
+                    factors = [self.gradient[box], edge.factor]
+                    lines.append(self._add(sums, edge.source, factors, self.account.share(edge)))
+                title, changed = (
+                    say("step_backward", name=name),
+                    {e.source: sums[e.source] for e in edges},
+                )
+                steps.append(self._step(title, lines, box, gradients=changed))
+        ending, final = [scene.title(), say("click_a_box")], {x: self.gradient[x] for x in sums}
+        return [*steps, self._step(say("step_end"), ending, None, gradients=final)]
 
-    def details(self, box: Value) -> dict[str, Any]:
-        scene, names = self.scene, self.names
-        outgoing = [edge for edge in scene.edges if edge.source is box]
-        shares = [
-            f"from {names[edge.target]}: {self._times(edge)} = {digits(scene.share(edge))}"
-            for edge in outgoing
+    def details(self, box: Value) -> dict[str, object]:
+        scene, say = self.scene, self.say
+        sections = {say("its_value"): self._arithmetic(box)}
+        if scene.show == "all":
+            shares = [
+                say("from_node", name=self.names[edge.target], working=self._share(edge))
+                for edge in scene.edges
+                if edge.source is box
+            ]
+            if box in scene.from_folded:
+                shares.append(say("from_folded", share=digits(scene.from_folded[box])))
+            sections[say("its_locals")] = self._locals(box)
+            sections[say("its_gradient")] = [*shares, self._gradient_of(box)]
+            sections[say("its_paths", name=self.names[scene.output])] = self._paths(box)
+        return {"name": self.names[box], "sections": [x for x in sections.items() if x[1]]}
+
+    def _locals(self, box: Value) -> list[str]:
+        view, drawn = self.scene.whole, {edge.source for edge in self.arrows[box].values()}
+        others = [edge.source for edge in view.edges(box)]
+        return [
+            f"{self.account.factor_name(edge, others).text} = {digits(edge.factor)}"
+            for edge in view.merged_edges(box)
+            if edge.source in drawn
         ]
-        if box in scene.from_folded:
-            shares.append(f"from folded nodes: {digits(scene.from_folded[box])}")
-        locals_ = [
-            f"∂{names[box]}/∂{names[edge.source]} = {digits(edge.factor)}"
-            for edge in self.arrows[box].values()
-        ]
-        sections = {
-            "Value": self._arithmetic(box),
-            "Local derivatives": locals_,
-            "Gradient": [*shares, f"{scene.gradient_name(box)} = {digits(self.gradient[box])}"],
-            f"Paths to {names[scene.output]}": self._paths(box),
-        }
-        return {"name": names[box], "sections": [item for item in sections.items() if item[1]]}
 
     def _paths(self, box: Value) -> list[str]:
         scene = self.scene
         if box is scene.output:
             return []
         paths, count = largest_paths(
-            scene.boxes,
-            lambda node: list(self.arrows[node].values()),
-            scene.output,
-            box,
-            MOST_PATHS,
+            scene.boxes, lambda x: list(self.arrows[x].values()), scene.output, box, MOST_PATHS
         )
         lines = [
             f"{' ← '.join(self.names[node] for node in path.nodes)}: "
-            f"{' × '.join(map(digits, path.factors))} = {digits(path.product)}"
+            + _worked(partial(_times, path.factors), path.product)
             for path in paths
         ]
         rest = self.gradient[box] - sum(path.product for path in paths)
         if scene.is_folded and abs(rest) > 1e-9 * abs(self.gradient[box]):
-            lines.append(f"all other paths: {digits(rest)}")
+            lines.append(f"{self.say('other_paths')}: {digits(rest)}")
         elif count > len(paths):
-            lines.append(f"{how_many(count - len(paths), 'smaller path')}: {digits(rest)}")
+            lines.append(f"{self.say('smaller_paths', count - len(paths))}: {digits(rest)}")
         return lines
 
     def _arithmetic(self, box: Value) -> list[str]:
-        snapshot = self.scene.snapshot
-        forms = [digits(self.number[box])]
-        if box.operation is not None:
-            forms[:0] = snapshot.formula(box).text, snapshot.formula(box, with_numbers=True).text
-        return [f"{self.names[box]} = {form}" for form in dict.fromkeys(forms)]
+        name, *forms = self.account.equation(box, self.scene.labelled)
+        shown = forms[:1] if self.scene.show == "given" else forms
+        return [f"{name.text} = {form.text}" for form in shown]
 
-    def _times(self, edge: Edge) -> str:
-        return f"{digits(self.gradient[edge.target])} × {digits(edge.factor)}"
+    def _gradient_of(self, box: Value) -> str:
+        return f"{self.account.gradient_name(box).text} = {digits(self.gradient[box])}"
 
-    def _add(self, sums: dict[Value, float], box: Value, share: float, working: str) -> str:
-        before = digits(sums[box])
-        sums[box] += share
-        return f"{self.scene.gradient_name(box)} = {before} + {working} = {digits(sums[box])}"
+    def _share(self, edge: Edge) -> str:
+        factors = self.gradient[edge.target], edge.factor
+        return _worked(partial(_times, factors), self.account.share(edge))
+
+    def _add(self, sums: dict[Value, float], box: Value, factors: list[float], share: float) -> str:
+        before, sums[box] = sums[box], sums[box] + share
+        working = _worked(lambda: sum_of([numeral(before), _times(factors)]), sums[box])
+        return f"{self.say('so_far', gradient=self.account.gradient_name(box).text)}: {working}"
 
     def _step(
-        self, title: str, lines: list[str], box: Value | None, values: Any = (), gradients: Any = ()
-    ) -> dict[str, Any]:
-        numbers = {f"{self.ids[node]}-value": digits(self.number[node]) for node in values}
-        numbers |= {f"{self.ids[node]}-grad": digits(gradients[node]) for node in gradients}
+        self,
+        title: str,
+        lines: list[str],
+        box: Value | None,
+        values: Sequence[Value] = (),
+        gradients: dict[Value, float] | None = None,
+    ) -> Step:
+        numbers = {f"{self.ids[node]}-value": digits(node.data) for node in values}
+        numbers |= {f"{self.ids[node]}-grad": digits(x) for node, x in (gradients or {}).items()}
         focus = [] if box is None else [self.ids[box], *self.arrows[box]]
         sources = [] if box is None else [self.ids[e.source] for e in self.arrows[box].values()]
         return {"title": title, "lines": lines, "focus": focus + sources, "numbers": numbers}
+
+
+def _times(factors: Sequence[float]) -> Printed:
+    return product_of(list(map(numeral, factors)))
+
+
+def _worked(write: Callable[[], Printed], result: float) -> str:
+    return " = ".join(form.text for form in distinct([faithful(write, result), numeral(result)]))

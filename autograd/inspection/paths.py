@@ -65,13 +65,6 @@ def largest_paths(
     return sorted(paths, key=lambda path: -abs(path.product)), count.get(y, 0.0)
 
 
-def how_many(count: float, noun: str) -> str:
-    figure = (
-        f"{count:,.0f}" if count < 1e9 else f"{count:.3g}" if count < math.inf else "over 1e308"
-    )
-    return f"{figure} {noun}" + "s" * (count != 1)
-
-
 def _log_size(edge: Edge) -> float:
     if edge.factor == 0:
         return -math.inf

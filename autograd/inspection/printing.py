@@ -1,145 +1,224 @@
-"""The symbol that turns a formula into text and LaTeX."""
+"""The symbol that turns a formula into text and LaTeX, each true as it is read."""
 
 from __future__ import annotations
 
+import math
 import re
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from contextvars import ContextVar
+from dataclasses import dataclass, replace
 
 from autograd import table
 from autograd.algebra import Algebra
-from autograd.op import Op
+from autograd.op import Condition, Op, Primitive, Variadic
 
 # How tightly an expression holds together, which decides where it needs brackets.
-LOGIC, COMPARISON, SUM, PRODUCT, POWER, ATOM = range(6)
-INFIX = {
-    "or": (LOGIC, r"\lor"),
-    "and": (LOGIC, r"\land"),
-    "<": (COMPARISON, "<"),
-    "≤": (COMPARISON, r"\le"),
-    "=": (COMPARISON, "="),
-    "≠": (COMPARISON, r"\ne"),
-    "+": (SUM, "+"),
-    "−": (SUM, "-"),
-    "·": (PRODUCT, r"\cdot"),
-    "/": (PRODUCT, "/"),
+CHOICE, COMPARISON, SUM, PRODUCT, POWER, ATOM = range(6)
+INFIX = {  # Its rank, its text and its LaTeX
+    "and": (CHOICE, " and ", r"\land"),
+    "or": (CHOICE, " or ", r"\lor"),
+    **{sign: (COMPARISON, f" {sign} ", sign) for sign in "<>="},
+    "≤": (COMPARISON, " ≤ ", r"\le"),
+    "≥": (COMPARISON, " ≥ ", r"\ge"),
+    "≠": (COMPARISON, " ≠ ", r"\ne"),
+    "+": (SUM, " + ", "+"),
+    "−": (SUM, " − ", "-"),
+    "·": (PRODUCT, "·", r"\cdot"),
+    "×": (PRODUCT, " × ", r"\times"),
+    "/": (PRODUCT, "/", "/"),
+    ",": (CHOICE, ", ", ","),
 }
 # MathJax shows the backslash of an escape inside \text, so these are written outside it.
-LATEX_SPECIALS = {c: "\\" + c for c in "_%&#${}"} | {
-    "\\": r"\backslash ",
-    "^": r"\hat{\ }",
-    "~": r"{\sim}",
-    "<": "{<}",
-    ">": "{>}",
-    "|": "{|}",
-    "∂": r"\partial ",
-    "σ": r"\sigma ",
-    "′": "{}'",
-    "−": "{-}",
-    "·": r"{\cdot}",
-    "×": r"{\times}",
-    "…": r"\dots ",
-}
-MOST_TERMS = 5
+LATEX_SPECIALS = {c: "\\" + c for c in "_%&#${}"} | {c: f"{{{c}}}" for c in "<>|"}
+LATEX_SPECIALS |= {"\\": r"\backslash ", "^": r"\hat{\ }", "~": r"{\sim}", "∂": r"\partial "}
+LATEX_SPECIALS |= {"σ": r"\sigma ", "η": r"\eta ", "′": "{}'", "−": "{-}", "…": r"\dots "}
+LATEX_SPECIALS |= {"·": r"{\cdot}", "×": r"{\times}"}
+MOST_TERMS = 10
+
+_precision = ContextVar("precision", default=4)
 
 
+@dataclass(eq=False)
 class Printed(Algebra):
     """An expression. If it knows its `number`, a formula that picks a branch prints only that."""
 
-    def __init__(
-        self, text: str, latex: str, rank: int = ATOM, number: float | None = None
-    ) -> None:
-        self.text, self.latex, self.rank, self.number = text, latex, rank, number
+    text: str
+    latex: str
+    rank: int = ATOM
+    number: float | None = None
+    """What a reader would get from the digits that are shown."""
+    mentions: tuple[object, ...] = ()
+    """What its names stand for."""
+    summands: Sequence[Printed] = ()
 
-    def _apply(self, op: Op, operands: Sequence[Any]) -> Any:
+    def _apply(self, op: Op, operands: Sequence[Printed | float]) -> Printed | float:
         terms = list(map(as_printed, operands))
-        numbers: list[Any] = [term.number for term in terms]
-        number = None if None in numbers else op.value(numbers)
-        if number is not None and INFIX.get(op.symbol, (ATOM,))[0] <= COMPARISON:
-            return bool(number)
-        if _changes_nothing(op, operands[-1]):
+        neutral = {"+": 0, "·": 1, "^": 1}.get(op.symbol)
+        plain = [None if isinstance(x, Printed) else x for x in operands]
+        if neutral is not None and plain[-1] == neutral:  # Needed on floats, but not by a reader
             return terms[0]
-        if op.symbol == "·" and _changes_nothing(op, operands[0]):
+        if op.symbol == "·" and plain[0] == 1:
             return terms[1]
-        result = notation(op, terms)
-        return Printed(result.text, result.latex, result.rank, number)
+        if op is table.power and plain[1] == 0:
+            return 1.0
+        result = written(op, terms)
+        is_decided = isinstance(op, Condition) and result.number is not None
+        return bool(result.number) if is_decided else result
 
     def within(self, rank: int) -> Printed:
         """In brackets, unless it holds together at least as tightly as `rank`."""
         if self.rank >= rank:
             return self
-        return Printed(f"({self.text})", rf"\left({self.latex}\right)")
+        text, latex = f"({self.text})", rf"\left({self.latex}\right)"
+        return Printed(text, latex, ATOM, self.number, self.mentions)
 
 
-def notation(op: Op, terms: Sequence[Printed]) -> Printed:
+def written(op: Op, terms: Sequence[Printed]) -> Printed:
     """`op` of these terms, as it is written in a textbook."""
+    numbers = [term.number for term in terms if term.number is not None]
+    number = op.value(numbers) if len(numbers) == len(terms) else None
+    return replace(_notation(op, terms), number=number)
+
+
+def _notation(op: Op, terms: Sequence[Printed]) -> Printed:
+    first = terms[0]
     if op in (table.identity, table.refined):
-        return terms[0]
+        return first
     if op is table.dot:
         n = len(terms) // 2
-        products = [notation(table.mul, pair) for pair in zip(terms[:n], terms[n:])]
-        return notation(table.total, [*products, *terms[2 * n :]])
+        products = [_notation(table.mul, pair) for pair in zip(terms[:n], terms[n:])]
+        return sum_of([*products, *terms[2 * n :]])
     if op is table.total:
-        summands = [term.within(PRODUCT if i else SUM) for i, term in enumerate(terms)]
-        return joined("+", abridged(summands, MOST_TERMS))
+        return sum_of(terms)
     if op is table.neg:
-        x = terms[0].within(PRODUCT)
-        return Printed("−" + x.text, "-" + x.latex, SUM)
+        x = first.within(PRODUCT)
+        return Printed("−" + x.text, "-" + x.latex, SUM, None, x.mentions)
     if op is table.power:
-        base, exponent = terms[0].within(ATOM), terms[1]
-        raised = "²" if exponent.text == "2" else "^" + exponent.within(ATOM).text
-        return Printed(base.text + raised, f"{{{base.latex}}}^{{{exponent.latex}}}", POWER)
+        base, exponent = first.within(ATOM), terms[1]
+        raised = {"2": "²", "3": "³"}.get(exponent.text) or "^" + exponent.within(ATOM).text
+        latex = f"{{{base.latex}}}^{{{exponent.latex}}}"
+        return Printed(base.text + raised, latex, POWER, None, base.mentions + exponent.mentions)
     if op is table.probability:
-        return notation(table.exp, [notation(table.sub, terms)])
-    if op.symbol in INFIX and len(terms) == 2:
+        return applied("exp", [_notation(table.sub, terms)])
+    if op in (table.logsumexp, table.normalizer):
+        return applied("log", [sum_of([applied("exp", [term]) for term in terms])])
+    if op is table.log1p:
+        return applied("log", [sum_of([numeral(1), first])])
+    if op is table.where and first.rank <= COMPARISON:
+        parts = [terms[1].within(SUM), words(" if "), first, words(", else "), terms[2]]
+        return Printed("".join(x.text for x in parts), "".join(x.latex for x in parts), CHOICE)
+    if op is table.where and not first.mentions and first.text in "01":
+        return applied("where", [words(str(first.text == "1")), *terms[1:]])
+    if op.symbol in "<≤" and first.number is not None:
+        return joined(">" if op is table.less else "≥", terms[::-1])
+    if op.symbol in INFIX and len(terms) == 2 and not isinstance(op, Primitive):
         rank = INFIX[op.symbol][0]
-        return joined(op.symbol, [terms[0].within(rank), terms[1].within(rank + 1)])
-    return applied(op.symbol, terms)
+        second = terms[1].within(PRODUCT if op.symbol == "+" else rank + 1)
+        return joined(op.symbol, [first.within(rank), second])
+    return applied(op.symbol if op.symbol not in INFIX else op.name, terms)
+
+
+def local_form(op: Op, i: int, terms: Sequence[Printed | float], result: Printed) -> Printed:
+    """The derivative of `result`, which is `op` of `terms`, by the term at `i`."""
+    try:
+        if isinstance(op, Variadic):
+            return as_printed(
+                (op.printed[0](terms, result) if op.printed else op.derivatives[0](terms))[i]
+            )
+        return as_printed(
+            op.printed[i](*terms, result) if op.printed else op.derivatives[i](*terms)
+        )
+    except (TypeError, ValueError, ArithmeticError, AttributeError):  # It works on floats alone.
+        prime = "′" if len(terms) == 1 else f"′{i + 1}"
+        return applied(op.symbol + prime, list(map(as_printed, terms)))
+
+
+def softmax_slope(own: Printed, other: Printed | None) -> Printed:
+    """The derivative of a probability by its own score, or by the score of `other`."""
+    return own * (1 - own) if other is None else -(own * other)
+
+
+def faithful(write: Callable[[], Printed], number: float) -> Printed | None:
+    """What `write` gives, with as few digits as make it come to `number`. None if none do."""
+    for precision in 4, 6, 9:
+        token = _precision.set(precision)
+        try:
+            form = write()
+        finally:
+            _precision.reset(token)
+        if form.number is None or math.isclose(form.number, number, rel_tol=1.5e-3):
+            return form
+        if math.isnan(form.number) and math.isnan(number):
+            return form
+    return None
 
 
 def applied(function: str, terms: Sequence[Printed]) -> Printed:
-    inside, head = joined(",", abridged(terms, MOST_TERMS)), words(function)
-    return Printed(f"{head.text}({inside.text})", rf"{head.latex}\left({inside.latex}\right)")
+    inside, head = joined(",", abridged(terms)), words(function)
+    latex = rf"{head.latex}\left({inside.latex}\right)"
+    return Printed(f"{head.text}({inside.text})", latex, ATOM, None, inside.mentions)
+
+
+def sum_of(terms: Sequence[Printed], most: int = MOST_TERMS) -> Printed:
+    shown = [term.within(PRODUCT if i else SUM) for i, term in enumerate(abridged(terms, most))]
+    return replace(joined("+", shown), number=_fold(sum, terms), summands=shown)
+
+
+def product_of(terms: Sequence[Printed]) -> Printed:
+    shown = [term.within(PRODUCT if len(terms) > 1 else CHOICE) for term in terms]
+    return replace(joined("×", shown), number=_fold(math.prod, terms))
+
+
+def _fold(combine: Callable[[list[float]], float], terms: Sequence[Printed]) -> float | None:
+    numbers = [term.number for term in terms if term.number is not None]
+    return combine(numbers) if len(numbers) == len(terms) else None
 
 
 def joined(symbol: str, terms: Iterable[Printed]) -> Printed:
-    terms = list(terms)
-    rank, latex = INFIX.get(symbol, (PRODUCT, r"\times" if symbol == "×" else symbol))
-    text = {"·": "·", "/": "/", ",": ", "}.get(symbol, f" {symbol} ")
+    terms, (rank, text, latex) = list(terms), INFIX[symbol]
     if len(terms) == 1:
         return terms[0]
-    return Printed(
-        text.join(t.text for t in terms), f" {latex} ".join(t.latex for t in terms), rank
-    )
+    text, latex = text.join(t.text for t in terms), f" {latex} ".join(t.latex for t in terms)
+    return Printed(text, latex, rank, None, tuple(x for term in terms for x in term.mentions))
 
 
-def abridged(terms: Sequence[Printed], most: int) -> list[Printed]:
-    if len(terms) <= most:
-        return list(terms)
-    return [*terms[: most // 2], words("…"), *terms[-(most // 2) :]]
+def abridged(terms: Sequence[Printed], most: int = MOST_TERMS) -> list[Printed]:
+    return list(terms) if len(terms) <= most else [*terms[:2], words("…"), *terms[-2:]]
 
 
-def digits(number: float) -> str:
-    """Four significant digits."""
-    return f"{number + 0.0:.4g}"
+def digits(number: float, precision: int | None = None) -> str:
+    """Four significant digits, unless `faithful` has asked for more."""
+    return f"{number + 0.0:.{precision or _precision.get()}g}"
 
 
-def numeral(number: float) -> Printed:
-    text = digits(number)
+def numeral(number: float, precision: int | None = None) -> Printed:
+    text = digits(number, precision)
     latex = re.sub(r"e\+?(-?)0*(\d+)", r" \\cdot 10^{\1\2}", text)
     latex = latex.replace("inf", r"\infty").replace("nan", r"\text{nan}")
-    return Printed(text, latex, SUM if number < 0 else POWER if "e" in text else ATOM, number)
+    rank = SUM if number < 0 else PRODUCT if "e" in text else ATOM
+    return Printed(text, latex, rank, float(text))
 
 
 def as_printed(term: Printed | float) -> Printed:
     return term if isinstance(term, Printed) else numeral(term)
 
 
-def name(label: str, number: float | None = None) -> Printed:
-    indexed = re.fullmatch(r"([A-Za-z])([0-9]*)", label)
-    if not indexed:
-        return Printed(words(label).text, words(label).latex, ATOM, number)
-    return Printed(label, f"{indexed[1]}_{{{indexed[2]}}}" if indexed[2] else label, ATOM, number)
+def name(label: str, tag: str = "") -> Printed:
+    """A label as it must be written for a formula to treat it as one thing."""
+    if indexed := re.fullmatch(r"(z_)?([A-Za-z])([0-9]*)", label):
+        latex = f"{indexed[2]}_{{{indexed[3]}}}" if indexed[3] else indexed[2]
+        result = Printed(label, f"z_{{{latex}}}" if indexed[1] else latex)
+    elif re.fullmatch(r"(?i)\s*[-+−]?([\d.]+(e[-+]?\d+)?|inf|nan)\s*", label):
+        result = words(f"‘{label}’")  # Or it would be read as that number.
+    else:
+        is_one_word = re.fullmatch(r"[^\W\d]\w*['′]*(\([^()]*\))?", label) and not {*"²³"} & {
+            *label
+        }
+        result = replace(words(label), rank=ATOM if is_one_word else SUM)
+    if not tag:
+        return result
+    result, mark = result.within(ATOM), words(tag)
+    return Printed(f"{result.text}[{mark.text}]", f"{{{result.latex}}}^{{[{mark.latex}]}}")
 
 
 def words(text: str) -> Printed:
@@ -151,11 +230,7 @@ def words(text: str) -> Printed:
     return Printed(text, "".join(LATEX_SPECIALS.get(p, rf"\text{{{p}}}") for p in pieces if p))
 
 
-def partial(y: Printed, x: Printed) -> Printed:
-    return Printed(f"∂{y.text}/∂{x.text}", rf"\frac{{\partial {y.latex}}}{{\partial {x.latex}}}")
-
-
-def _changes_nothing(op: Op, operand: Any) -> bool:
-    """Such as + 0 and · 1, which a formula may need on floats but a reader does not."""
-    neutral = {"+": 0, "·": 1, "^": 1}.get(op.symbol)
-    return not isinstance(operand, Printed) and operand == neutral
+def partial(y: Printed, x: Printed, number: float | None = None) -> Printed:
+    y, x = y.within(ATOM), x.within(ATOM)
+    latex = rf"\frac{{\partial {y.latex}}}{{\partial {x.latex}}}"
+    return Printed(f"∂{y.text}/∂{x.text}", latex, POWER, number)

@@ -1,98 +1,121 @@
 """Which boxes and arrows a picture shows, and what it has to say about the rest."""
 
 import math
+from collections import Counter
 from functools import reduce
+from typing import Literal
 
 from autograd.graph import descendants
-from autograd.inspection.paths import Path, how_many, largest_paths
-from autograd.inspection.printing import digits, partial
-from autograd.inspection.snapshot import Snapshot
+from autograd.inspection.account import Account
+from autograd.inspection.paths import Path, largest_paths
+from autograd.inspection.printing import digits, faithful, numeral, product_of
 from autograd.inspection.views import Edge, View, along, labelled_view
-from autograd.nonfinite import describe
 from autograd.value import Value
+
+Show = Literal["all", "values", "given"]
 
 # What fits on a slide
 COLUMNS, ROWS, FOLDED_BOXES = 5, 5, 14
+NETWORK_COLUMNS, NETWORK_ROWS = 6, 6
 
 
 class Scene:
     """A box's gradient is what its arrows pass back to it, plus what `from_folded` says."""
 
-    def __init__(self, snapshot: Snapshot, wrt: Value | None, view: str, max_boxes: int) -> None:
-        self.snapshot, self.wrt, self.output = snapshot, wrt, snapshot.output
-        self.origin = snapshot.nan_origin()
-        self.highlighted = set(descendants([] if wrt is None else [wrt.serial], snapshot.nodes))
+    def __init__(self, account: Account, view: str, max_boxes: int, show: Show) -> None:
+        self.account, self.show, self.say = account, show, account.say
+        self.wrt, self.output = (wrt := account.asked), account.output
+        self.origin = account.nan_origin() if show == "all" else None
+        self.highlighted = set(descendants([] if wrt is None else [wrt.serial], account.nodes))
         self.skipped: dict[Edge, int] = {}
         """The arrows that stand for a stretch of a path, and how many boxes each leaves out."""
-        self.notes: list[str] = []
         self._ends = {node for node in (self.output, wrt, self.origin) if node is not None}
-        inner_labels = any(node.label and node.operation for node in snapshot.nodes[:-1])
+        # A softmax's scores get boxes, or every weight would seem to lead into every output.
+        scores = {x for node in account.nodes if node.op == "softmax" for x in node.operands}
+        self._always = self._ends | account.names.meaningful.intersection(scores)
+        inner_labels = any(node.label and node.operation for node in account.nodes[:-1])
         self._named = view == "named" or (view == "auto" and inner_labels)
 
-        whole = self._whole_view()
+        self.whole, shown = (whole := self._whole_view()), ""
         edges = _all_edges(whole, self.output, max_boxes)
-        self.is_folded = edges is None
+        self.is_folded, self.is_network = edges is None, False
         self.paths, self.path_count = self._paths_to(wrt)
-        self.edges = self._fold(whole) if edges is None else edges
-        self.boxes = sorted(
-            {self.output, *(edge.source for edge in self.edges)}, key=lambda x: x.serial
-        )
-        self.names = {box: snapshot.name(box).text for box in self.boxes}
+        if edges is None:
+            edges, shown = self._network(whole, max_boxes) or self._fold(whole)
+        self.edges = edges
+        self.boxes = sorted({self.output, *(edge.source for edge in edges)}, key=lambda x: x.serial)
+        self.names = {box: account.title(box).text for box in self.boxes}
+        self.labelled = {node for node in account.nodes if node.label} | set(self.boxes)
+        self.meaningful = self.labelled | account.names.meaningful
         # The ids of their SVG elements, by which the page finds what the diagram drew
         self.ids = {box: f"n{i}" for i, box in enumerate(self.boxes)}
         self.arrows_into: dict[Value, dict[str, Edge]] = {box: {} for box in self.boxes}
-        for i, edge in enumerate(self.edges):
+        for i, edge in enumerate(edges):
             self.arrows_into[edge.target][f"e{i}"] = edge
-        self.from_folded = self._unexplained() if self.is_folded else {}
-        self._add_notes()
-
-    def gradient_name(self, node: Value) -> str:
-        return partial(self.snapshot.name(self.output), self.snapshot.name(node)).text
-
-    def share(self, edge: Edge) -> float:
-        return along(self.snapshot.gradient[edge.target], edge)
+        self.from_folded = self._unexplained() if self.is_folded and show == "all" else {}
+        self.notes = self._notes(shown)
 
     def title(self) -> str:
-        snapshot = self.snapshot
-        if self.wrt is None:
-            return f"{self.names[self.output]} = {digits(snapshot.number[self.output])}"
-        steps = [self.gradient_name(self.wrt), digits(snapshot.gradient.get(self.wrt, 0.0))]
+        account, wrt = self.account, self.wrt
+        if wrt is None or self.show == "values":
+            number = "?" if self.show == "given" else digits(self.output.data)
+            return f"{self.names[self.output]} = {number}"
+        goal, gradient = account.gradient_name(wrt).text, account.gradient.get(wrt, 0.0)
+        if self.show == "given":
+            return f"{goal} = ?"
+        steps = [goal, digits(gradient)]
         if self.path_count != 1:
-            steps.insert(1, f"the sum over {how_many(self.path_count, 'path')}")
-        elif 1 < len(self.paths[0].edges) <= 6:
-            steps.insert(1, " × ".join(map(digits, self.paths[0].factors)))
+            steps.insert(1, self.say("sum_over", paths=self.say("paths", self.path_count)))
+        elif 1 < len(factors := self.paths[0].factors) <= 6:
+            product = faithful(lambda: product_of(list(map(numeral, factors))), gradient)
+            steps[1:1] = [] if product is None else [product.text]
         return " = ".join(steps)
 
     def _whole_view(self) -> View:
-        everything = self.snapshot.gradient
+        everything = self.account.gradient
         if not self._named:
             return View(everything, everything)
         return View(
-            {n for n in everything if n.label or n.operation is None} | self._ends, everything
+            {n for n in everything if n.label or n.operation is None} | self._always, everything
         )
 
     def _paths_to(self, x: Value | None) -> tuple[list[Path], float]:
         if x is None:
             return [], 0
-        after_x = set(between := descendants({x.serial}, self.snapshot.nodes))
-        view = labelled_view(between, self._ends) if self._named else View(after_x, after_x)
+        after_x = set(between := descendants({x.serial}, self.account.nodes))
+        view = labelled_view(between, self._always) if self._named else View(after_x, after_x)
         shown = [node for node in between if node in view.shown]
         return largest_paths(shown, view.edges, self.output, x, ROWS)
 
-    def _fold(self, whole: View) -> list[Edge]:
+    def _network(self, whole: View, max_boxes: int) -> tuple[list[Edge], str] | None:
+        """The inputs and neurons with every link between them, if those fit."""
+        inner = [node for node in self.account.nodes if node.operation and node in whole.shown]
+        if not self._named or len(inner) > min(max_boxes, NETWORK_COLUMNS * NETWORK_ROWS):
+            return None
+        edges = [edge for node in inner for edge in whole.edges(node)]
+        users = Counter(source for source, _ in {(edge.source, edge.target) for edge in edges})
+        is_batch = bool(self.account.names.row)
+
+        def is_weight(x: Value) -> bool:
+            return not (x.operation or x.is_constant or (users[x] > 1 and not is_batch))
+
+        edges = [edge for edge in edges if edge.source in self._ends or not is_weight(edge.source)]
+        column = columns(edges)
+        heights = Counter(column.get(box, 1) for box in {edge.source for edge in edges})
+        fits = 0 < len(heights) < NETWORK_COLUMNS and max(heights.values()) <= NETWORK_ROWS
+        self.is_network = fits and heights.total() < max_boxes
+        return (edges, self.say("shown_network")) if self.is_network else None
+
+    def _fold(self, whole: View) -> tuple[list[Edge], str]:
         paths = self._paths_to(self.origin)[0][:1] + self.paths
         if not any(path.edges for path in paths):
-            self.notes.append(
-                "Shown: the strongest links into the output. Pass wrt= to follow one node."
-            )
-            return self._strongest(whole)
+            key = "shown_strongest" if self.show == "all" else "shown_nearest"
+            return self._strongest(whole), self.say(key)
         edges, drawn = self._along(paths)
-        if self.paths:
-            count = sum(path in drawn for path in self.paths)
-            largest = "largest" if count == 1 else f"{count} largest"
-            which = "all" if count == self.path_count > 1 else f"the {largest} of"
-            self.notes.append(f"Shown: {which} {how_many(self.path_count, 'path')}.")
-        return edges
+        count, of = sum(path in drawn for path in self.paths), self.say("paths", self.path_count)
+        key = "shown_largest" if self.show == "all" else "shown_some"
+        key = "shown_all" if count == self.path_count > 1 else key
+        return edges, self.say(key, count, paths=of) if self.paths else ""
 
     def _strongest(self, view: View) -> list[Edge]:
         """Column by column from the output, the edges that pass back the most."""
@@ -101,8 +124,8 @@ class Scene:
         for _ in range(COLUMNS - 1):
             incoming = [edge for node in column for edge in view.edges(node)]
             fresh = [edge for edge in incoming if edge.source not in seen]
-            fresh = [edge for edge in fresh if self.share(edge)] or fresh[:1]
-            fresh.sort(key=lambda edge: (not edge.source.operation, -abs(self.share(edge))))
+            fresh = [edge for edge in fresh if self.account.share(edge)] or fresh[:1]
+            fresh.sort(key=lambda edge: (not edge.source.operation, -abs(self.account.share(edge))))
             inner = [edge for edge in fresh if edge.source.operation][: ROWS - 2]
             strongest = (
                 inner + [edge for edge in fresh if not edge.source.operation][: ROWS - len(inner)]
@@ -144,20 +167,21 @@ class Scene:
     def _unexplained(self) -> dict[Value, float]:
         found = {}
         for box in self.boxes[:-1]:
-            shares = [self.share(edge) for edge in self.edges if edge.source is box]
-            if not math.isclose(self.snapshot.gradient[box], sum(shares), rel_tol=1e-9):
-                found[box] = self.snapshot.gradient[box] - sum(shares)
+            shares = [self.account.share(edge) for edge in self.edges if edge.source is box]
+            if not math.isclose(self.account.gradient[box], sum(shares), rel_tol=1e-9):
+                found[box] = self.account.gradient[box] - sum(shares)
         return {box: rest for box, rest in found.items() if not math.isnan(rest)}
 
-    def _add_notes(self) -> None:
-        total = len(self.snapshot.nodes)
+    def _notes(self, shown: str) -> list[str]:
+        notes, total = [], len(self.account.nodes)
         if self.is_folded:
-            self.notes[:] = [
-                " ".join([f"Folded: {total - len(self.boxes):,} of {total:,} nodes.", *self.notes])
-            ]
+            note = self.say("folded", total - len(self.boxes), total=f"{total:,}", shown=shown)
+            notes.append(note.rstrip())
         if self.origin is not None:
-            self.notes.append(f"The NaN begins at {describe(self.origin)}.")
-        self.notes += self.snapshot.change_note()
+            forms = self.account.equation(self.origin, named=self.account.gradient)
+            where = " = ".join(form.text for form in forms[:3])
+            notes.append(self.say("nan_begins", where=where))
+        return notes + self.account.notes()
 
 
 def _all_edges(view: View, output: Value, max_boxes: int) -> list[Edge] | None:
@@ -174,9 +198,13 @@ def _all_edges(view: View, output: Value, max_boxes: int) -> list[Edge] | None:
     return edges if depth(edges) <= max(max_boxes / 2.5, COLUMNS) else None
 
 
-def depth(edges: list[Edge]) -> int:
-    """The number of boxes on the longest path."""
+def columns(edges: list[Edge]) -> dict[Value, int]:
+    """For each box that an edge leads into, the number of boxes on the longest path to it."""
     column: dict[Value, int] = {}
     for edge in sorted(edges, key=lambda edge: edge.target.serial):
         column[edge.target] = max(column.get(edge.target, 1), column.get(edge.source, 1) + 1)
-    return max(column.values(), default=1)
+    return column
+
+
+def depth(edges: list[Edge]) -> int:
+    return max(columns(edges).values(), default=1)

@@ -5,7 +5,6 @@ from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 from autograd.graph import sweep
-from autograd.table import refined
 from autograd.value import Value, topological_order
 
 
@@ -83,12 +82,7 @@ def labelled_view(nodes: list[Value], also: set[Value]) -> View:
 
 def direct_edges(node: Value, relevant: Container[Value]) -> list[Edge]:
     pairs = enumerate(node.operation.edges(node.operands, node.numbers) if node.operation else ())
-    edges = [
-        Edge(source, node, local, i)
-        for i, (source, local) in pairs
-        if source is not None and source in relevant
-    ]
-    return [edge for edge in edges if edge.factor] if node.operation is refined else edges
+    return [Edge(x, node, local, i) for i, (x, local) in pairs if x is not None and x in relevant]
 
 
 def along(gradient: float, edge: Edge) -> float:

@@ -3,10 +3,12 @@
 import dis
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import pairwise
 from types import CodeType
 
 GLOBAL = {"LOAD_GLOBAL", "LOAD_NAME", "LOAD_FROM_DICT_OR_GLOBALS", "STORE_GLOBAL", "DELETE_GLOBAL"}
 ENCLOSING = {"LOAD_DEREF", "LOAD_CLASSDEREF", "LOAD_FROM_DICT_OR_DEREF"}
+CALLS = {"CALL", "CALL_KW", "CALL_FUNCTION_EX", "PUSH_NULL", "LOAD_METHOD"}
 ATTRIBUTE = {"LOAD_ATTR", "LOAD_METHOD"}
 
 
@@ -22,12 +24,22 @@ class Mentions:
     imports: bool = False
     assigns: bool = False
     """To an attribute, or to a variable outside the function."""
+    compares: bool = False
+    tests_for_true: bool = False
+    """With `is True` or `case False`, or by asking for the type bool."""
 
 
 @lru_cache(4096)
 def mentions(code: CodeType) -> Mentions:
-    found, chain = Mentions(), None
-    for line in dis.get_instructions(code):
+    found, chain, lines = Mentions(), None, list(dis.get_instructions(code))
+    only_looks = False  # Inside isinstance(…) or super(…), where a class is named but not called
+    looked_at: list[list[str]] = []
+    for before, line in pairwise([lines[0], *lines]):
+        found.compares |= line.opname == "COMPARE_OP"
+        found.tests_for_true |= line.opname == "IS_OP" and type(before.argval) is bool
+        if line.opname in CALLS or "NULL" in line.argrepr:
+            only_looks = False
+        only_looks |= line.opname in GLOBAL and line.argval in ("isinstance", "issubclass", "super")
         if line.is_jump_target:  # As in (a if c else b).x, where x may belong to either
             chain = None
         if line.opname == "EXTENDED_ARG":
@@ -40,6 +52,7 @@ def mentions(code: CodeType) -> Mentions:
             found.assigns |= line.opcode in dis.hasname or line.argval in code.co_freevars
         if line.opname in GLOBAL:
             found.global_chains.append(chain := [line.argval])
+            found.tests_for_true |= only_looks and line.argval == "bool"
         elif line.opname in ENCLOSING and line.argval in code.co_freevars:
             found.enclosing_chains.append(chain := [line.argval])
         elif line.opname == "IMPORT_NAME":
@@ -48,6 +61,10 @@ def mentions(code: CodeType) -> Mentions:
             found.attributes.add("getattr")
         elif line.opcode in dis.hasname:
             found.attributes.add(line.argval)
+        if chain and only_looks:
+            looked_at.append(chain)
+    for chain in looked_at:
+        chain += ["__name__"] * (len(chain) == 1)
 
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
@@ -62,6 +79,8 @@ def mentions(code: CodeType) -> Mentions:
             found.strings |= inner.strings
             found.imports |= inner.imports
             found.assigns |= inner.assigns
+            found.compares |= inner.compares
+            found.tests_for_true |= inner.tests_for_true
         else:
             items = constant if isinstance(constant, tuple) else [constant]
             found.strings.update(item for item in items if isinstance(item, str))

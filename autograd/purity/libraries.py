@@ -10,7 +10,8 @@ PURE = {
     "autograd", "nn", "numpy", "scipy.special", "scipy.constants",
     "builtins", "math", "cmath", "statistics", "numbers", "fractions", "operator", "functools",
     "itertools", "collections", "array", "bisect", "heapq", "copy", "contextlib", "abc", "typing",
-    "types", "dataclasses", "enum", "string",
+    "types", "dataclasses", "enum", "string", "argparse.Namespace", "argparse._AttributeHolder",
+    "sys.float_info", "sys.maxsize",
 }
 # Files, clocks, randomness and global settings
 EXCEPTIONS = {

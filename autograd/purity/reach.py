@@ -2,7 +2,7 @@
 
 import builtins
 import gc
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import is_dataclass
@@ -22,7 +22,11 @@ from autograd.value import Value
 
 EVERY = "*"  # Stands for any attribute name, once code looks attributes up with `getattr`.
 CONSTRUCTORS = {"__init__", "__new__"}
-NEVER_CALLED = {*CONSTRUCTORS, "__repr__", "__init_subclass__", "__annotate_func__"}
+# Neither Python nor this library calls these in the middle of a call, unless the code names them.
+ON_MENTION = {
+    *CONSTRUCTORS, "__post_init__", "__init_subclass__", "__annotate_func__", "__repr__", "__str__",
+    "__getstate__", "__setstate__", "predict", "zero_grad", "state_dict", "load_state_dict",
+}  # fmt: skip
 MADE_BY_DATACLASS = {"__eq__", "__lt__", "__le__", "__gt__", "__ge__", "__setattr__", "__delattr__"}
 WAY_OUT = "Keep it out of the code that is called, and pass in what varies as an input"
 
@@ -42,7 +46,7 @@ class Reach:
         vouched: bool = False,
     ) -> None:
         """The attributes `moving_parts` of `moving` will change while the code runs compiled."""
-        self.doubt: str | None = None
+        self.doubt = ""
         self.state = State()
         self.reached: dict[int, object] = {}
         self.has_values = self._assigns = False
@@ -54,20 +58,27 @@ class Reach:
         self._lookups: list[Callable[[str], object]] = []
         self._classes: set[type] = set()
         self._formulas: dict[str, object] = {}
-        while self._pending and (vouched or not self.doubt):
-            path, item = self._pending.popleft()
-            if id(item) not in self.reached and item is not MISSING:
-                self.reached[id(item)] = item
-                self._visit(path, item)
-        if EVERY in self._names:
-            self._mention("the code", self._strings)
+        self._caches: list[tuple[str, object]] = []
+        self._is_vouched, self._tests_for_true, self._compares = vouched, "", False
+        self._explore()
         # Declaring a primitive vouches for its formulas, but what they read may still go stale.
         self._vouched = Reach(self._formulas, vouched=True) if self._formulas else None
         self._containers |= self._vouched._containers if self._vouched else set()
 
+    def _explore(self) -> None:
+        while self._pending and (self._is_vouched or not self.doubt):
+            path, item = self._pending.popleft()
+            if id(item) not in self.reached and item is not MISSING:
+                self.reached[id(item)] = item
+                self._visit(path, item)
+            if EVERY in self._names and not self._pending:
+                self._mention("the code", self._strings)
+        if self._tests_for_true and self._compares:  # In a trace, a comparison is no bool.
+            self._distrust(self._tests_for_true, "asks whether something is True or False itself")
+
     def may_change(self, other: "Reach") -> bool:
         """Whether some call of this code could change what the other reads."""
-        is_unknown = self.doubt or self._formulas or self._assigns
+        is_unknown = self.doubt or self._formulas or self._assigns or self._caches
         return bool(is_unknown or self._containers & other._containers)
 
     def is_stale(self) -> bool:
@@ -77,10 +88,19 @@ class Reach:
         return id(value) in self.reached or self.state.holds(value)
 
     def require_pure(self) -> None:
+        # A cache may fill up, but what it hands out is state like any other.
+        for path, cache in self._caches:
+            for part in gc.get_referents(cache):
+                if part is not vars(cache) and not isinstance(part, type):
+                    results = part.values() if type(part) is dict else [part]
+                    self._pending.extend((f"the result of {path}", x) for x in results)
+        self._explore()
         if self.doubt:
             raise TraceError(f"cannot compile, because {self.doubt}. {WAY_OUT}")
-        if path := self.state.change():
-            raise TraceError(f"cannot compile, because a call changes the state {path}. {WAY_OUT}")
+        if changed := self.state.change():
+            raise TraceError(
+                f"cannot compile, because a call changes the state {changed}. {WAY_OUT}"
+            )
 
     @contextmanager
     def rehearsal(self) -> Iterator[None]:
@@ -187,6 +207,9 @@ class Reach:
             self._distrust(path, "holds an import")
         self._strings |= used.strings
         self._assigns |= used.assigns
+        self._compares |= used.compares
+        self._tests_for_true = path if used.tests_for_true else self._tests_for_true
+        place = f"in {code.co_name}, " if code.co_name.isidentifier() else ""
         self._mention(path, used.attributes)
         self.state.watch_variable(path, function, "__code__")
         for name in "__defaults__", "__kwdefaults__":
@@ -194,11 +217,11 @@ class Reach:
         self._attributes(path, function)
         for name, *attributes in used.enclosing_chains:
             if name != "__class__":  # That is only how super() finds its way.
-                self._chain(name, held[name], attributes)
+                self._chain(place + name, held[name], attributes)
         for name, *attributes in used.global_chains:
             item = self.state.watch_variable(name, scope, name)
             self._chain(
-                name, getattr(builtins, name, item) if item is MISSING else item, attributes
+                place + name, getattr(builtins, name, item) if item is MISSING else item, attributes
             )
         return None
 
@@ -248,14 +271,14 @@ class Reach:
             self._class(type(kind))
             # Python calls these without being told, and a library calls what is overridden.
             inherited = {name for base in kind.__mro__ if base not in own for name in vars(base)}
-            for name in sorted({name for base in own for name in vars(base)} - NEVER_CALLED):
+            for name in sorted({name for base in own for name in vars(base)} - ON_MENTION):
                 if name in inherited or name.startswith("__"):
                     self._class_attribute(kind, name)
             self._on_mention(partial(self._class_attribute, kind))
 
     def _class_attribute(self, kind: type, wanted: str) -> None:
         for base in _own_classes(kind):
-            for name in vars(base).keys() - NEVER_CALLED if wanted == EVERY else [wanted]:
+            for name in vars(base).keys() - ON_MENTION if wanted == EVERY else [wanted]:
                 if not _is_machinery(base, name):
                     self._follow_variable(f"{base.__name__}.{name}", base, name)
 
@@ -264,11 +287,16 @@ class Reach:
         self._class(kind)
         self._mention_implied(path, kind.__name__)
         is_own = trust_in_class(kind) is Trust.READ
-        if not is_own and kind is not MethodType and hasattr(item, "__wrapped__"):
-            return self._follow(path, item.__wrapped__)  # A cache, or a compiled function
+        if kind is np.vectorize:
+            return self._follow(path, item.pyfunc)
+        if not is_own and kind not in (MethodType, partial) and hasattr(item, "__wrapped__"):
+            self._caches += [(path, item)] * hasattr(item, "cache_info")
+            return self._follow(
+                path, item.__wrapped__
+            )  # What a compiled function keeps is its own.
         if isinstance(item, (*CONTAINERS, tuple, frozenset)):
             self._container(path, item, item)
-            self._follow(path, getattr(item, "default_factory", None))
+            self._follow(path, item.default_factory if isinstance(item, defaultdict) else None)
         elif any(map(is_native, kind.__mro__[:-1])):  # A method, a property, a partial, a view…
             self._pending.extend((path, x) for x in gc.get_referents(item) if x is not kind)
         return self._attributes(path, item)
@@ -313,7 +341,9 @@ class Reach:
         self.has_values |= has_values
         are_plain = all(map(_is_plain, kinds))
         if not isinstance(container, (tuple, frozenset)):
-            self._containers.add(id(container))
+            # A view changes with the array that it shows.
+            base = container.base if isinstance(container, np.ndarray) else None
+            self._containers.add(id(container if base is None else base))
             self.state.watch_container(path, container, are_plain and not has_values)
         if not are_plain:
             names = [*keys, *range(len(cells))]

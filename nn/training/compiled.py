@@ -29,6 +29,10 @@ class CompiledEngine(EagerEngine):
         optimizer, (X, y) = job.optimizer, job.training
         if _overrides(optimizer, "step", "zero_grad"):
             raise TraceError("cannot compile an optimizer with its own step(): give it a rule")
+        for name in "lr", "steps", "weight_decay", *optimizer.setting_names:
+            member = getattr(type(optimizer), name, None)
+            if hasattr(member, "__get__") and member is not getattr(Optimizer, name, None):
+                raise TraceError(f"cannot compile an optimizer that computes its own {name}")
         rule = job.reach(**_overrides(optimizer, "rule", "settings", "update"))
         rule.require_pure()
         self.reaches = reach, rule

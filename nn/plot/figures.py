@@ -1,4 +1,4 @@
-"""Figures for a first course. Each draws on `ax`, or on a new one, and returns it."""
+"""Curves, regions and tiles."""
 
 from __future__ import annotations
 
@@ -9,45 +9,50 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from autograd import gradients, value_and_grad
-from autograd.graph import number_of
+from autograd.graph import number_of, read_data
 from autograd.transforms import Function
 from nn.activations import Activation, activation_function
 from nn.data import Data, as_samples, as_table, column_names
-from nn.layers import Layer, layers_of
+from nn.layers import columns_of
 from nn.losses import Loss, mse
 from nn.module import Module
+from nn.plot.canvas import axes, finished, named
 from nn.samples import sample
 from nn.training.epochs import History
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-POSITIVE, NEGATIVE = "#17559c", "#c8500a"
 MARKERS = "os^DvP*Xph"
 DASHES = ["-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)), (0, (8, 3))]
-MOST_LINES = 20_000
 
 
 def history(history: History, ax: Axes | None = None, label: str = "training") -> Axes:
     """The training loss of each epoch, and the validation loss if there is one."""
-    ax = _axes(ax)
+    ax = axes(ax)
     curves = {label: history.loss, "validation": history.validation_loss}
     for name, losses in curves.items():
         if losses:
-            ax.plot(np.arange(len(losses)) + 1, losses, label=name, linestyle=_next_dashes(ax))
+            (line,) = ax.plot(np.arange(len(losses)) + 1, losses, linestyle=_next_dashes(ax))
+            named(line, name)
     if history.best_epoch is not None:
         ax.axvline(history.best_epoch + 1, color="gray", linestyle=":", label="best epoch")
     ax.set(xlabel="epoch", ylabel="loss")
-    ax.legend(loc="upper right")
-    return ax
+    return finished(ax, loc="upper right")
 
 
 def decision_boundary(
-    model: Module, X: Data, y: Data, ax: Axes | None = None, threshold: float | None = None
+    model: Module,
+    X: Data,
+    y: Data,
+    ax: Axes | None = None,
+    threshold: float | None = None,
+    class_names: Sequence[str] | Mapping[float, str] | None = None,
 ) -> Axes:
     """Two-input data over the class that the model gives each point of the plane.
 
     A single output is cut at `threshold`, by default halfway between the two labels.
+    `class_names` has a name for each label in `y`, from the lowest up, or maps labels to names.
     """
     columns = model._input_names()
     points, targets = as_samples(X, y, columns, model.output_names)
@@ -57,6 +62,12 @@ def decision_boundary(
     classes = np.unique(labels)
     if not 2 <= len(classes) <= len(MARKERS):
         raise ValueError(f"y must hold from 2 to {len(MARKERS)} classes, got {len(classes)}")
+    if isinstance(class_names, Mapping):
+        class_names = [class_names[kind] for kind in classes if kind in class_names]
+    if class_names is not None and (
+        isinstance(class_names, str) or len(class_names) != len(classes)
+    ):
+        raise ValueError(f"class_names must name each of the {len(classes)} classes in y")
     xs, ys = np.meshgrid(*(np.linspace(*_span(column), 200) for column in points.T))
     outputs = model.predict(np.column_stack([xs.ravel(), ys.ravel()]))
     if outputs.ndim == 1:
@@ -74,99 +85,59 @@ def decision_boundary(
             outputs[:, int(c)] - np.delete(outputs, int(c), axis=1).max(axis=1) for c in classes
         ]
 
-    ax = _axes(ax)
+    ax = axes(ax)
     for i, (kind, margin) in enumerate(zip(classes, margins)):
         if margin.max() > 0:
             region = xs, ys, margin.reshape(xs.shape)
             ax.contourf(*region, levels=[0, np.inf], colors=[f"C{i}"], alpha=0.15)
             ax.contour(*region, levels=[0], colors="0.3", linewidths=1)
         style: Any = {"marker": MARKERS[i], "color": f"C{i}", "edgecolors": "white", "zorder": 3}
-        ax.scatter(*points[labels == kind].T, label=f"class {kind:g}", **style)
+        name = f"class {kind:g}" if class_names is None else list(class_names)[i]
+        named(ax.scatter(*points[labels == kind].T, **style), name)
     names = columns or column_names(X) or ["x1", "x2"]
-    ax.set_xlabel(str(names[0]), parse_math=False)
-    ax.set_ylabel(str(names[1]), parse_math=False)
-    ax.legend(loc="upper left", bbox_to_anchor=(1, 1))  # Inside, it could cover a sample.
-    return ax
+    ax.set(xlabel=names[0], ylabel=names[1])
+    return finished(ax, loc="upper left", bbox_to_anchor=(1, 1))  # Inside, it could cover a sample.
 
 
 def activations(
     *functions: Activation, ax: Axes | None = None, span: tuple[float, float] = (-5, 5)
 ) -> Axes:
     """Each activation, by name or as a function, with its derivative dashed."""
-    ax, xs = _axes(ax), np.linspace(*span, 401)
+    ax, xs = axes(ax), np.linspace(*span, 401)
     for function in functions or ("sigmoid", "tanh", "relu"):
         values, slopes = zip(*map(value_and_grad(activation_function(function), detach=True), xs))
         name = getattr(function, "name", getattr(function, "__name__", function))
-        (line,) = ax.plot(xs, values, label=name)
-        ax.plot(xs, slopes, "--", color=line.get_color(), label=f"{name}′")
+        (line,) = ax.plot(xs, values)
+        named(line, name)
+        named(ax.plot(xs, slopes, "--", color=line.get_color())[0], f"{name}′")
     ax.set(xlabel="input", ylabel="output and slope")
     ax.grid(alpha=0.3)
-    ax.legend(loc="upper left")
-    return ax
-
-
-def network(model: Module, ax: Axes | None = None) -> Axes:
-    """Each weight as a line, as thick as it is large: solid if positive, dashed if negative."""
-    layers = _layers(model)
-    if (count := sum(layer.n_in * len(layer.neurons) for layer in layers)) > MOST_LINES:
-        raise ValueError(
-            f"{count:,} weights are too many to draw (limit {MOST_LINES:,}): use weight_tiles"
-        )
-    ax = _axes(ax)
-    from matplotlib.collections import LineCollection
-
-    matrices = [layer.state_dict()["weight"] for layer in layers]
-    columns = [[f"x{i + 1}" for i in range(layers[0].n_in)]]
-    columns += [[neuron.label for neuron in layer.neurons] for layer in layers]
-    heights = [1 - (np.arange(len(names)) + 0.5) / len(names) for names in columns]
-    largest = max(np.abs(matrix).max() for matrix in matrices) or 1.0
-    for sign, color, dashes, name in (
-        (1, POSITIVE, "-", "positive"),
-        (-1, NEGATIVE, "--", "negative"),
-    ):
-        segments, widths = [], []
-        for k, matrix in enumerate(matrices):
-            for i, j in np.argwhere(sign * matrix > 0):
-                segments.append([(k, heights[k][j]), (k + 1, heights[k + 1][i])])
-                widths.append(4 * abs(matrix[i, j]) / largest)
-        ax.add_collection(
-            LineCollection(segments, linewidths=widths, colors=color, linestyles=dashes, alpha=0.8)
-        )
-        ax.plot([], [], dashes, color=color, label=f"{name} weight")
-    for k, (names, ys) in enumerate(zip(columns, heights)):
-        size = min(24, 200 / len(names))
-        ax.scatter([k] * len(ys), ys, size**2, "white", edgecolors="0.2", zorder=3)
-        for name, y in zip(names, ys) if size > 16 else ():
-            ax.text(k, y, name, ha="center", va="center", fontsize=9, parse_math=False)
-    ax.set(xlim=(-0.2, len(layers) + 0.2), ylim=(0, 1))
-    ax.set_axis_off()
-    ax.legend(loc="upper center", bbox_to_anchor=(0.5, 0), ncols=2, frameon=False)
-    return ax
+    return finished(ax, loc="upper left")
 
 
 def weight_tiles(model: Module, shape: tuple[int, int], ax: Axes | None = None) -> Axes:
     """The weights of each neuron in the first layer, as an image of the given (rows, columns)."""
-    layer, (height, width) = _layers(model)[0], shape
-    if height * width != layer.n_in:
-        raise ValueError(f"a {height}×{width} tile does not hold a neuron's {layer.n_in} weights")
-    ax, weights = _axes(ax), layer.state_dict()["weight"]
+    neurons, (height, width) = columns_of(model)[0], shape
+    if height * width != (n_in := len(neurons[0].w)):
+        raise ValueError(f"a {height}×{width} tile does not hold a neuron's {n_in} weights")
+    ax, weights = axes(ax), np.array([read_data(neuron.w) for neuron in neurons])
     across = math.ceil(math.sqrt(len(weights)))
     above, beside = math.ceil(height / 3), math.ceil(width / 4)  # Room for names between tiles
     mosaic = np.full(
         (-(-len(weights) // across) * (height + above), across * (width + beside) - beside), np.nan
     )
-    for i, (neuron, tile) in enumerate(zip(layer.neurons, weights)):
+    for i, (neuron, tile) in enumerate(zip(neurons, weights)):
         top, left = i // across * (height + above) + above, i % across * (width + beside)
         mosaic[top : top + height, left : left + width] = tile.reshape(shape)
         if len(weights) <= 64:
             place = left + (width - 1) / 2, top - 0.5
             size = 9 if across < 6 else 7
-            ax.text(*place, neuron.label, ha="center", va="bottom", size=size, parse_math=False)
+            ax.text(*place, neuron.label, ha="center", va="bottom", size=size)
     largest = np.abs(weights).max() or 1.0
     image = ax.imshow(mosaic, cmap="RdBu", vmin=-largest, vmax=largest, interpolation="nearest")
     ax.figure.colorbar(image, ax=ax, label="weight", shrink=0.8)
     ax.set_axis_off()
-    return ax
+    return finished(ax)
 
 
 def paths(
@@ -182,7 +153,7 @@ def paths(
     tracks = {name: as_table(points, f"the path {name!r}") for name, points in paths.items()}
     if {track.shape[1] for track in tracks.values()} not in ({1}, {2}):
         raise ValueError("give one or more paths, all of numbers or all of pairs")
-    ax, visited = _axes(ax), np.vstack(list(tracks.values()))
+    ax, visited = axes(ax), np.vstack(list(tracks.values()))
     span = list(map(_span, visited.T)) if span is None else span
 
     def heights(points: np.ndarray) -> np.ndarray:
@@ -200,10 +171,14 @@ def paths(
         ax.set(xlabel="x1", ylabel="x2")
     for i, (name, track) in enumerate(tracks.items()):
         across, up = track.T if track.shape[1] == 2 else (track[:, 0], heights(track))
-        style: Any = {"marker": MARKERS[i % len(MARKERS)], "markevery": [-1], "markersize": 8}
-        ax.plot(across, up, label=name, linestyle=DASHES[i % len(DASHES)], **style)
-    ax.legend()
-    return ax
+        marker, dashes = MARKERS[i % len(MARKERS)], DASHES[i % len(DASHES)]
+        # Each step is a dot, so that crawling, sticking and overshooting look different.
+        (line,) = ax.plot(across, up, linestyle=dashes, linewidth=1, marker=marker, markersize=3.5)
+        ax.scatter(
+            across[-1], up[-1], 90, line.get_color(), marker=marker, edgecolors="white", zorder=3
+        )
+        named(line, name)
+    return finished(ax, loc="best")
 
 
 def gradient_sizes(
@@ -215,7 +190,7 @@ def gradient_sizes(
     label: str | None = None,
 ) -> Axes:
     """For each layer, the root mean square of the mean loss's gradient by its weights."""
-    weights = [[w for neuron in layer.neurons for w in neuron.w] for layer in _layers(model)]
+    weights = [[w for neuron in layer for w in neuron.w] for layer in columns_of(model)]
     inputs, targets = as_samples(X, y, model._input_names(), model.output_names)
     everything = sum(weights, [])
     mean = np.zeros(len(everything))
@@ -223,34 +198,14 @@ def gradient_sizes(
         sample_loss = loss(model(sample(row, "x")), target[0] if len(target) == 1 else target)
         mean += np.array(gradients(sample_loss, everything)) / len(inputs)
     by_layer = np.split(mean, np.cumsum(list(map(len, weights)))[:-1])
-    ax, numbers = _axes(ax), range(1, len(weights) + 1)
+    ax, numbers = axes(ax), range(1, len(weights) + 1)
     sizes = [np.sqrt(np.mean(part**2)) for part in by_layer]
-    ax.semilogy(numbers, sizes, marker="o", linestyle=_next_dashes(ax), label=label)
+    (line,) = ax.semilogy(numbers, sizes, marker="o", linestyle=_next_dashes(ax))
     ax.set(xlabel="layer, from the input", ylabel="gradient size (RMS)", xticks=numbers)
-    if label:
-        ax.legend()
-    return ax
-
-
-def _axes(ax: Axes | None) -> Axes:
-    if ax is not None:
-        return ax
-    try:
-        from matplotlib import pyplot
-    except ImportError as error:
-        raise ImportError(
-            "nn.plot needs matplotlib, which comes with the extra hanagrad[plot]: "
-            'run pip install ".[plot]" in the hanagrad folder'
-        ) from error
-    return pyplot.subplots(layout="constrained")[1]
-
-
-def _layers(model: Module) -> list[Layer]:
-    if not (layers := layers_of(model)):
-        raise TypeError(
-            f"this figure needs a Layer, an MLP or a Sequential, got {type(model).__name__}"
-        )
-    return layers
+    if not label:
+        return finished(ax)
+    named(line, label)
+    return finished(ax, loc="best")
 
 
 def _span(numbers: np.ndarray) -> tuple[float, float]:

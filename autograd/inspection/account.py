@@ -1,0 +1,260 @@
+"""One named, numbered account of a graph, from which text, picture and page are all made."""
+
+from collections import defaultdict
+from collections.abc import Callable, Container, Iterable
+from dataclasses import replace
+from functools import cached_property
+from math import isclose, isnan
+
+from autograd import table
+from autograd.graph import all_gradients
+from autograd.inspection import printing
+from autograd.inspection.language import Catalogue, Language
+from autograd.inspection.naming import SCALINGS, SUMS, Name, Names
+from autograd.inspection.printing import ATOM, Printed, digits, faithful, numeral
+from autograd.inspection.textbook import Probability, Textbook
+from autograd.inspection.views import Edge
+from autograd.nonfinite import nan_origin
+from autograd.value import Constant, Value, topological_order
+
+# An unnamed node is written out where it is used, up to these numbers of symbols.
+LONGEST_INLINE, LONGEST_INLINE_SUM = 7, 60
+DEEPEST_FORMULA = 4
+
+
+class Account:
+    """Its nodes are those of the textbook's copy. `asked` is the copy of the node `x`."""
+
+    def __init__(
+        self, y: Value, x: Value | None, samples: Iterable[object] | None, language: Language
+    ) -> None:
+        self.say, self.textbook = Catalogue(language), Textbook(y, x)
+        copies = self.textbook.copies
+        self.original = {copies[node.serial]: node for node in self.textbook.originals}
+        self.output: Value = copies[y.serial]  # type: ignore[assignment]
+        self.nodes = topological_order(self.output)
+        self.names = Names(self.nodes, samples)
+        self.asked: Value | None = None
+        if x is not None:
+            self.asked = self._copy_of_asked(x)
+        gradients, self.causes = all_gradients(
+            self.nodes, [self.asked.serial] if self.asked is not None else []
+        )
+        self.gradient = dict(zip(self.nodes, gradients))
+
+    def _copy_of_asked(self, x: Value) -> Value:
+        copy = self.textbook.copies.get(x.serial)
+        if isinstance(copy, Value) and copy in self.names.of:
+            return copy
+        if copy is not None and x.operation:
+            raise ValueError(
+                "this node only serves a softmax's or a loss's accuracy: ask about its inputs"
+            )
+        stranger = Value(x.data)
+        is_namesake = x.label in self.names.taken
+        self.names.of[stranger] = Name(
+            self.names.unused(x.label or "x") if is_namesake else x.label
+        )
+        return stranger
+
+    @cached_property
+    def users(self) -> dict[Value, list[Value]]:
+        found = defaultdict(list)
+        for node in self.nodes:
+            for operand in node.operands:
+                if operand is not None:
+                    found[operand].append(node)
+        return found
+
+    @cached_property
+    def steps(self) -> set[Value]:
+        """The nodes that formulas call by name. The others are written out where they are used."""
+        steps, size = {self.output, *self.names.meaningful}, dict[Value, int]()
+        for node in self.nodes:
+            size[node] = 1 + sum(1 if x is None or x in steps else size[x] for x in node.operands)
+            users = self.users[node]
+            is_summed = node.operation in SUMS and all(map(_keeps_a_sum_short, users))
+            longest = LONGEST_INLINE_SUM if is_summed else LONGEST_INLINE
+            if node.op in (None, "softmax") or len(users) > 1 or size[node] > longest:
+                steps.add(node)
+        return steps
+
+    def title(self, node: Value) -> Printed:
+        """The node's name where it stands alone."""
+        return replace(printing.name(*self.names.of[node]), number=node.data, mentions=(node,))
+
+    def name(self, node: Value) -> Printed:
+        return self.title(node).within(ATOM)
+
+    def gradient_name(self, node: Value) -> Printed:
+        return printing.partial(self.name(self.output), self.name(node), self.gradient.get(node, 0))
+
+    def factor_name(self, edge: Edge, others: Iterable[Value]) -> Printed:
+        """∂target/∂source, marked as direct if the source also acts through one of `others`."""
+        symbol, source = (
+            printing.partial(self.name(edge.target), self.name(edge.source)),
+            edge.source,
+        )
+        for other in others:
+            is_younger = other.serial > source.serial
+            if is_younger and source in set(
+                topological_order(other, lambda x: x.serial <= source.serial)
+            ):
+                whole, mark = symbol.within(ATOM), printing.words(self.say("direct"))
+                return Printed(f"{whole.text}_{mark.text}", f"{whole.latex}_{{{mark.latex}}}")
+        return symbol
+
+    def formula(
+        self,
+        node: Value,
+        numeric: bool = False,
+        named: Container[Value] | None = None,
+        depth: int = 0,
+    ) -> Printed:
+        """How an inner node is computed from `named` ones, by default the `steps`."""
+        op, terms = node.operation, self._terms(node, numeric, named, depth + 1)
+        assert op
+        if isinstance(op, Probability):
+            powers = [printing.written(table.exp, [term]) for term in terms]
+            return printing.written(table.div, [powers[op.k], printing.sum_of(powers, 5)])
+        return printing.written(op, terms)
+
+    def term(
+        self, node: Value, numeric: bool, named: Container[Value] | None = None, depth: int = 0
+    ) -> Printed:
+        is_named = node in self.steps if named is None else node in named or depth > DEEPEST_FORMULA
+        if node.operation and not is_named:
+            return self.formula(node, numeric, named, depth)
+        return numeral(node.data) if numeric else self.name(node)
+
+    def _terms(
+        self, node: Value, numeric: bool, named: Container[Value] | None = None, depth: int = 0
+    ) -> list[Printed]:
+        """A term for each operand. Only the ends of a long list get printed, so skip the rest."""
+        count, skipped = len(node.operands), printing.words("…")
+        own = node.operation.k if isinstance(node.operation, Probability) else 0
+        return [
+            skipped
+            if count > 30 and i != own and min(i, abs(i - count // 2), count - i) > 3
+            else numeral(number)
+            if x is None
+            else self.term(x, numeric, named, depth)
+            for i, (x, number) in enumerate(zip(node.operands, node.numbers))
+        ]
+
+    def local(self, edge: Edge, numeric: bool = False) -> Printed:
+        """The local derivative along a single operation, as a textbook writes it."""
+        node, op, i = edge.target, edge.target.operation, edge.operand or 0
+        assert op
+        if isinstance(op, Probability):
+            other = None if i == op.k else self.term(self.sibling(node, i), numeric, ALL)
+            return printing.softmax_slope(self.term(node, numeric), other)
+        if op in (table.dot, table.total):  # Each derivative is 1.0, or another operand.
+            j = op.derivatives[0](range(len(node.operands)))[i]
+            x = node.operands[j] if isinstance(j, int) else None
+            return numeral(edge.factor) if x is None else self.term(x, numeric)
+        terms: list[Printed | float] = list(self._terms(node, numeric))
+        if op is table.power and node.operands[1] is None:
+            terms[1] = node.numbers[1]  # So that n − 1 is worked out
+        return printing.local_form(op, i, terms, self.term(node, numeric))
+
+    def sibling(self, probability: Value, k: int) -> Value:
+        assert isinstance(probability.operation, Probability)
+        name, node = self.names.sibling(probability, k), probability.operation.family.output(k)
+        self.names.of.setdefault(node, name)
+        return node
+
+    def equation(self, node: Value, named: Container[Value] | None = None) -> list[Printed]:
+        """The node's name, its formula, that with numbers put in, and its value."""
+        if not node.operation:
+            return [self.title(node), numeral(node.data)]
+        symbolic = faithful(lambda: self.formula(node, False, named), node.data)
+        numeric = faithful(lambda: self.formula(node, True, named), node.data)
+        forms = [self.formula(node, False, named) if symbolic is None else symbolic, numeric]
+        return [self.title(node), *distinct([*forms, numeral(node.data)])]
+
+    def error_form(self, score: Value) -> tuple[Callable[[bool], Printed], Value] | None:
+        """o − y, and y, if that is the gradient of `score`: as it is under a cross-entropy."""
+        outputs = self.users[score]
+        if not outputs or (len(outputs) > 1 and outputs[0].op != "softmax"):
+            return None
+        o, op, label = outputs[0], outputs[0].operation, "y"
+        if isinstance(op, Probability):
+            k = next(k for k, x in enumerate(o.operands) if x is score)
+            o, label, classes = self.sibling(o, k), f"y{k + 1}", outputs
+        elif op is table.sigmoid:
+            classes = [o, *(x for x in self.users[o] if x.op == "sub" and x.numbers[0] == 1)]
+        else:
+            return None
+        logs = {p: [x for x in self.users[p] if x.operation is table.log] for p in classes}
+        weights = {p: -sum(self.gradient[x] for x in logs[p]) for p in classes}
+        if not (scale := sum(weights.values())):
+            return None
+        target = Constant(weights.get(o, 0.0) / scale)
+        self.names.of[target] = Name(self.names.unused(label), self.names.of[o].tag)
+
+        def write(numeric: bool) -> Printed:
+            return scale * (self.term(o, numeric, ALL) - self.term(target, numeric))
+
+        is_right = isclose(scale * (o.data - target.data), self.gradient[score], abs_tol=1e-15)
+        return (write, target) if is_right else None
+
+    def shares(self, x: Value, edges: Iterable[Edge]) -> dict[str, float]:
+        """What each sample adds to the gradient of `x`, if several do. `edges` are its uses."""
+        found: dict[int, float] = defaultdict(float)
+        for edge in edges:
+            found[self.names.row.get(edge.target, -1)] += self.share(edge)
+        rows = sorted(found, key=lambda row: (row < 0, row))
+        names = [self.names.samples[row] if row >= 0 else self.say("others") for row in rows]
+        return dict(zip(names, map(found.__getitem__, rows))) if len(rows) > 1 else {}
+
+    def share(self, edge: Edge) -> float:
+        """What `edge` passes back. Where the gradient is not NaN, each 0 × inf came to 0."""
+        share = self.gradient[edge.target] * edge.factor
+        return 0.0 if isnan(share) and not isnan(self.gradient[edge.source]) else share
+
+    def nan_origin(self) -> Value | None:
+        """Where the NaN began that reached the output, or else a gradient, or else anywhere."""
+        if isnan(self.output.data):
+            return nan_origin(self.nodes)
+        if self.causes:
+            return self.causes[min(self.causes)][0]
+        return next((node for node in self.nodes if isnan(node.data)), None)
+
+    def notes(self) -> list[str]:
+        notes = [self.say("numbered")] if self.names.has_numbered else []
+        copies = [self.textbook.copies[node.serial] for node in self.textbook.changed()]
+        if changed := [x for x in copies if isinstance(x, Value) and x in self.names.of]:
+            key = "changed" if len(changed) > 1 else "changed_alone"
+            notes.insert(0, self.say(key, len(changed) - 1, name=self.name(changed[0]).text))
+        return notes
+
+    def accumulation_notes(self, leaves: Iterable[Value]) -> list[str]:
+        for leaf in leaves:
+            held, gradient = self.original[leaf].grad, self.gradient[leaf]
+            if held and not isclose(held, gradient, rel_tol=1e-9, abs_tol=1e-14):
+                name, held_text = self.name(leaf).text, digits(held)
+                return [
+                    self.say("accumulated", name=name, held=held_text, gradient=digits(gradient))
+                ]
+        return []
+
+
+class _Everything:
+    def __contains__(self, _: object) -> bool:
+        return True
+
+
+ALL = _Everything()
+
+
+def distinct(forms: Iterable[Printed | None]) -> list[Printed]:
+    """Those that are there, less any that reads like a later one."""
+    kept = [form for form in forms if form is not None]
+    return list({form.text: form for form in kept[::-1]}.values())[::-1]
+
+
+def _keeps_a_sum_short(user: Value) -> bool:
+    """Whether the user's derivatives do not mention its operand."""
+    is_scaling = user.operation in SCALINGS and user.operands[-1] is None
+    return user.operation in SUMS or is_scaling or user.operation is table.neg

@@ -1,0 +1,160 @@
+"""One gradient, written out as a sum over paths."""
+
+from collections.abc import Callable, Iterable
+
+from autograd.graph import descendants
+from autograd.inspection.account import Account, distinct
+from autograd.inspection.equations import Block, Line, equation
+from autograd.inspection.factors import MOST_FACTORS, TINY, Factors
+from autograd.inspection.paths import Path, largest_paths
+from autograd.inspection.printing import (
+    Printed,
+    digits,
+    faithful,
+    numeral,
+    product_of,
+    sum_of,
+    words,
+)
+from autograd.inspection.views import Edge, direct_edges, labelled_view
+from autograd.value import Value
+
+MOST_OPENED, MOST_DEFINITIONS, MOST_SHARES, MOST_REASONS = 24, 24, 16, 3
+
+
+class OneGradient:
+    def __init__(self, account: Account, x: Value, max_paths: int) -> None:
+        y, between = account.output, descendants({x.serial}, account.nodes)
+        view = labelled_view(between, also={y, x})
+        shown = [node for node in between if node in view.shown]
+        self.account, self.x, self.factors = account, x, Factors(account, view)
+        self.gradient = account.gradient.get(x, 0.0)
+        self.paths, self.path_count = largest_paths(shown, view.merged_edges, y, x, max_paths)
+        listed = sum(path.product for path in self.paths)
+        is_settled = self.path_count == len(self.paths) or listed == self.gradient
+        self.remainder = 0.0 if is_settled else self.gradient - listed
+        self._between = [node for node in between if node in account.steps]
+        self._in_order = sorted(self.paths, key=self._place)
+        self._edges = list(dict.fromkeys(e for path in self._in_order for e in _written(path)))
+
+    def blocks(self) -> list[Block]:
+        account, x = self.account, self.x
+        opened = [self.factors.opened(edge) for edge in self._edges[:MOST_OPENED]]
+        goal = self._chain_rule()
+        if self.path_count == 1 and len(opened) == 1:
+            goal, mentioned, opened = equation(opened[0]), opened[0], []
+        else:
+            mentioned = []
+        scores = [z for z in self._between if z.operation or z is x]
+        errors = [forms for z in scores[-MOST_OPENED:] if (forms := self._error(z))]
+        opened += errors
+        defined = definitions(
+            account, [*mentioned, *(form for forms in opened for form in forms[1:])]
+        )
+        uses = (
+            edge for user in dict.fromkeys(account.users[x]) for edge in direct_edges(user, {x})
+        )
+        shares = list(account.shares(x, uses).items())
+        if len(shares) > MOST_SHARES:
+            shares[MOST_SHARES:] = [
+                (account.say("others"), sum(n for _, n in shares[MOST_SHARES:]))
+            ]
+        return [
+            Block("", goal),
+            Block(account.say("shares"), [Line(words(a), ":", numeral(n)) for a, n in shares]),
+            Block("", [line for forms in opened for line in equation(forms)]),
+            Block("", [line for forms in defined for line in equation(forms)]),
+        ]
+
+    def _error(self, score: Value) -> list[Printed]:
+        if not (found := self.account.error_form(score)):
+            return []
+        number, write = self.account.gradient[score], found[0]
+        forms = [write(False), faithful(lambda: write(True), number), numeral(number)]
+        return [self.account.gradient_name(score), *distinct(forms)]
+
+    def _place(self, path: Path) -> int:
+        """Paths are written row by row."""
+        rows = self.account.names.row
+        return next((rows[node] for node in path.nodes if node in rows), len(rows))
+
+    def _chain_rule(self) -> list[Line]:
+        goal, result = self.account.gradient_name(self.x), numeral(self.gradient)
+        if not self._edges:
+            return equation([goal, result])
+        unlisted = self.path_count - len(self.paths)
+
+        def over_paths(write: Callable[[Path], Printed], rest: Callable[[], Printed]) -> Printed:
+            terms = [*map(write, self._in_order), *([rest()] if unlisted else [])]
+            return sum_of(terms, len(terms))
+
+        def rest() -> Printed:
+            return numeral(self.remainder)
+
+        symbols = over_paths(
+            lambda path: self._product(path, self.factors.symbol),
+            lambda: words(self.account.say("smaller_paths", unlisted)),
+        )
+        numbers = faithful(
+            lambda: over_paths(lambda p: self._product(p, lambda e: numeral(e.factor)), rest),
+            self.gradient,
+        )
+        products = faithful(lambda: over_paths(lambda p: numeral(p.product), rest), self.gradient)
+        if products is not None:
+            products.summands = ()
+        return equation([goal, *distinct([symbols, numbers, products, result])], stacked=True)
+
+    def _product(self, path: Path, write: Callable[[Edge], Printed]) -> Printed:
+        terms = list(map(write, _written(path)))
+        if hidden := len(path.edges) - len(terms):
+            terms.insert(len(terms) // 2, words(self.account.say("more_factors", hidden)))
+        return product_of(terms)
+
+    def notes(self) -> list[str]:
+        account, x = self.account, self.x
+        if not self.paths:
+            y = account.name(account.output).text
+            return [account.say("unconnected", y=y, x=account.name(x).text), *account.notes()]
+        is_direct = any(self.factors.symbol(e).text.startswith("(") for e in self._edges)
+        notes = self._reasons() + account.notes() + [account.say("direct_note")] * is_direct
+        return notes + account.accumulation_notes([] if x.operation else [x])
+
+    def _reasons(self) -> list[str]:
+        """Why the gradient vanishes, if it does."""
+        largest, say = self.paths[0], self.account.say
+        if not largest.edges:
+            return []
+        if abs(self.gradient) < TINY * abs(largest.product):
+            return [say("paths_cancel")]
+        by_size = sorted(largest.edges, key=lambda edge: abs(edge.factor))
+        if reasons := list(filter(None, map(self.factors.why_small, by_size[:MOST_FACTORS]))):
+            return reasons[:MOST_REASONS]
+        if abs(largest.product) >= TINY:
+            return []
+        smallest = f"{self.factors.symbol(by_size[0]).text} = {digits(by_size[0].factor)}"
+        return [say("shrinks", sum(abs(edge.factor) < 1 for edge in by_size), smallest=smallest)]
+
+
+def definitions(account: Account, forms: Iterable[Printed]) -> list[list[Printed]]:
+    """An equation for each name in `forms` that is no label of the user's."""
+    found: dict[object, list[Printed]] = {}
+    pending = [node for form in forms for node in form.mentions]
+    for node in pending:
+        assert isinstance(node, Value)
+        original = account.original.get(node)
+        if (
+            node not in found
+            and not (original is not None and original.label)
+            and node is not account.output
+        ):
+            full = account.equation(node)
+            is_opened = node.operation and len(found) < MOST_DEFINITIONS
+            found[node] = distinct([full[0], full[1] if is_opened else None, full[-1]])
+            pending += full[1].mentions if is_opened else ()
+    return list(found.values())
+
+
+def _written(path: Path) -> tuple[Edge, ...]:
+    """The factors that get written out: of a long path, only the two ends."""
+    half = MOST_FACTORS // 2
+    return path.edges if len(path.edges) <= MOST_FACTORS else path.edges[:half] + path.edges[-half:]
