@@ -19,7 +19,8 @@ T = TypeVar("T")
 
 def ancestors(ys: Iterable[Value], stop: Callable[[Value], bool] | None = None) -> list[Value]:
     """`topological_order` for several outputs."""
-    return topological_order(table.total(Value(0.0), *ys), stop)[:-2]
+    root = table.total(Value(0.0), *ys)
+    return topological_order(root, stop and (lambda node: node is not root and stop(node)))[:-2]
 
 
 def descendants(sources: Container[int], nodes: Iterable[Value]) -> list[Value]:

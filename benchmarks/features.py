@@ -103,6 +103,7 @@ FEATURES = [
     ("`jit`, first call", "10,000 nodes", lambda n: [n], lambda n: ag.jit(recurrence)(0.3, n)),
     ("`explain`, a chain", "1,000 nodes", graph, lambda y, x: str(ag.explain(y, x))),
     ("`explain`, a batch's loss", "1,000 nodes", batch_loss, lambda y, x: str(ag.explain(y, x))),
+    ("`explain`, an answer key", "40 nodes", graph, lambda y, x: str(ag.explain(y, lr=0.1))),
     ("`draw` to SVG, a chain", "1,000 nodes", graph, drawing(".svg")),
     ("`draw` to SVG, no `wrt`", "1,000 nodes", batch_loss, lambda y, x: ag.draw(y).svg()),
     *[

@@ -28,7 +28,8 @@ def images(count):
     return noisy, np.column_stack([is_plus, ~is_plus])  # One-hot: "+" is (1, 0)
 
 
-model = MLP(9, [4, 2], activation="relu", output="softmax", seed=0)
+# From some starting weights, too many ReLUs die to leave one for each upright stroke.
+model = MLP(9, [6, 2], activation="relu", output="softmax", seed=1)
 
 plus = [[0, 1, 0, 1, 1, 1, 0, 1, 0]]
 before = model.predict(plus)[0]
@@ -36,7 +37,7 @@ fit(model, plus, [[1, 0]], loss=cross_entropy, optimizer=SGD(model.parameters(),
 after = model.predict(plus)[0]
 print(f'P("+"), P("−") for a "+": {before.round(3)} before one update, {after.round(3)} after it')
 
-training = {"schedule": cosine_decay(0.02, 200), "epochs": 200, "l2": 5e-4, "seed": 0}
+training = {"schedule": cosine_decay(0.02, 200), "epochs": 200, "l2": 1e-3, "seed": 0}
 fit(model, *images(3000), loss=cross_entropy, **training)
 held_out, answers = images(400)
 accuracy = np.mean(model.predict(held_out).argmax(axis=1) == answers.argmax(axis=1))

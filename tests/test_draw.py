@@ -196,3 +196,11 @@ def test_a_picture_and_its_page_in_japanese(tmp_path):
     shown += [text for step in steps for text in [step["title"], *step["lines"]]]
     assert '<html lang="ja">' in page and ">再生<" in page
     assert not re.search("[A-Za-z]{3}", " ".join(shown))
+
+
+def test_a_worksheet_has_every_formula():
+    neuron = nn.Neuron(1, "sigmoid", seed=0)
+    loss = nn.binary_cross_entropy([neuron([1]), neuron([2])], [0, 0.3])
+    picture = draw(loss + 0.1 * sum(p**2 for p in neuron.parameters()), show="given")
+    titles = {texts(box)[0] for box in parts(picture, "node")}
+    assert {title for title in titles if " = " not in title} == {"w1", "b1", "x1[1]", "x1[2]"}

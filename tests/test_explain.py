@@ -292,3 +292,29 @@ def test_bad_requests():
     ]:
         with pytest.raises(ValueError, match=message):
             explain(*arguments, **options)
+
+
+def test_a_penalty_is_no_sample():
+    w, b = Value(0.5, "w"), Value(0.1, "b")
+    loss = sum((w * x + b - y) ** 2 for x, y in [(1, 2), (2, 3)]) / 2 + 0.1 * w**2
+    assert re.search(
+        r"A: -1.4\s+B: -3.8\s+all else: 0.1", str(explain(loss, w, samples=["A", "B"]))
+    )
+
+
+def test_the_probabilities_of_two_rows_are_told_apart():
+    w, b = Value(0.5, "w"), Value(0.1, "b")
+    text = str(explain(ag.mean(nn.cross_entropy([w * x, b * x], y) for x, y in [(1, 0), (2, 1)])))
+    stated = re.findall(r"(?m)^ *(\S+) =", text)
+    assert {"p1[1]", "p1[2]", "y2[1]", "y2[2]"} <= set(stated) and len(set(stated)) == len(stated)
+
+
+def test_no_target_is_made_up():
+    assert "y" not in str(explain(ag.log_softmax([Value(1), Value(2)])[0]))
+    assert "= o − t =" in str(
+        explain(nn.binary_cross_entropy(Value(1).sigmoid().named("o"), Value(1, "t")))
+    )
+
+
+def test_the_key_says_where_a_gradient_stops():
+    assert "a ReLU that is off" in explain(nn.Neuron(1, weights=[1])([-1]) + 1).notes[0]

@@ -7,13 +7,13 @@ from functools import cached_property
 from math import isclose, isnan
 
 from autograd import table
-from autograd.graph import all_gradients
+from autograd.graph import all_gradients, ancestors
 from autograd.inspection import printing
 from autograd.inspection.language import Catalogue, Language
 from autograd.inspection.naming import SCALINGS, SUMS, Name, Names
 from autograd.inspection.printing import ATOM, Printed, digits, faithful, numeral
 from autograd.inspection.textbook import Probability, Textbook
-from autograd.inspection.views import Edge
+from autograd.inspection.views import Edge, View
 from autograd.nonfinite import nan_origin
 from autograd.value import Constant, Value, topological_order
 
@@ -89,20 +89,16 @@ class Account:
     def gradient_name(self, node: Value) -> Printed:
         return printing.partial(self.name(self.output), self.name(node), self.gradient.get(node, 0))
 
-    def factor_name(self, edge: Edge, others: Iterable[Value]) -> Printed:
-        """∂target/∂source, marked as direct if the source also acts through one of `others`."""
-        symbol, source = (
-            printing.partial(self.name(edge.target), self.name(edge.source)),
-            edge.source,
-        )
-        for other in others:
-            is_younger = other.serial > source.serial
-            if is_younger and source in set(
-                topological_order(other, lambda x: x.serial <= source.serial)
-            ):
-                whole, mark = symbol.within(ATOM), printing.words(self.say("direct"))
-                return Printed(f"{whole.text}_{mark.text}", f"{whole.latex}_{{{mark.latex}}}")
-        return symbol
+    def factor_name(self, edge: Edge, view: View) -> Printed:
+        """∂target/∂source, marked as direct if the source also acts through another shown node."""
+        source = edge.source
+        symbol = printing.partial(self.name(edge.target), self.name(source))
+        others = [x.source for x in view.edges(edge.target) if x.source.serial > source.serial]
+        behind = ancestors(others, lambda x: x.serial <= source.serial or x not in view.relevant)
+        if not any(node is source for node in behind):
+            return symbol
+        whole, mark = symbol.within(ATOM), printing.words(self.say("direct"))
+        return Printed(f"{whole.text}_{mark.text}", f"{whole.latex}_{{{mark.latex}}}")
 
     def formula(
         self,
@@ -122,7 +118,8 @@ class Account:
     def term(
         self, node: Value, numeric: bool, named: Container[Value] | None = None, depth: int = 0
     ) -> Printed:
-        is_named = node in self.steps if named is None else node in named or depth > DEEPEST_FORMULA
+        is_step_enough = named is None or depth > DEEPEST_FORMULA
+        is_named = node in (named or ()) or (is_step_enough and node in self.steps)
         if node.operation and not is_named:
             return self.formula(node, numeric, named, depth)
         return numeral(node.data) if numeric else self.name(node)
@@ -188,10 +185,14 @@ class Account:
             return None
         logs = {p: [x for x in self.users[p] if x.operation is table.log] for p in classes}
         weights = {p: -sum(self.gradient[x] for x in logs[p]) for p in classes}
-        if not (scale := sum(weights.values())):
+        if not (scale := sum(weights.values())) > 0:
             return None
-        target = Constant(weights.get(o, 0.0) / scale)
-        self.names.of[target] = Name(self.names.unused(label), self.names.of[o].tag)
+        number = weights.get(o, 0.0) / scale
+        # The user's own target, if it is a node, multiplies −log(o).
+        products = [y for log in logs.get(o, ()) for x in self.users[log] for y in self.users[x]]
+        own = (x for y in products for x in y.operands if x is not None and not x.operation)
+        target = next((x for x in own if isclose(x.data, number)), Constant(number))
+        self.names.of.setdefault(target, Name(self.names.unused(label), self.names.of[o].tag))
 
         def write(numeric: bool) -> Printed:
             return scale * (self.term(o, numeric, ALL) - self.term(target, numeric))
@@ -227,6 +228,9 @@ class Account:
         if changed := [x for x in copies if isinstance(x, Value) and x in self.names.of]:
             key = "changed" if len(changed) > 1 else "changed_alone"
             notes.insert(0, self.say(key, len(changed) - 1, name=self.name(changed[0]).text))
+        for node in self.nodes:
+            if node.op in ("sigmoid", "softmax") and node.data == 1:
+                return [*notes, self.say("rounds_to_one", name=self.name(node).text)]
         return notes
 
     def accumulation_notes(self, leaves: Iterable[Value]) -> list[str]:

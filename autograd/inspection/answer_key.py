@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from dataclasses import replace
+from itertools import islice
 
 from autograd import table
 from autograd.inspection.account import Account, distinct
 from autograd.inspection.equations import Block, equation
-from autograd.inspection.factors import Factors, symbolic
+from autograd.inspection.factors import FLAT, MOST_REASONS, Factors, symbolic
 from autograd.inspection.printing import (
     PRODUCT,
     Printed,
@@ -52,7 +53,7 @@ class AnswerKey:
             for x in dict.fromkeys(mentioned)
             if isinstance(x, Value) and x not in account.gradient
         ]
-        extra.sort(key=lambda x: account.names.of[x].label)
+        extra.sort(key=lambda x: [(len(part), part) for part in account.names.of[x]])
         given = [account.equation(x) for x in self.steps + extra if not x.operation]
         forward = sorted(inner + [x for x in extra if x.operation], key=_when_computed)
         sections = {
@@ -68,6 +69,13 @@ class AnswerKey:
                 Block(account.say(key), [x for forms in equations for x in equation(forms)])
             )
         return blocks
+
+    def notes(self) -> list[str]:
+        """Where a gradient vanishes, and how to read the shares."""
+        edges = [edge for node in self.steps if node.operation for edge in self.uses[node]]
+        reasons = filter(None, (self.factors.why_small(x) for x in edges if abs(x.factor) < FLAT))
+        is_batch = bool(self.account.names.row)
+        return [*islice(reasons, MOST_REASONS), *[self.account.say("braces")] * is_batch]
 
     def _gradient_of(self, node: Value) -> list[Printed]:
         account, edges = self.account, self.uses[node]

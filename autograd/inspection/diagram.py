@@ -15,7 +15,7 @@ PAPER, INK, MUTED, RULE = "#fcfbf8", "#1c2430", "#556070", "#8b95a5"
 INNER, LEAF, DATA = "#e9f0fa", "#ffffff", "#efede8"
 GRADIENT, PATH, PATH_FILL, ALARM, ALARM_FILL = "#17559c", "#b8430a", "#fff0df", "#b00030", "#ffe3e8"
 FONT, SMALL, NORMAL, LARGE = "Helvetica,Arial,Liberation Sans,sans-serif", 14, 17, 26
-LONGEST_FORMULA, LONGEST_IN_A_WORKSHEET = 48, 150
+LONGEST_FORMULA = 48
 WIDEST = 7  # A graph with more columns than this runs down the page instead.
 
 
@@ -68,11 +68,10 @@ def _stack_in_order(graph: graphviz.Digraph, scene: Scene) -> None:
 def heading(scene: Scene, box: Value) -> str:
     """The name of a box, and how it was computed if that is short enough."""
     account, longest = scene.account, LONGEST_FORMULA / (2.5 if scene.is_folded else 1)
-    longest = LONGEST_IN_A_WORKSHEET if scene.show == "given" else longest
     for named in (scene.labelled, scene.meaningful) if box.operation else ():
         formula = account.equation(box, named)[1]
         is_clear = named.issuperset(formula.mentions) and formula.mentions
-        if is_clear and len(formula.text) <= longest:
+        if is_clear and (len(formula.text) <= longest or scene.show == "given"):
             return f"{scene.names[box]} = {formula.text}"
     return scene.names[box]
 

@@ -17,7 +17,7 @@ from autograd.nonfinite import raise_on_nan
 from autograd.op import as_float
 from autograd.value import Value, topological_order
 
-MOST_NODES_IN_A_KEY = 5000
+MOST_IN_A_KEY = {"nodes": 5000, "classes": 200}
 
 
 @collector_paused()
@@ -42,12 +42,19 @@ def explain(
         raise ValueError(f"lr must be at least 0 and finite, got {lr}")
     if lr is not None and x is not None and x.operation:
         raise ValueError("only a leaf can be updated: leave out lr, or ask about a weight")
-    if x is None and (size := len(topological_order(y))) > MOST_NODES_IN_A_KEY:
-        raise ValueError(
-            f"a graph of {size:,} nodes is too large to write out whole (the limit is "
-            f"{MOST_NODES_IN_A_KEY:,}): ask about one of them, with explain(y, x)"
-        )
+    if x is None:
+        _check_size(topological_order(y))
     return Explanation(Account(y, x, samples, language), max_paths, lr)
+
+
+def _check_size(nodes: list[Value]) -> None:
+    classes = max(len(node.operands) if node.op == "normalizer" else 0 for node in nodes)
+    for what, size in ("nodes", len(nodes)), ("classes", classes):
+        if size > MOST_IN_A_KEY[what]:
+            raise ValueError(
+                f"{size:,} {what} are too many to write out whole (the limit is "
+                f"{MOST_IN_A_KEY[what]:,}): ask about one node, with explain(y, x)"
+            )
 
 
 class Explanation:
@@ -60,8 +67,9 @@ class Explanation:
         raise_on_nan(account.nodes, account.causes, weights)
         self.gradients = {str(account.names.of[w]): account.gradient.get(w, 0.0) for w in weights}
         if x is None:
-            blocks = AnswerKey(account).blocks()
-            self.notes = account.notes() + account.accumulation_notes(weights)
+            key = AnswerKey(account)
+            blocks = key.blocks()
+            self.notes = key.notes() + account.notes() + account.accumulation_notes(weights)
         else:
             one = OneGradient(account, x, max_paths)
             self.gradient, self.remainder, self.path_count = (

@@ -21,7 +21,7 @@ from autograd.inspection.printing import (
 from autograd.inspection.views import Edge, View, direct_edges
 from autograd.value import Value
 
-MOST_ROUTES, MOST_FACTORS = 8, 12
+MOST_ROUTES, MOST_FACTORS, MOST_REASONS = 8, 12, 3
 LONGEST_FORM = 160  # A longer way of writing a factor would not help anyone, and is left out.
 FLAT, TINY = 0.01, 1e-4
 
@@ -34,7 +34,7 @@ class Factors:
         self.routes, self.symbol = cache(self._routes), cache(self._symbol)
 
     def _symbol(self, edge: Edge) -> Printed:
-        return self.account.factor_name(edge, (x.source for x in self.view.edges(edge.target)))
+        return self.account.factor_name(edge, self.view)
 
     def formula(self, factor: Edge, numeric: bool = False) -> Printed:
         """Such as h·(1 − h) × x, or the same with numbers."""

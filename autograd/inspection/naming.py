@@ -7,8 +7,8 @@ from itertools import count
 from typing import NamedTuple
 
 from autograd import table
-from autograd.inspection.textbook import Probability
-from autograd.value import Value
+from autograd.inspection.textbook import Probability, Softmax
+from autograd.value import Value, topological_order
 
 SUMS = table.add, table.sub, table.total
 SCALINGS = table.mul, table.div, table.neg, table.identity
@@ -33,11 +33,16 @@ class Names:
             namesakes[node.label].append(node)
         groups = [group for label, group in namesakes.items() if label and len(group) > 1]
         self.samples = [] if samples is None else _checked(samples)
-        self.row = _rows(nodes, groups, len(self.samples))
+        softmaxes = _softmaxes(nodes)
+        self.row = _rows(nodes, groups + softmaxes, len(self.samples))
         self.samples = self.samples or [str(i + 1) for i in sorted(set(self.row.values()))]
-        self.has_numbered = bool(groups) and not self.row
+        self.has_numbered = bool(groups or softmaxes) and not self.row
 
         self.of = {node: Name(node.label, self.sample_of(node)) for node in nodes if node.label}
+        for group in softmaxes if not self.row else ():
+            number = {_family(node): str(i) for i, node in enumerate(group, 1)}
+            for node in [node for node in self.of if _family(node) in number]:
+                self.of[node] = Name(node.label, number[_family(node)])
         for group in groups:
             uses, seen = Counter(self.of[node] for node in group), Counter[Name]()
             for node in [node for node in group if uses[self.of[node]] > 1]:
@@ -91,6 +96,18 @@ class Names:
                 self.of.setdefault(x, Name(f"z_{label}", tag))
 
 
+def _family(node: Value) -> Softmax | None:
+    return node.operation.family if isinstance(node.operation, Probability) else None
+
+
+def _softmaxes(nodes: list[Value]) -> list[list[Value]]:
+    """One output of each, for softmaxes that would give their other outputs the same names."""
+    found: dict[str, dict[Softmax | None, Value]] = defaultdict(dict)
+    for node in [node for node in nodes if node.label and _family(node)]:
+        found[node.label.rstrip("0123456789")].setdefault(_family(node), node)
+    return [list(group.values()) for group in found.values() if len(group) > 1]
+
+
 def _checked(samples: Iterable[object]) -> list[str]:
     names = list(map(str, samples))
     if isinstance(samples, str) or not all(names) or len(set(names)) < max(len(names), 1):
@@ -109,7 +126,7 @@ def _rows(nodes: list[Value], groups: list[list[Value]], wanted: int) -> dict[Va
             later.add(node)
     # A row begins with the first nodes whose label comes again, or else is one term of the loss.
     firsts = [kept for group in groups if (kept := [x for x in group if x not in later])]
-    firsts = firsts or [_terms(nodes[-1])]
+    firsts = firsts or [_alike_terms(nodes[-1], wanted)]
     size = min(map(len, firsts))
     size = wanted if wanted and not size % wanted else size
     row = {x: i * size // len(group) for group in firsts for i, x in enumerate(group)}
@@ -128,6 +145,20 @@ def _rows(nodes: list[Value], groups: list[list[Value]], wanted: int) -> dict[Va
         for operand in node.operands:
             users[operand].add(row.get(node, MIXED))
     return {node: i for node, i in row.items() if i != MIXED and is_batch}
+
+
+def _alike_terms(y: Value, count: int) -> list[Value]:
+    """So many terms of a sum in the loss that are built alike, unlike a penalty beside them."""
+    sums, found = [_terms(y)], []
+    for terms in sums:
+        alike = defaultdict(list)
+        for term in terms:
+            alike[term.op, *(x.op for x in _values(term.operands))].append(term)
+        found += [group for group in alike.values() if len(group) == count]
+        sums += [inner for term in terms if len(sums) < 100 and len(inner := _terms(term)) > 1]
+        if found and len(alike) == 1:
+            break
+    return max(found, key=lambda group: len(topological_order(group[0])), default=[y])
 
 
 def _terms(y: Value) -> list[Value]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from autograd.graph import descendants
 from autograd.inspection.account import Account, distinct
 from autograd.inspection.equations import Block, Line, equation
-from autograd.inspection.factors import MOST_FACTORS, TINY, Factors
+from autograd.inspection.factors import MOST_FACTORS, MOST_REASONS, TINY, Factors
 from autograd.inspection.paths import Path, largest_paths
 from autograd.inspection.printing import (
     Printed,
@@ -19,7 +19,7 @@ from autograd.inspection.printing import (
 from autograd.inspection.views import Edge, direct_edges, labelled_view
 from autograd.value import Value
 
-MOST_OPENED, MOST_DEFINITIONS, MOST_SHARES, MOST_REASONS = 24, 24, 16, 3
+MOST_OPENED, MOST_DEFINITIONS, MOST_SHARES = 24, 24, 16
 
 
 class OneGradient:

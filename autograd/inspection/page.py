@@ -99,9 +99,8 @@ class _Story:
 
     def _locals(self, box: Value) -> list[str]:
         view, drawn = self.scene.whole, {edge.source for edge in self.arrows[box].values()}
-        others = [edge.source for edge in view.edges(box)]
         return [
-            f"{self.account.factor_name(edge, others).text} = {digits(edge.factor)}"
+            f"{self.account.factor_name(edge, view).text} = {digits(edge.factor)}"
             for edge in view.merged_edges(box)
             if edge.source in drawn
         ]

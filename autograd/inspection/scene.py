@@ -33,6 +33,8 @@ class Scene:
         # A softmax's scores get boxes, or every weight would seem to lead into every output.
         scores = {x for node in account.nodes if node.op == "softmax" for x in node.operands}
         self._always = self._ends | account.names.meaningful.intersection(scores)
+        if show == "given":  # A worksheet has to spell out every formula.
+            self._always |= account.steps - account.names.meaningful
         inner_labels = any(node.label and node.operation for node in account.nodes[:-1])
         self._named = view == "named" or (view == "auto" and inner_labels)
 

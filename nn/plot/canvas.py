@@ -19,7 +19,7 @@ JAPANESE_FONTS = [
 _named: WeakSet[Artist] = WeakSet()
 
 
-def axes(ax: Axes | None) -> Axes:
+def axes(ax: Axes | None, figsize: tuple[float, float] | None = None) -> Axes:
     if ax is not None:
         return ax
     try:
@@ -29,7 +29,7 @@ def axes(ax: Axes | None) -> Axes:
             "nn.plot needs matplotlib, which comes with the extra hanagrad[plot]: "
             'run pip install ".[plot]" in the hanagrad folder'
         ) from error
-    return pyplot.subplots(layout="constrained")[1]
+    return pyplot.subplots(figsize=figsize, layout="constrained")[1]
 
 
 def named(artist: Artist, label: object) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from textwrap import fill
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 COLORS = {1: "#17559c", -1: "#c8500a"}
-MOST_LINES = 20_000
+MOST_LINES, LONGEST_LINE = 20_000, 10
 MOST_NUMBERED = 9  # Weights between two columns; with more, their numbers would cover each other.
 
 
@@ -33,7 +34,7 @@ def network(model: Module, ax: Axes | None = None, sample: Sample | None = None)
         raise ValueError(
             f"{len(weights):,} weights are too many lines (limit {MOST_LINES:,}): use weight_tiles"
         )
-    ax, n_in = axes(ax), len(layers[0][0].w)
+    ax, n_in = axes(ax, figsize=(2.5 + 3 * min(len(layers), 4), 4.8)), len(layers[0][0].w)
     row = as_row([0.0] * n_in if sample is None else sample, model._input_names())
     names = row.names if isinstance(row, Row) and len(row) == n_in else None
     columns = [names or [f"x{i + 1}" for i in range(n_in)]]
@@ -52,11 +53,20 @@ def network(model: Module, ax: Axes | None = None, sample: Sample | None = None)
             inside = "\n".join(shown if is_beside else [label, *shown])
             _write(ax, inside, (k, ys[i]), size=10 if size > 30 else 9)
             if is_beside:
-                _write(ax, label, (k, ys[i]), (-size / 2 - 4, 0), ha="right", size=10)
+                _write(
+                    ax,
+                    fill(label, LONGEST_LINE),
+                    (k, ys[i]),
+                    (-size / 2 - 4, 0),
+                    ha="right",
+                    size=10,
+                )
             if k and is_small:
                 bias = _numbered(layers[k - 1][i].b)
                 _write(ax, bias, (k, ys[i]), (0, -size / 2 - 9), size=9, color="0.3")
-    room = 0.2 + 0.03 * len(layers) * max(map(len, columns[0])) * (names is not None)
+    room = 0.2 + 0.02 * len(layers) * min(max(map(len, columns[0])), LONGEST_LINE) * (
+        names is not None
+    )
     ax.set(xlim=(-room, len(layers) + 0.2), ylim=(0, 1))
     ax.set_axis_off()
     return finished(ax, loc="upper center", bbox_to_anchor=(0.5, 0), ncols=2, frameon=False)
@@ -82,11 +92,10 @@ def _draw_weights(
         ax.add_collection(LineCollection([ends for _, ends in own], **style))  # type: ignore[arg-type]
         named(ax.plot([], [], dashes, color=COLORS[sign])[0], f"{name} weight")
     for weight, (start, end) in lines if is_small else ():
-        # Lines cross in the middle, so each number sits on its own line before that.
-        color, along = (
-            COLORS[-1 if weight.data < 0 else 1],
-            0.33 if len(heights[int(end[0])]) > 1 else 0.5,
-        )
+        # Here the lines between two columns are evenly spaced, so each number has its own.
+        left, right = len(heights[int(start[0])]), len(heights[int(end[0])])
+        along = 1 / (left + 1) if left <= right else right / (right + 1)
+        color = COLORS[-1 if weight.data < 0 else 1]
         frame = {"boxstyle": "round,pad=0.25", "facecolor": "white", "edgecolor": color}
         _write(ax, _numbered(weight), start + along * (end - start), size=9, bbox=frame)
 

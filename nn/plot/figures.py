@@ -175,7 +175,13 @@ def paths(
         # Each step is a dot, so that crawling, sticking and overshooting look different.
         (line,) = ax.plot(across, up, linestyle=dashes, linewidth=1, marker=marker, markersize=3.5)
         ax.scatter(
-            across[-1], up[-1], 90, line.get_color(), marker=marker, edgecolors="white", zorder=3
+            across[-1],
+            up[-1],
+            90,
+            color=line.get_color(),
+            marker=marker,
+            edgecolors="white",
+            zorder=3,
         )
         named(line, name)
     return finished(ax, loc="best")
