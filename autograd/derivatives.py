@@ -29,15 +29,16 @@ def gradients(y: Value, xs: Iterable[Value], create_graph: bool = False) -> Iter
     xs = list(xs)
     for node in (y, *xs):
         require_value(node, "gradients")
-    found = (gradient_graph if create_graph else gradient_numbers)(y, {x.serial for x in xs})
+    found = (gradient_graph if create_graph else gradient_numbers)(
+        topological_order(y), {x.serial for x in xs}
+    )
     return [found.get(x.serial, Value(0.0) if create_graph else 0.0) for x in xs]
 
 
-def gradient_numbers(y: Value, wanted: Container[int]) -> dict[int, Scalar]:
-    """∂y/∂x by serial number, for the `wanted` that are behind `y`. The rest cost nothing."""
-    nodes = topological_order(y)
+def gradient_numbers(nodes: list[Value], wanted: Container[int]) -> dict[int, Scalar]:
+    """The gradient of the last of `nodes` by those of them that are `wanted`, by serial number."""
     found, causes = all_gradients(nodes, wanted)
-    if causes or isnan(y.data):
+    if causes or isnan(nodes[-1]._data):
         raise_on_nan(nodes, causes, [node for node in nodes if node.serial in wanted])
     return {node.serial: x for node, x in zip(nodes, found) if node.serial in wanted}
 
@@ -49,17 +50,17 @@ class _Terms(list[Scalar]):
         return self
 
 
-def gradient_graph(y: Value, wanted: Container[int]) -> dict[int, Scalar]:
+def gradient_graph(nodes: list[Value], wanted: Container[int]) -> dict[int, Scalar]:
     """Like `gradient_numbers`, with the table's formulas run on Values instead of floats."""
-    is_traced = bool(guard.get())
+    y, is_traced = nodes[-1], bool(guard.get())
     if not is_traced:
-        gradient_numbers(y, wanted)  # Raises if anything is NaN.
-    nodes = descendants(wanted, topological_order(y))
+        gradient_numbers(nodes, wanted)  # Raises if anything is NaN.
+    nodes = descendants(wanted, nodes)
     between, found = {node.serial for node in nodes}, {}
 
     def shares(node: Value, terms: _Terms | float) -> Iterator[tuple[Value, _Terms]]:
-        gradient = reduce(add, terms) if isinstance(terms, _Terms) else terms
-        if isinstance(terms, _Terms):
+        gradient: Scalar = terms if isinstance(terms, float) else reduce(add, terms)
+        if not isinstance(terms, float):
             terms.clear()  # Or the node would keep its gradient's graph alive.
         if node.serial in wanted:
             # Compiled code has to notice a NaN result too. And each gets a node of its own, since

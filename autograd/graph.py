@@ -27,9 +27,12 @@ def descendants(sources: Container[int], nodes: Iterable[Value]) -> list[Value]:
     """Those of `nodes`, which are in order, that are among the `sources` or depend on one."""
     found: dict[int, Value] = {}
     for node in nodes:
-        operands = node.operands if node.operation else ()
-        if node.serial in sources or any(x is not None and x.serial in found for x in operands):
+        if node.serial in sources:
             found[node.serial] = node
+        for operand in node.operands if node.operation else ():
+            if operand is not None and operand.serial in found:
+                found[node.serial] = node
+                break
     return list(found.values())
 
 

@@ -180,10 +180,14 @@ class Node(Symbol):
         return False
 
 
-def _compare(op: Op, *operands: Any) -> Any:
+def _compare(op: Op, a: Any, b: Any) -> Any:
     """A bool, except in a trace, where the answer is not known yet and is a node."""
-    if not all(isinstance(operand, (Node, *NUMBER_TYPES)) for operand in operands):
+    if not isinstance(a, _OPERANDS) or not isinstance(b, _OPERANDS):
         return NotImplemented
     if watching := guard.get():
-        return watching.undecided(op(*operands))
-    return op.forward(*Node._values_and_numbers(operands)[1])
+        return watching.undecided(op(a, b))
+    x = a._data if isinstance(a, Node) else float(a)
+    return op.forward(x, b._data if isinstance(b, Node) else float(b))
+
+
+_OPERANDS: Any = Node, *NUMBER_TYPES

@@ -39,8 +39,8 @@ sqrt = Unary("sqrt", "sqrt", math.sqrt, lambda x: 0.5 / sqrt(x + 0.0), pole=lamb
 # ---- Kinks and jumps. With `selects`, a slope of 0 means that the operand was not used.
 # A NaN fails every comparison, and so falls through to the result.
 
-relu = Unary("relu", "relu", lambda x: pick(x <= 0, 0.0, x), lambda x: pick(x > 0, 1.0, 0.0),
-             selects=True)
+relu = Unary("relu", "relu", lambda x: pick(x <= 0, 0.0, x), lambda x: (x > 0) * 1.0,
+             selects=True, printed=[lambda x, h: pick(x > 0, 1.0, 0.0)])
 absolute = Unary("abs", "abs", operator.abs, lambda x: pick(x > 0, 1.0, pick(x < 0, -1.0, 0.0)))
 leaky_relu = Binary("leaky_relu", "leaky_relu", lambda x, y: pick((x > 0) & (y == y), x, y * x),
                     lambda x, y: pick(x > 0, 1.0, y), lambda x, y: pick(x > 0, 0.0, x))

@@ -20,7 +20,7 @@ from autograd.graph import ancestors, as_value, read_data
 from autograd.node import serials
 from autograd.op import Array
 from autograd.ufuncs import ValueArray
-from autograd.value import Value
+from autograd.value import Value, topological_order
 
 # What a function gives, and so its derivative, depends on the numbers that it is called with.
 Function = Callable[..., Any]
@@ -58,28 +58,35 @@ def _differentiate(f: Function, x: object, detach: bool) -> tuple[object, object
     xs = [+item if isinstance(item, Value) else Value(item) for item in given]
     results, out_shape = flatten(call_on(f, xs, in_shape))
     ys = list(map(as_value, results))
-    is_nested = any(isinstance(item, Value) for item in given) or any(
-        oldest.serial < start for oldest in ancestors(ys, lambda node: node.serial < start)[:1]
-    )
-    if is_nested and (guard.get() or not detach):
-        values, matrix = np.fromiter(ys, object), _jacobian(ys, xs, as_values=True)
-        if detach:  # A trace has no floats to give, but these pass no gradient either.
-            values, matrix = table.detach(values), table.detach(matrix)
-    else:
+    is_nested = any(isinstance(item, Value) for item in given)
+    if guard.get():
+        is_nested = is_nested or any(x.serial < start for x in ancestors(ys))
+    matrix = None
+    if not is_nested or (detach and not guard.get()):
         context = copy_context()
         context.run(guard.set, None)  # Nothing in it can change, so nothing would be frozen.
-        values, matrix = read_data(ys), context.run(_jacobian, ys, xs, as_values=False)
+        matrix = context.run(
+            _jacobian, ys, xs, np.zeros((len(ys), len(xs))), 0 if detach else start
+        )
+    if matrix is not None:
+        return shaped(read_data(ys), out_shape), shaped(matrix, out_shape + in_shape)
+    values, zeros = np.fromiter(ys, object), np.full((len(ys), len(xs)), Value(0.0), object)
+    matrix = _jacobian(ys, xs, zeros, 0)
+    assert matrix is not None
+    if detach:  # A trace has no floats to give, but these pass no gradient either.
+        values, matrix = table.detach(values), table.detach(matrix)
     return shaped(values, out_shape), shaped(matrix, out_shape + in_shape)
 
 
-def _jacobian(ys: list[Value], xs: list[Value], as_values: bool) -> np.ndarray:
-    differentiate = gradient_graph if as_values else gradient_numbers
-    shape = len(ys), len(xs)
-    matrix: Array = np.full(shape, Value(0.0), object) if as_values else np.zeros(shape)
+def _jacobian(ys: list[Value], xs: list[Value], matrix: Array, start: int) -> Array | None:
+    """Fill `matrix`, of floats or of Values. Gives up on meeting a node older than `start`."""
+    differentiate = gradient_graph if matrix.dtype == object else gradient_numbers
     column = {x.serial: j for j, x in enumerate(xs)}
-    for i, y in enumerate(ys):
-        found = differentiate(y, column)
-        matrix[i, [column[serial] for serial in found]] = np.fromiter(found.values(), matrix.dtype)
+    for i, nodes in enumerate(map(topological_order, ys)):
+        if nodes[0].serial < start:
+            return None
+        for serial, gradient in differentiate(nodes, column).items():
+            matrix[i, column[serial]] = gradient
     return matrix
 
 

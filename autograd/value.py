@@ -83,11 +83,12 @@ class Value(Node):  # Node adds conveniences: .data, comparing, printing, copyin
 
     def _apply(self, op: Op, operands: Sequence[object]) -> Value:
         """What a row does when it is called on Values, as in exp(x) or dot(ws, xs)."""
-        values, numbers = self._values_and_numbers(operands)
         if type(op) is Op and len(operands) <= 2:
-            if values[0] is None:
-                return record(op, self, numbers[0], SWAP)
-            return record(op, self, operands[1] if len(operands) == 2 else ABSENT)
+            swap = operands[0] is not self
+            node = record(op, self, operands[not swap] if len(operands) == 2 else ABSENT, swap)
+            if node is not NotImplemented:
+                return node
+        values, numbers = self._values_and_numbers(operands)
         node = Wide(op.value(numbers))
         node.operation, node.operands, node._numbers = op, values, numbers
         return node

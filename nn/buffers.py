@@ -26,18 +26,21 @@ def places(model: Module) -> list[Place]:
     return found
 
 
-def buffers(model: Module) -> list[dict[str, Any]]:
+def buffers(held: list[Place]) -> list[dict[str, Any]]:
     """Each attribute or element that is plain data with a number in it, ready for JSON."""
     return [
         {"in": place.holder.path, "key": _encoded(place.key), "value": _encoded(place.item)}
-        for place in places(model)
-        if place.holder and _is_plain((place.key, place.item)) and _has_number(place.item)
+        for place in held
+        if place.holder
+        and _is_plain(place.item)
+        and _has_number(place.item)
+        and _is_plain(place.key)
     ]
 
 
-def restorer(model: Module, entries: list[dict[str, Any]]) -> Callable[[], None]:
+def restorer(held: list[Place], entries: list[dict[str, Any]]) -> Callable[[], None]:
     """Check the entries now, and give the function that puts them into the model."""
-    holders = {place.path: place for place in places(model)}
+    holders = {place.path: place for place in held}
     changes = []
     for entry in entries:
         holder, key = holders.get(entry["in"]), _decoded(entry["key"])
@@ -47,9 +50,9 @@ def restorer(model: Module, entries: list[dict[str, Any]]) -> Callable[[], None]
                 'or pass only the file\'s "weights" to load_state_dict'
             )
         item = _decoded(entry["value"])
-        table: Any = contents(holder.item).get(key)
-        is_table = _is_table(table) and isinstance(item, np.ndarray)
-        changes.append((holder, key, type(table)(item, *table.axes) if is_table else item))
+        frame: Any = contents(holder.item).get(key)
+        is_table = _is_table(frame) and isinstance(item, np.ndarray)
+        changes.append((holder, key, type(frame)(item, *frame.axes) if is_table else item))
 
     def restore() -> None:
         for holder, key, item in changes:

@@ -19,7 +19,7 @@ def column_names(data: object) -> Names:
     return list(map(str, data.columns)) if hasattr(data, "columns") else None
 
 
-def as_table(data: Any, name: str, columns: Names = None) -> np.ndarray:
+def as_matrix(data: Any, name: str, columns: Names = None) -> np.ndarray:
     """A 2-D array of finite numbers, one sample a row, with any named columns in this order."""
     order = _order(column_names(data), columns, name)
     if isinstance(data, Iterator):
@@ -27,21 +27,21 @@ def as_table(data: Any, name: str, columns: Names = None) -> np.ndarray:
     if isinstance(data, np.ndarray) and hasattr(data, "mask"):  # What it masks is missing.
         data = np.ma.filled(data.astype(float), np.nan)
     try:
-        table = np.asarray(data)
+        matrix = np.asarray(data)
     except ValueError:
         raise ValueError(_uneven_row(data, name)) from None
-    if table.ndim not in (1, 2):
-        got = f"shape {table.shape}" if table.ndim else type(data).__name__
+    if matrix.ndim not in (1, 2):
+        got = f"shape {matrix.shape}" if matrix.ndim else type(data).__name__
         raise ValueError(f"{name} must have one sample a row (1-D or 2-D), got {got}")
-    if not table.size:
-        raise ValueError(f"{name} has no {'columns' if len(table) else 'rows'}")
-    if table.dtype.kind not in "biuf":
-        table = _only_numbers(np.asarray(data, object), name)
-    table = table.reshape(len(table), -1)
-    if not np.isfinite([table.min(), table.max()]).all():
-        row, column = np.argwhere(~np.isfinite(table))[0]
-        raise ValueError(_bad_cell(name, row, column, float(table[row, column])))
-    return table if order is None else table[:, order]
+    if not matrix.size:
+        raise ValueError(f"{name} has no {'columns' if len(matrix) else 'rows'}")
+    if matrix.dtype.kind not in "biuf":
+        matrix = _only_numbers(np.asarray(data, object), name)
+    matrix = matrix.reshape(len(matrix), -1)
+    if not np.isfinite([matrix.min(), matrix.max()]).all():
+        row, column = np.argwhere(~np.isfinite(matrix))[0]
+        raise ValueError(_bad_cell(name, row, column, float(matrix[row, column])))
+    return matrix if order is None else matrix[:, order]
 
 
 class Row(list[Any]):
@@ -88,7 +88,7 @@ def as_sample(x: Sample, n_in: int, columns: Names = None) -> list[Any]:
 def as_samples(
     X: Any, y: Any, x_names: Names = None, y_names: Names = None, prefix: str = ""
 ) -> tuple[np.ndarray, np.ndarray]:
-    inputs, targets = as_table(X, prefix + "X", x_names), as_table(y, prefix + "y", y_names)
+    inputs, targets = as_matrix(X, prefix + "X", x_names), as_matrix(y, prefix + "y", y_names)
     if len(inputs) != len(targets):
         raise ValueError(f"{prefix}X has {len(inputs)} rows but {prefix}y has {len(targets)}")
     is_shuffled = hasattr(X, "axes") and hasattr(y, "axes") and not X.index.equals(y.index)

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from autograd import Value
 from autograd.graph import ancestors, descendants, read_data, write_data
 from nn.contents import Parts, Place, contents, holds_only_parameters, values_in, walk
-from nn.data import Data, Names, as_table
+from nn.data import Data, Names, as_matrix
 from nn.prediction import predict
 from nn.settings import Engine, check_engine
 
@@ -60,7 +60,7 @@ class Module:
     def predict(self, X: Data, engine: Engine = "auto") -> np.ndarray:
         """The output for each row of X: shape (n,) if the model has one output, else (n, k)."""
         check_engine(engine)
-        return predict(self, len(self.parameters()), as_table(X, "X", self._input_names()), engine)
+        return predict(self, len(self.parameters()), as_matrix(X, "X", self._input_names()), engine)
 
     def state_dict(self) -> dict[str, np.ndarray]:
         """A copy of the model's numbers. A Layer's have the shapes of `torch.nn.Linear`'s."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from autograd.table import sub
 from nn.contents import Parts
-from nn.data import Data, Row, Sample, as_sample, as_table, column_names
+from nn.data import Data, Row, Sample, as_matrix, as_sample, column_names
 from nn.module import Module
 
 
@@ -16,16 +16,16 @@ class Standardize(Module):
     _stored_elsewhere = "mean", "scale"
 
     def __init__(self, X: Data, scale: bool = True) -> None:
-        table = as_table(X, "X")
+        matrix = as_matrix(X, "X")
         # Rounding errors pile up, so a spread in the last two fifths of the digits is only noise.
-        noise = float(np.finfo(table.dtype if table.dtype.kind == "f" else float).eps) ** 0.6
-        table = np.ascontiguousarray(table, float)
+        noise = float(np.finfo(matrix.dtype if matrix.dtype.kind == "f" else float).eps) ** 0.6
+        matrix = np.ascontiguousarray(matrix, float)
         # Sums of huge numbers overflow, so work in units of a power of two, which costs no digits.
-        unit = np.ldexp(1.0, np.frexp(np.abs(table).max(axis=0))[1] - 1)
-        table = table / unit
-        constant = np.ptp(table, axis=0) < noise
-        self.mean = table.mean(axis=0).clip(table.min(axis=0), table.max(axis=0)) * unit
-        self.scale = np.where(constant | (not scale), 1.0, table.std(axis=0) * unit)
+        unit = np.ldexp(1.0, np.frexp(np.abs(matrix).max(axis=0))[1] - 1)
+        matrix = matrix / unit
+        constant = np.ptp(matrix, axis=0) < noise
+        self.mean = matrix.mean(axis=0).clip(matrix.min(axis=0), matrix.max(axis=0)) * unit
+        self.scale = np.where(constant | (not scale), 1.0, matrix.std(axis=0) * unit)
         self._remember_names(column_names(X), None)
 
     def __call__(self, x: Sample) -> list[Any]:

@@ -38,10 +38,10 @@ def save(model: Module, path: str | os.PathLike[str]) -> None:
         "architecture": architecture,
         "labels": [str(parameter.label) for parameter in parameters],
         "weights": {name: array.tolist() for name, array in state.items()},
-        "buffers": buffers(model),
+        "buffers": buffers(held := places(model)),
         "columns": {
             place.path: [place.item.input_names, place.item.output_names]
-            for place in _modules(model)
+            for place in _modules(held)
             if place.item.input_names or place.item.output_names
         },
     }
@@ -99,11 +99,11 @@ def _fill(model: Module, document: dict[str, Any]) -> Module:
     if document["version"] == 1:
         fill(slots(model, _contents_in_version_1), document["weights"])
         return model
-    restore_buffers = restorer(model, document["buffers"])
+    restore_buffers = restorer(held := places(model), document["buffers"])
     columns = {path: (x and list(x), y and list(y)) for path, (x, y) in document["columns"].items()}
     model.load_state_dict(document["weights"])
     restore_buffers()
-    for place in _modules(model):
+    for place in _modules(held):
         place.item._remember_names(*columns.get(place.path, (None, None)))
     return model
 
@@ -115,8 +115,8 @@ def _contents_in_version_1(item: object) -> Parts:
     return {} if isinstance(item, deque) else elements(item)
 
 
-def _modules(model: Module) -> list[Place]:
-    return [place for place in places(model) if isinstance(place.item, Module)]
+def _modules(held: list[Place]) -> list[Place]:
+    return [place for place in held if isinstance(place.item, Module)]
 
 
 def _describe(model: Any) -> dict[str, Any] | None:

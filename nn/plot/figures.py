@@ -12,7 +12,7 @@ from autograd import gradients, value_and_grad
 from autograd.graph import number_of, read_data
 from autograd.transforms import Function
 from nn.activations import Activation, activation_function
-from nn.data import Data, as_samples, as_table, column_names
+from nn.data import Data, as_matrix, as_samples, column_names
 from nn.layers import columns_of
 from nn.losses import Loss, mse
 from nn.module import Module
@@ -150,7 +150,7 @@ def paths(
 
     `f` takes a number, or a pair of numbers. `span` has a (low, high) to show for each of them.
     """
-    tracks = {name: as_table(points, f"the path {name!r}") for name, points in paths.items()}
+    tracks = {name: as_matrix(points, f"the path {name!r}") for name, points in paths.items()}
     if {track.shape[1] for track in tracks.values()} not in ({1}, {2}):
         raise ValueError("give one or more paths, all of numbers or all of pairs")
     ax, visited = axes(ax), np.vstack(list(tracks.values()))
