@@ -7,7 +7,7 @@ import numpy as np
 
 from autograd import table
 from autograd.freezing import guard
-from autograd.op import Symbol
+from autograd.op import Condition, Symbol
 
 
 def clip(x: float, low: float, high: float) -> float:
@@ -35,6 +35,8 @@ def apply(value: Any, ufunc: np.ufunc, method: str, *operands: Any, **options: A
         options["out"] = tuple(map(_plain, options["out"]))
     if guard.get():
         options.setdefault("dtype", object)  # Or NumPy would turn comparisons into bools.
+        if ufunc is np.add and method == "__call__" and all(map(_stands_for_bools, operands)):
+            ufunc = np.bitwise_or  # That is how NumPy adds bools.
     function = getattr(REPLACED.get(ufunc.__name__, ufunc), method)
     with np.errstate(all="ignore"):
         result = function(*map(_plain, operands), **options)
@@ -46,6 +48,12 @@ class ValueArray(np.ndarray):
     """An array of Values on which NumPy keeps to the table's rules for ties and NaN."""
 
     __array_ufunc__ = apply
+
+
+def _stands_for_bools(operand: object) -> bool:
+    cells = np.asarray(operand)
+    is_condition = (isinstance(getattr(x, "operation", None), Condition) for x in cells.flat)
+    return cells.dtype == bool or (cells.dtype == object and all(is_condition))
 
 
 def _plain(operand: object) -> object:

@@ -137,6 +137,8 @@ def record(op: Op, left: Any, right: Any = ABSENT, swap: bool = False) -> Value:
 
 def topological_order(y: Value, stop: Stop | None = None) -> list[Value]:
     """`y` and every node behind it, operands first. Nothing behind a `stop` node is listed."""
+    if not isinstance(y, Value):
+        raise TypeError(f"a graph ends in one Value, got {type(y).__name__}")
     nodes, pending, search = [], [y], object()
     with one_thread_at_a_time:
         while pending:  # A list of what is left to do cannot overflow, as recursion would.

@@ -136,6 +136,7 @@ def test_numpy_works_element_by_element():
         (lambda: math.exp(Value(1)), r"\.data"),
         (lambda: Value(1) + "2", "str"),
         (lambda: ag.total([Value(1), "2"]), "str"),
+        (lambda: ag.topological_order([Value(1)]), "one Value, got list"),
         (lambda: ag.exp(1, 2), "1 operand"),
         (lambda: setattr(Value(1), "data", Value(2)), r"\.data"),
     ],

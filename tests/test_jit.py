@@ -289,3 +289,7 @@ def test_keyword_arguments_and_pickling():
     assert [scaled(2, by=np.array([k])) for k in (3, 3, 4)] == [6, 6, 8]
     assert pickle.loads(pickle.dumps(scaled)) is scaled
     assert pickle.loads(pickle.dumps(jit(ag.total)))([1, 2]) == 3
+
+
+def test_arrays_of_conditions_add_as_numpys_bools_do():
+    assert_same(lambda x: (((x > 0) + (x > 1)) * x).sum() * (x > 0).sum(), [[2, 0.5], [-1, 3]])
