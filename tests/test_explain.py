@@ -318,3 +318,12 @@ def test_no_target_is_made_up():
 
 def test_the_key_says_where_a_gradient_stops():
     assert "a ReLU that is off" in explain(nn.Neuron(1, weights=[1])([-1]) + 1).notes[0]
+
+
+def test_a_node_from_elsewhere_has_a_name_of_its_own():
+    y = (Value(1, "x") * 2).named("y")
+    assert (
+        explain(y, Value(3)).notes
+        == explain(y, Value(3, "x")).notes
+        == ["y does not depend on x′."]
+    )

@@ -51,10 +51,7 @@ class Account:
                 "this node only serves a softmax's or a loss's accuracy: ask about its inputs"
             )
         stranger = Value(x.data)
-        is_namesake = x.label in self.names.taken
-        self.names.of[stranger] = Name(
-            self.names.unused(x.label or "x") if is_namesake else x.label
-        )
+        self.names.of[stranger] = Name(self.names.unused(x.label or "x"))
         return stranger
 
     @cached_property
