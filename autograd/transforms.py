@@ -58,9 +58,13 @@ def _differentiate(f: Function, x: object, detach: bool) -> tuple[object, object
     xs = [+item if isinstance(item, Value) else Value(item) for item in given]
     results, out_shape = flatten(call_on(f, xs, in_shape))
     ys = list(map(as_value, results))
+
+    def is_older(node: Value) -> bool:
+        return node.serial < start
+
     is_nested = any(isinstance(item, Value) for item in given)
     if guard.get():
-        is_nested = is_nested or any(x.serial < start for x in ancestors(ys))
+        is_nested = is_nested or any(map(is_older, ancestors(ys, is_older)))
     matrix = None
     if not is_nested or (detach and not guard.get()):
         context = copy_context()

@@ -254,7 +254,7 @@ def test_it_says_when_gradients_have_accumulated():
     for x in None, weights["w1"]:
         weights["w1"].grad = 0
         loss.backward()
-        assert x is None or explain(loss, x).notes == []
+        assert explain(loss, x).notes == []
         loss.backward()
         assert re.match("w1.grad holds 0.04294, not 0.02147.*zero_grad", explain(loss, x).notes[0])
 

@@ -1,7 +1,7 @@
 """One named, numbered account of a graph, from which text, picture and page are all made."""
 
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Container, Iterable
 from dataclasses import replace
 from functools import cached_property
 from math import isclose, isnan
@@ -53,6 +53,10 @@ class Account:
         stranger = Value(x.data)
         self.names.of[stranger] = Name(self.names.unused(x.label or "x"))
         return stranger
+
+    @property
+    def weights(self) -> list[Value]:
+        return [node for node in self.nodes if not node.operation and not node.is_constant]
 
     @cached_property
     def users(self) -> dict[Value, list[Value]]:
@@ -119,6 +123,9 @@ class Account:
         is_named = node in (named or ()) or (is_step_enough and node in self.steps)
         if node.operation and not is_named:
             return self.formula(node, numeric, named, depth)
+        return self._atom(node, numeric)
+
+    def _atom(self, node: Value, numeric: bool) -> Printed:
         return numeral(node.data) if numeric else self.name(node)
 
     def _terms(
@@ -141,7 +148,7 @@ class Account:
         node, op, i = edge.target, edge.target.operation, edge.operand or 0
         assert op
         if isinstance(op, Probability):
-            other = None if i == op.k else self.term(self.sibling(node, i), numeric, ALL)
+            other = None if i == op.k else self._atom(self.sibling(node, i), numeric)
             return printing.softmax_slope(self.term(node, numeric), other)
         if op in (table.dot, table.total):  # Each derivative is 1.0, or another operand.
             j = op.derivatives[0](range(len(node.operands)))[i]
@@ -167,11 +174,11 @@ class Account:
         forms = [self.formula(node, False, named) if symbolic is None else symbolic, numeric]
         return [self.title(node), *distinct([*forms, numeral(node.data)])]
 
-    def error_form(self, score: Value) -> tuple[Callable[[bool], Printed], Value] | None:
-        """o − y, and y, if that is the gradient of `score`: as it is under a cross-entropy."""
+    def error_form(self, score: Value) -> list[Printed | None]:
+        """o − y in names and in numbers, if a cross-entropy makes that the gradient of `score`."""
         outputs = self.users[score]
         if not outputs or (len(outputs) > 1 and outputs[0].op != "softmax"):
-            return None
+            return []
         o, op, label = outputs[0], outputs[0].operation, "y"
         if isinstance(op, Probability):
             k = next(k for k, x in enumerate(o.operands) if x is score)
@@ -179,11 +186,11 @@ class Account:
         elif op is table.sigmoid:
             classes = [o, *(x for x in self.users[o] if x.op == "sub" and x.numbers[0] == 1)]
         else:
-            return None
+            return []
         logs = {p: [x for x in self.users[p] if x.operation is table.log] for p in classes}
         weights = {p: -sum(self.gradient[x] for x in logs[p]) for p in classes}
         if not (scale := sum(weights.values())) > 0:
-            return None
+            return []
         number = weights.get(o, 0.0) / scale
         # The user's own target, if it is a node, multiplies −log(o).
         products = [y for log in logs.get(o, ()) for x in self.users[log] for y in self.users[x]]
@@ -192,10 +199,11 @@ class Account:
         self.names.of.setdefault(target, Name(self.names.unused(label), self.names.of[o].tag))
 
         def write(numeric: bool) -> Printed:
-            return scale * (self.term(o, numeric, ALL) - self.term(target, numeric))
+            return scale * (self._atom(o, numeric) - self._atom(target, numeric))
 
-        is_right = isclose(scale * (o.data - target.data), self.gradient[score], abs_tol=1e-15)
-        return (write, target) if is_right else None
+        gradient = self.gradient[score]
+        is_right = isclose(scale * (o.data - target.data), gradient, abs_tol=1e-15)
+        return [write(False), faithful(lambda: write(True), gradient)] if is_right else []
 
     def shares(self, x: Value, edges: Iterable[Edge]) -> dict[str, float]:
         """What each sample adds to the gradient of `x`, if several do. `edges` are its uses."""
@@ -239,14 +247,6 @@ class Account:
                     self.say("accumulated", name=name, held=held_text, gradient=digits(gradient))
                 ]
         return []
-
-
-class _Everything:
-    def __contains__(self, _: object) -> bool:
-        return True
-
-
-ALL = _Everything()
 
 
 def distinct(forms: Iterable[Printed | None]) -> list[Printed]:

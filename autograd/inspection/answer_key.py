@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 
 from autograd import table
 from autograd.inspection.account import Account, distinct
-from autograd.inspection.equations import Block, equation
+from autograd.inspection.equations import Block, block, equation
 from autograd.inspection.factors import FLAT, MOST_REASONS, Factors, symbolic
 from autograd.inspection.printing import (
     PRODUCT,
@@ -29,7 +30,6 @@ class AnswerKey:
         self.account, view = account, View(account.steps, account.gradient)
         self.factors = Factors(account, view)
         self.steps = [node for node in account.nodes if node in account.steps]
-        self.weights = [x for x in self.steps if not x.operation and not x.is_constant]
         self.uses: dict[Value, list[Edge]] = defaultdict(list)
         for edge in (edge for node in self.steps for edge in view.merged_edges(node)):
             self.uses[edge.source].append(edge)
@@ -45,7 +45,9 @@ class AnswerKey:
 
         by_row = sorted(inner[:-1], key=place)
         back = [self._gradient_of(node) for node in by_row]
-        weights = [self._gradient_of(node) for node in self.weights if node is not account.output]
+        weights = [
+            self._gradient_of(node) for node in account.weights if node is not account.output
+        ]
         # A softmax's other outputs and a cross-entropy's targets are no nodes of the graph.
         mentioned = (x for forms in back + weights for form in forms for x in form.mentions)
         extra = [
@@ -57,18 +59,12 @@ class AnswerKey:
         given = [account.equation(x) for x in self.steps + extra if not x.operation]
         forward = sorted(inner + [x for x in extra if x.operation], key=_when_computed)
         sections = {
+            "given": given,
             "forward": list(map(account.equation, forward)),
             "backward": [[account.gradient_name(account.output), numeral(1)], *back],
             "weights": weights,
         }
-        blocks = [
-            Block(account.say("given"), [line for forms in given for line in equation(forms)])
-        ]
-        for key, equations in sections.items():
-            blocks.append(
-                Block(account.say(key), [x for forms in equations for x in equation(forms)])
-            )
-        return blocks
+        return [block(account.say(key), equations) for key, equations in sections.items()]
 
     def notes(self) -> list[str]:
         """Where a gradient vanishes, and how to read the shares."""
@@ -100,7 +96,7 @@ class AnswerKey:
         if shares:
             forms.append(faithful(lambda: _labelled_sum(shares), number))
         if error := account.error_form(node):
-            forms[1:] = [error[0](False), faithful(lambda: error[0](True), number)]
+            forms[1:] = error
         return [account.gradient_name(node), *distinct([*forms, numeral(number)])]
 
 
@@ -108,19 +104,18 @@ def updates(account: Account, weights: list[Value], lr: float) -> tuple[Block, d
     """One step of gradient descent on `weights`, and what each of them becomes."""
     lines, results = [], {}
     for weight in weights:
-        gradient = account.gradient.get(weight, 0.0)
         rule = account.name(weight) - replace(words("η"), number=lr) * account.gradient_name(weight)
         results[weight] = new = rule.number
-
-        def numbers(old: float = weight.data, gradient: float = gradient) -> Printed:
-            change = product_of([numeral(lr), numeral(gradient)])
-            return written(
-                table.sub, [numeral(old, enough_digits(old, old - lr * gradient)), change]
-            )
-
-        forms = [rule, faithful(numbers, new), numeral(new, enough_digits(weight.data, new))]
+        precision = enough_digits(weight.data, new)
+        old, gradient = numeral(weight.data, precision), account.gradient.get(weight, 0.0)
+        worked = faithful(partial(_less_product, old, lr, gradient), new)
+        forms = [rule, worked, numeral(new, precision)]
         lines += equation([account.title(weight), *distinct(forms)], sign="←")
     return Block(account.say("update", rate=digits(lr)), lines), results
+
+
+def _less_product(first: Printed, a: float, b: float) -> Printed:
+    return written(table.sub, [first, product_of([numeral(a), numeral(b)])])
 
 
 def enough_digits(before: float, after: float) -> int:

@@ -41,6 +41,10 @@ def equation(forms: Sequence[Printed], sign: str = "=", stacked: bool = False) -
     return [Line(left, sign, lines[0].right), *lines[1:]]
 
 
+def block(heading: str, equations: Iterable[Sequence[Printed]]) -> Block:
+    return Block(heading, [line for forms in equations for line in equation(forms)])
+
+
 def as_text(blocks: Iterable[Block], notes: list[str]) -> str:
     parts = []
     for heading, lines in blocks:

@@ -62,8 +62,7 @@ class Explanation:
 
     def __init__(self, account: Account, max_paths: int, lr: float | None) -> None:
         x = account.asked
-        leaves = [node for node in account.nodes if not node.operation and not node.is_constant]
-        weights = leaves if x is None else [x]
+        weights = account.weights if x is None else [x]
         raise_on_nan(account.nodes, account.causes, weights)
         self.gradients = {str(account.names.of[w]): account.gradient.get(w, 0.0) for w in weights}
         if x is None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 
 from autograd.graph import descendants
 from autograd.inspection.account import Account, distinct
-from autograd.inspection.equations import Block, Line, equation
+from autograd.inspection.equations import Block, Line, block, equation
 from autograd.inspection.factors import MOST_FACTORS, MOST_REASONS, TINY, Factors
 from autograd.inspection.paths import Path, largest_paths
 from autograd.inspection.printing import (
@@ -40,14 +40,14 @@ class OneGradient:
     def blocks(self) -> list[Block]:
         account, x = self.account, self.x
         opened = [self.factors.opened(edge) for edge in self._edges[:MOST_OPENED]]
-        goal = self._chain_rule()
-        if self.path_count == 1 and len(opened) == 1:
-            goal, mentioned, opened = equation(opened[0]), opened[0], []
+        if self.path_count == 1 and len(opened) == 1:  # Then the one factor is the whole answer.
+            goal = equation(mentioned := opened.pop())
         else:
-            mentioned = []
-        scores = [z for z in self._between if z.operation or z is x]
-        errors = [forms for z in scores[-MOST_OPENED:] if (forms := self._error(z))]
-        opened += errors
+            goal, mentioned = self._chain_rule(), []
+        for score in [z for z in self._between if z.operation or z is x][-MOST_OPENED:]:
+            if error := account.error_form(score):
+                forms = distinct([*error, numeral(account.gradient[score])])
+                opened.append([account.gradient_name(score), *forms])
         defined = definitions(
             account, [*mentioned, *(form for forms in opened for form in forms[1:])]
         )
@@ -62,16 +62,9 @@ class OneGradient:
         return [
             Block("", goal),
             Block(account.say("shares"), [Line(words(a), ":", numeral(n)) for a, n in shares]),
-            Block("", [line for forms in opened for line in equation(forms)]),
-            Block("", [line for forms in defined for line in equation(forms)]),
+            block("", opened),
+            block("", defined),
         ]
-
-    def _error(self, score: Value) -> list[Printed]:
-        if not (found := self.account.error_form(score)):
-            return []
-        number, write = self.account.gradient[score], found[0]
-        forms = [write(False), faithful(lambda: write(True), number), numeral(number)]
-        return [self.account.gradient_name(score), *distinct(forms)]
 
     def _place(self, path: Path) -> int:
         """Paths are written row by row."""
