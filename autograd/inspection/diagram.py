@@ -28,7 +28,7 @@ def diagram(scene: Scene) -> graphviz.Digraph:
         fontname=FONT,
         pad="0.35",
         nodesep="0.22",
-        ranksep="1.3" if scene.is_network else "0.5",
+        ranksep="1.3" if scene.is_network else "0.7",
         splines="line" if scene.is_network else "spline",
         labelloc="t",
         label=_header(scene),
