@@ -92,10 +92,14 @@ class Care(Generic[N]):
     def _meets_constant_zero(self, node: N) -> list[bool]:
         pairs = zip(node.operands, node.numbers)
         zeros = [n == 0 and (x is None or x.serial not in self._varying) for x, n in pairs]
-        if node.operation is dot:  # Its derivatives are each operand's partner, or 1.0 for a bias.
-            return [partner is True for partner in dot.derivatives[0](zeros)]
-        is_pair = len(zeros) == 2 and type(node.operation) is Op
-        return zeros[::-1] if is_pair else [False] * len(zeros)
+        return [j is not None and zeros[j] for j in partners(node.operation, len(zeros))]
+
+
+def partners(op: Op | None, count: int) -> list[int | None]:
+    """For each operand, the one that it is paired with, if any."""
+    if op is dot:  # Its derivatives are each operand's partner, or 1.0 for a bias.
+        return [j if type(j) is int else None for j in dot.derivatives[0](range(count))]
+    return [1, 0] if count == 2 and type(op) is Op else [None] * count
 
 
 def raise_on_nan(nodes: Sequence[N], causes: Causes[N], wanted: Sequence[N] = ()) -> None:

@@ -1,15 +1,18 @@
 """Regenerate the gallery's pictures and the table on the operations page."""
 
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
+
 import autograd
+import nn
 from autograd import table
 from autograd.inspection.printing import local_form, name, softmax_slope, sum_of, written
 from autograd.op import Variadic
-from nn import MLP, mse
 
 DOCS = Path(__file__).parent
 OPERATORS = ["add", "sub", "mul", "div", "pow", "neg", "abs"]
@@ -51,12 +54,28 @@ def draw_gallery():
         gallery / "worksheet_ja.svg",
     ]:
         page.unlink()
-    model = MLP(3, [4, 4, 1], "tanh", seed=0)
-    autograd.draw(mse(model([0.5, -1, 2]), 1), wrt=model.parameters()[0]).save(
+    model = nn.MLP(3, [4, 4, 1], "tanh", seed=0)
+    autograd.draw(nn.mse(model([0.5, -1, 2]), 1), wrt=model.parameters()[0]).save(
         gallery / "folded.svg"
     )
+
+
+def photograph_the_playground():
+    from playwright.sync_api import sync_playwright
+
+    X = np.random.default_rng(0).uniform(-1, 1, (200, 2))
+    model, y = nn.MLP(2, [6, 1], "tanh", "sigmoid", seed=0), np.hypot(*X.T) < 0.7
+    optimizer = nn.Adam(model.parameters(), lr=0.03)
+    page = nn.playground(model, X, y, loss=nn.binary_cross_entropy, optimizer=optimizer)
+    with sync_playwright() as playwright:
+        tab = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        tab.set_content(page.html)
+        for _ in range(80):
+            tab.keyboard.press("ArrowRight")
+        tab.screenshot(path=DOCS / "gallery" / "playground.png")
 
 
 if __name__ == "__main__":
     (DOCS / "operations.md").write_text(operations_page(), "utf-8")
     draw_gallery()
+    photograph_the_playground()

@@ -5,7 +5,7 @@ import random
 from common import output_folder
 
 from autograd import draw, explain
-from nn import MLP, SGD, Sequential, Standardize, fit, mse
+from nn import MLP, SGD, Sequential, Standardize, fit, mse, playground
 
 out = output_folder(__doc__)
 
@@ -51,10 +51,13 @@ random.seed(SEED)
 for parameter in network.parameters():
     parameter.data = random.gauss(0, 1)
 model = Sequential(Standardize(X, scale=False), network)
-history = fit(model, X, y, optimizer=SGD(model.parameters(), lr=0.1), epochs=1000, batch_size=1)
+descent = {"optimizer": SGD(model.parameters(), lr=0.1), "batch_size": 1}
+playground(model, X, y, samples=people, **descent).save(out / "playground.html")
+history = fit(model, X, y, epochs=1000, **descent)
 akira, yuki = model.predict([(51, 167), (76, 175)])
 
 print(f"== Training on {', '.join(people)} ==\n")
 print(f"The loss went from {history.loss[0]:.4f} to {history.loss[-1]:.4f} in 1,000 epochs.")
 print(f"Akira (51 kg, 167 cm): {akira:.2f}\nYuki  (76 kg, 175 cm): {yuki:.2f}")
 print(f"The seed is fixed at {SEED}. Four samples are few: some seeds get one of the two wrong.")
+print(f"Watch it train, and ask why a weight moves, in {out / 'playground.html'}")

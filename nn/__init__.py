@@ -1,5 +1,7 @@
 """Neural networks made of Values: layers, losses, optimizers and training."""
 
+from typing import TYPE_CHECKING
+
 from nn import plot
 from nn.layers import MLP, Layer, Neuron, Sequential
 from nn.losses import binary_cross_entropy, cross_entropy, hinge, mse
@@ -11,10 +13,23 @@ from nn.storage import load, save
 from nn.training.epochs import History
 from nn.training.fit import fit
 
+if TYPE_CHECKING:
+    from nn.live.playground import playground
+else:
+
+    def __getattr__(name: str) -> object:
+        """Load `playground` on first use, which keeps importing quick."""
+        if name != "playground":
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from nn.live.playground import playground
+
+        return playground
+
+
 __all__ = [
     "Module", "Neuron", "Layer", "MLP", "Sequential", "Standardize",
     "mse", "hinge", "binary_cross_entropy", "cross_entropy",
     "Optimizer", "SGD", "Momentum", "Adagrad", "RMSProp", "Adadelta", "Adam",
     "step_decay", "exponential_decay", "cosine_decay",
-    "fit", "History", "save", "load", "plot",
+    "fit", "History", "save", "load", "plot", "playground",
 ]  # fmt: skip

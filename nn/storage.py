@@ -25,6 +25,11 @@ def save(model: Module, path: str | os.PathLike[str]) -> None:
     """Write the model to `path`. If anything goes wrong, a file already there stays as it was."""
     if not isinstance(model, Module):
         raise TypeError(f"save(model, path) needs a Module, got {type(model).__name__}")
+    _write_atomically(Path(path).resolve(), json.dumps(document_of(model)) + "\n")
+
+
+def document_of(model: Module) -> dict[str, Any]:
+    """What the model's file holds."""
     state, parameters = model.state_dict(), model.parameters()
     for name, array in state.items():
         if not np.isfinite(array).all():
@@ -32,7 +37,7 @@ def save(model: Module, path: str | os.PathLike[str]) -> None:
     architecture = _describe(model)
     if architecture and _count(architecture, only_parameters=True) != len(parameters):
         architecture = None  # Weights are shared or added, which a rebuilt model would not have.
-    document = {
+    return {
         "format": FORMAT,
         "version": VERSION,
         "architecture": architecture,
@@ -45,7 +50,6 @@ def save(model: Module, path: str | os.PathLike[str]) -> None:
             if place.item.input_names or place.item.output_names
         },
     }
-    _write_atomically(Path(path).resolve(), json.dumps(document) + "\n")
 
 
 def load(path: str | os.PathLike[str], into: Module | None = None) -> Any:

@@ -1,3 +1,5 @@
+import shutil
+
 import matplotlib
 import numpy as np
 import pytest
@@ -40,3 +42,38 @@ def no_eager_rescue(request, monkeypatch):
     columns = checked(prediction.evaluate_columns, lambda outputs: np.isnan(outputs).any())
     monkeypatch.setattr(prediction, "evaluate_columns", columns)
     monkeypatch.setattr(CompiledEngine, "_redo_eagerly", lambda *_: pytest.fail("a step gave NaN"))
+
+
+@pytest.fixture(scope="module", params=["chromium", "firefox"])
+def browser(request):
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        if request.param == "chromium":
+            yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        else:
+            path = shutil.which("firefox-esr") or shutil.which("firefox")
+            yield playwright.firefox.launch(channel="moz-firefox", executable_path=path)
+
+
+@pytest.fixture
+def show(browser, tmp_path):
+    """Opens a page. It must make no request, log nothing, and fit the window's width."""
+    tab, trouble, paths = browser.new_page(), [], []
+    tab.set_default_timeout(5000)
+    tab.on("console", lambda message: trouble.append(message.text))
+    tab.on("pageerror", lambda error: trouble.append(error.stack or error.message))
+    tab.on("request", lambda sent: sent.url in paths or trouble.append(sent.url))
+
+    def open_page(page, size=(1280, 720)):
+        page.save(path := tmp_path / f"{len(paths)}.html")
+        paths.append(path.as_uri())
+        tab.set_viewport_size(dict(zip(["width", "height"], size)))
+        tab.goto(path.as_uri())
+        assert trouble == []
+        return tab
+
+    yield open_page
+    assert tab.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    tab.close()
+    assert trouble == []

@@ -109,3 +109,29 @@ def run_python(script, *arguments, **options):
 
 AWKWARD_LABELS = ["x<y", "a|b", "<f> <g>", "l1:w", r"\nu", '"', "</script>", "花子", "end\\"]
 AWKWARD_LABELS += [r"\N", "&lt;", "]", "$x", "<!--"]
+SCREENS = {"projector": (1280, 720), "phone": (375, 700)}
+
+
+def tab_stops(page, count):
+    """The id of each control that so many presses of Tab come to."""
+    stops = []
+    for _ in range(count):
+        page.keyboard.press("Tab")
+        stops.append(page.evaluate("document.activeElement.id"))
+    return stops
+
+
+def tab_to(page, name):
+    for _ in range(80):
+        if page.evaluate("document.activeElement.id") == name:
+            return
+        is_ahead = page.evaluate(
+            "id => document.activeElement.compareDocumentPosition(document.getElementById(id)) & 4",
+            name,
+        )
+        page.keyboard.press("Tab" if is_ahead else "Shift+Tab")
+    pytest.fail(f"the keyboard cannot reach {name}")
+
+
+def lines_of(page, selector):
+    return [x.replace("\xa0", " ") for x in page.locator(f"{selector} p").all_text_contents()]

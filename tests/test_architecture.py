@@ -19,7 +19,7 @@ LAYERS = [
     "autograd: purity compilation inspection __init__",
     "nn: activations settings data samples prediction optimizers contents module",
     "nn: layers standardize buffers losses schedules",
-    "nn: training storage plot __init__",
+    "nn: training storage plot live __init__",
 ]
 TREES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts): ast.parse(path.read_bytes())

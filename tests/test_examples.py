@@ -32,7 +32,7 @@ def test_hanako(example):
     assert example.gradients == close([0.0214695352658, 3.31441411995e-5])
     assert example.estimates == close(example.gradients, 1e-5)
     assert (example.akira, example.yuki) == pytest.approx((0.96, 0.04), abs=0.02)
-    assert len(list(example.out.iterdir())) == 4
+    assert len(list(example.out.iterdir())) == 5
 
 
 def test_neuron(example):

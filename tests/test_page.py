@@ -1,105 +1,304 @@
-import shutil
+"""The step-through page, used with a mouse and a keyboard."""
+
+import math
+import re
 
 import pytest
-from support import AWKWARD_LABELS, hanako
+from support import AWKWARD_LABELS, SCREENS, erf, hanako, lines_of, tab_stops, tab_to
 
+import autograd as ag
+import nn
 from autograd import Value, draw, total
 
 pytestmark = pytest.mark.browser
 
 
-@pytest.fixture(scope="module")
-def browser():
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
-
-
-@pytest.fixture(params=[(1366, 768), (375, 700)], ids=["laptop", "phone"])
-def show(request, browser, tmp_path):
-    page = browser.new_page(viewport=dict(zip(["width", "height"], request.param)))
-    path, trouble = tmp_path / "page.html", []
-    page.on("console", lambda message: trouble.append(message.text))
-    page.on("pageerror", trouble.append)
-    page.on("request", lambda sent: sent.url == path.as_uri() or trouble.append(sent.url))
-
-    def open_page(picture):
-        picture.save(path)
-        page.goto(path.as_uri())
-        return page
-
-    yield open_page
-    assert page.evaluate("document.documentElement.scrollWidth") <= request.param[0]
-    assert trouble == []
-    page.close()
+def hanako_page(**options):
+    loss, weights = hanako()
+    return draw(loss, wrt=weights["w1"], **options)
 
 
 @pytest.fixture
 def page(show):
-    loss, weights = hanako()
-    return show(draw(loss, wrt=weights["w1"]))
+    return show(hanako_page())
 
 
 def box(page, name):
-    return page.get_by_role("button", name=name, exact=True)
+    return page.locator("svg").get_by_role("button", name=name, exact=True)
 
 
 def numbers(page, name):
-    return [text.strip() for text in box(page, name).locator("a text").all_text_contents()]
+    return [text.strip() for text in box(page, name).locator("g text").all_text_contents()]
+
+
+def step_to(page, title):
+    while title not in page.inner_text("#step h2"):
+        assert page.is_enabled("#next")
+        page.keyboard.press("ArrowRight")
+
+
+def find(page, name):
+    page.fill("#find", name)
+    page.keyboard.press("Enter")
+    assert page.inner_text("#name") == name
+
+
+def drag(page, name, dx):
+    outline = box(page, name).bounding_box()
+    x, y = outline["x"] + outline["width"] / 2, outline["y"] + outline["height"] / 2
+    page.mouse.move(round(x), round(y))
+    page.mouse.down()
+    page.mouse.move(round(x) + dx, round(y), steps=2)
+    page.mouse.up()
 
 
 def test_stepping_to_hanakos_gradient(page):
     assert numbers(page, "h1") == ["?", "?"]
     page.click("#next")
     assert numbers(page, "h1") == ["0.04743", "?"]
-    assert "h1 = σ(1·(-2) + 1·(-1) + 0)" in page.inner_text("#step")
+    assert "= σ(1·(-2) + 1·(-1) + 0) = 0.04743" in lines_of(page, "#step")[0]
     x1 = []
     while "through h1" not in page.inner_text("#step"):
-        assert page.is_enabled("#next")
         page.keyboard.press("ArrowRight")
         x1.append(numbers(page, "x1")[1])
     assert list(dict.fromkeys(x1)) == ["?", "0", "-0.01073", "-0.02147"]
-    assert "∂L/∂w1 so far: 0 + (-0.2376) × (-0.09035) = 0.02147" in page.inner_text("#step")
+    assert lines_of(page, "#step")[1:3] == [
+        "∂h1/∂w1 = h1·(1 − h1) × x1 = 0.04743·(1 − 0.04743) × (-2) = -0.09035",
+        "∂L/∂w1 so far = 0 + (-0.2376) × (-0.09035) = 0.02147",
+    ]
     assert numbers(page, "w1") == ["1", "0.02147"]
     page.keyboard.press("ArrowLeft")
     assert numbers(page, "w1") == ["1", "0"]
 
 
-def test_playing_runs_to_the_end(page):
-    page.clock.install()
-    page.click("#play")
-    page.clock.run_for(60_000)
-    assert page.is_disabled("#next") and page.inner_text("#play") == "Play"
+@pytest.mark.parametrize("selected", ["w1", "h1", "z_h1", "o1"])
+def test_no_answer_shows_before_its_step(page, selected):
+    firsts = {"0.04743": "compute h1", "0.5237": "compute o1", "-0.9526": "through L"}
+    firsts |= {"0.2494": "through o1", "-0.09035": "through h2"}
+    shown = "document.title + [...document.body.children].slice(0, 4).map(x => x.outerHTML)"
+    find(page, selected)
+    for number, title in firsts.items():
+        step_to(page, title)
+        page.keyboard.press("ArrowLeft")
+        assert number not in page.evaluate(shown)
+        assert page.inner_text("#goal") == "∂L/∂w1 = ?"
+        page.keyboard.press("ArrowRight")
+        assert number in page.evaluate(shown)
+    page.keyboard.press("ArrowRight")
+    assert page.inner_text("#goal") == "∂L/∂w1 = 0.02147"
 
 
-def test_clicking_a_box(page):
-    page.click("#zoom-fit")
+def test_the_details_agree_with_the_step(page):
     box(page, "x1").click()
-    details = page.inner_text("#details")
-    assert "from h2: (-0.2376) × 0.04518 = -0.01073" in details
-    assert "L ← o1 ← h1 ← x1: (-0.9526) × 0.2494 × 0.04518 = -0.01073" in details
-    box(page, "o1").click()
-    assert "∂o1/∂h1 = 0.2494" in page.inner_text("#details")
+    assert lines_of(page, "#working") == ["∂L/∂x1 = ?"]
+    step_to(page, "through h2")
+    share = "from h2: (-0.2376) × 0.04518 = -0.01073"
+    assert lines_of(page, "#working") == [share, "∂L/∂x1 so far = -0.01073"]
+    page.keyboard.press("End")
+    assert "∂L/∂x1 = -0.02147" in lines_of(page, "#working")
+    page.keyboard.press("Escape")
+    assert page.is_hidden("#details") and not page.locator(".selected").count()
+
+
+def test_a_vanishing_gradient_gets_its_reason(show):
+    loss, weights = hanako((-3.75, -6.5))
+    page = show(draw(loss, wrt=weights["w1"]))
+    step_to(page, "through h1")
+    assert "a saturated sigmoid, whose slope at -10.25 is 3.536e-05" in page.inner_text("#step")
+
+
+def test_samples_are_told_apart(show):
+    w = Value(3, "w")
+    loss = total(((w * x).named("p") - 1) ** 2 for x in (1, 2))
+    page = show(draw(loss, wrt=w, samples=["Hanako", "Taro"]))
+    step_to(page, "through p[Taro]")
+    page.keyboard.press("End")
+    box(page, "w").click()
+    assert {"Hanako: 4", "Taro: 20"} <= set(lines_of(page, "#working"))
+
+
+def test_typing_over_a_leaf_and_going_back(page):
+    page.keyboard.press("End")
+    for name, text in ("x1", "-3.75"), ("x2", "-6.5"):
+        box(page, name).dblclick()
+        page.keyboard.type(text)
+    assert page.inner_text("#goal") == "∂L/∂w1 = 3.314e-05"
+    assert numbers(page, "h1")[0] == "3.536e-05"
+    assert " -0.0001326" in page.text_content("svg").replace("\xa0", " ")
+    page.keyboard.type("x")
+    assert page.get_attribute("#number", "aria-invalid") == "true"
+    assert numbers(page, "x2")[0] == "-6.5"
+    page.click("#reset")
+    assert page.inner_text("#goal") == "∂L/∂w1 = 0.02147" and page.is_disabled("#reset")
+
+
+def test_dragging_a_leaf_changes_it_and_a_slip_is_still_a_tap(page):
+    drag(page, "w1", 50)
+    assert numbers(page, "w1")[0] == "1.5"
+    drag(page, "w2", 7)
+    assert page.inner_text("#name") == "w2" and numbers(page, "w2")[0] == "1"
+
+
+def test_one_step_of_descent(page):
+    page.click("#descend")
+    assert lines_of(page, "#updates")[0] == "w1 ← w1 − η·∂L/∂w1 = 1 − 0.1 × 0.02147 = 0.9979"
+    assert lines_of(page, "#effect") == ["On the same graph, L goes from 0.2269 to 0.2211."]
+    assert "slope 0.02147" in page.inner_text("#caption")
+    assert page.evaluate("graph.values[graph.output]") == pytest.approx(0.221096646453)
+    page.fill("#rate", "-1")
+    assert page.is_disabled("#descend")
+
+
+def test_a_step_that_is_too_long_or_not_finite_is_said(show):
+    x = Value(1, "x")
+    page = show(draw(x**2))
+    page.fill("#rate", "2")
+    page.click("#descend")
+    assert "the step was too long" in page.inner_text("#effect")
+    page.fill("#rate", "1e308")
+    page.click("#descend")
+    assert "no weight was changed" in page.inner_text("#effect") and numbers(page, "x")[0] == "-3"
+
+
+def test_a_nan_is_traced_as_it_comes_and_goes(show):
+    x = Value(-1, "x")
+    page = show(draw(ag.log(x).named("h") * 2))
+    page.keyboard.press("End")
+    assert "The NaN begins at h = log(x) = log(-1)" in page.inner_text("#step")
+    box(page, "x").dblclick()
+    page.keyboard.type("4")
+    assert "NaN" not in page.inner_text("#step") + page.text_content("svg")
+    assert numbers(page, "x") == ["4", "0.5"]
+
+
+def test_folded_nodes_are_reached_by_name_and_by_links(show):
+    model = nn.MLP(3, [12, 12, 1], "tanh", seed=0)
+    loss = nn.mse(model([0.5, -1, 2]), 1)
+    page = show(draw(loss, wrt=model.parameters()[0]))
+    loss.backward()
+    page.keyboard.press("End")
+    find(page, "w20")
+    assert f"∂L/∂w20 = {model.named_parameters()['w20'].grad:.4g}" in lines_of(page, "#working")
+    for name in "z_h7", "h7", "z_h7", "x2":
+        page.locator("#neighbours").get_by_role("button", name=name, exact=True).click()
+        assert page.inner_text("#name") == name
+    page.fill("#find", "nothing")
+    assert "No node" in page.inner_text("#found")
+
+
+def test_the_steps_of_a_folded_picture_add_up(show):
+    model = nn.MLP(3, [8, 8, 8, 8, 1], "tanh", seed=0)
+    page = show(draw(nn.mse(model([0.5, -1, 2]), 1), wrt=model.parameters()[0]))
+    sums = {}
+    while page.is_enabled("#next"):
+        page.keyboard.press("ArrowRight")
+        for line in lines_of(page, "#step"):
+            sums |= {line.split()[0]: line.split()[-1]} if "so far" in line else {}
+    assert set(sums) >= {"∂L/∂o1", "∂L/∂h1", "∂L/∂w1"}
+    assert sums == {name: numbers(page, name.removeprefix("∂L/∂"))[1] for name in sums}
+
+
+def test_a_python_only_primitive_steps_but_cannot_be_edited(show):
+    x = Value(0.5, "x")
+    page = show(draw(erf(x).named("h") * 2, wrt=x))
+    page.keyboard.press("End")
+    assert numbers(page, "x") == ["0.5", f"{4 / math.sqrt(math.pi) * math.exp(-0.25):.4g}"]
+    box(page, "x").dblclick()
+    assert page.is_hidden("#number") and page.is_hidden("#descend")
+    assert "only Python can compute gauss_erf" in page.inner_text("#legend")
+
+
+def test_a_worksheet_and_a_forward_page_keep_their_secrets(show):
+    page = show(hanako_page(show="given"))
+    box(page, "h1").click()
+    assert lines_of(page, "#working") == ["h1 = σ(w1·x1 + w2·x2 + b1)"]
+    assert page.is_disabled("#next") and "0.047" not in page.content()
+    page = show(hanako_page(show="values"))
+    page.keyboard.press("End")
+    box(page, "h1").click()
+    assert page.inner_text("#goal") == "L = 0.2269" and "∂" not in page.inner_text("body")
+
+
+def test_keys_reach_every_control(page):
+    page.keyboard.press("ArrowRight")
+    boxes = [f"n{i}" for i in range(15)]
+    controls = ["rate", "descend", "zoom-in", "zoom-out", "zoom-fit", "theme"]
+    stops = tab_stops(page, 27)
+    assert stops == ["first", "previous", "play", "next", "last", *boxes, *controls, "find"]
+    tab_to(page, "n0")
+    page.keyboard.press("Enter")
+    page.keyboard.type("2")
+    page.keyboard.press("Tab")
+    page.keyboard.press("ArrowRight")
+    assert numbers(page, "w1")[0] == "2.01" and page.inner_text("#counter").startswith("2 /")
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    assert page.inner_text("#name") == "z_h1"
+    for name in "close", "descend", "reset", "theme":
+        tab_to(page, name)
+        page.keyboard.press("Enter")
+    assert page.is_hidden("#details") and numbers(page, "w1") == ["1", "0.02147"]
+    assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(20, 24, 30)"
+
+
+def test_after_a_click_space_plays_and_the_browser_keeps_its_keys(page):
+    page.click("#next")
+    page.keyboard.press(" ")
+    assert page.inner_text("#play") == "Pause"
+    page.wait_for_selector("#counter:has-text('4 /')")
+    page.keyboard.press(" ")
+    assert page.inner_text("#play") == "Play"
+    box(page, "h1").click()
+    page.evaluate("""window.taken = []; addEventListener("keydown", (event) => {
+        taken.push(event.defaultPrevented); event.preventDefault(); })""")
+    for key in "F5", "Control+f", "Tab":
+        page.keyboard.press(key)
+    assert page.evaluate("taken") == [False] * 4
 
 
 def test_panning_and_zooming(page):
     before = box(page, "h1").bounding_box()
-    page.mouse.move(100, 200)
-    page.mouse.down()
-    page.mouse.move(160, 200, steps=3)
-    page.mouse.up()
+    drag(page, "h1", 60)
     assert box(page, "h1").bounding_box()["x"] == pytest.approx(before["x"] + 60, abs=1)
     page.click("#zoom-in")
     assert box(page, "h1").bounding_box()["width"] > 1.3 * before["width"]
 
 
+@pytest.mark.parametrize("size", SCREENS.values(), ids=SCREENS)
+def test_it_opens_whole(show, size):
+    page = show(hanako_page(), size)
+    frame = page.locator("main").bounding_box()
+    for node in page.locator(".node").all():
+        own = node.bounding_box()
+        for start, length in ("x", "width"), ("y", "height"):
+            assert frame[start] <= own[start] <= frame[start] + frame[length] - own[length]
+    assert page.evaluate("document.documentElement.scrollHeight") <= size[1]
+
+
 def test_labels_stay_text_inside_their_boxes(show):
-    labels = [*AWKWARD_LABELS, "<img src=x onerror=alert(1)>", "とても長い日本語のラベルです"]
+    labels = [*AWKWARD_LABELS, "<img src=x onerror=alert(1)>", "とても長い日本語のラベルです", "$&"]
     page = show(draw(total(Value(1, label) for label in labels)))
     for label in labels:
-        assert f"{label} = 1" in page.inner_text("#step")
+        assert f"{label} = 1" in lines_of(page, "#step")[0]
         outline = box(page, label).locator("path").first.bounding_box()
         for text in box(page, label).locator("text").all():
             inside = text.bounding_box()
             assert outline["x"] <= inside["x"] <= outline["x"] + outline["width"] - inside["width"]
+    page.click("#descend")
+    assert not page.locator("img").count()
+
+
+def test_every_step_is_in_japanese(show):
+    page = show(hanako_page(language="ja"))
+    box(page, "h1").click()
+    for key in ["ArrowRight"] * 10:
+        page.keyboard.press(key)
+        assert not re.search("[A-Za-z]{3}", page.inner_text("body").replace("where", ""))
+
+
+def test_it_works_inside_a_notebooks_frame(show):
+    inner = hanako_page().page()
+    page = show(type(inner)(f"<!DOCTYPE html><meta charset=utf-8>{inner._repr_html_()}"))
+    frame = page.frame_locator("iframe")
+    frame.locator("#last").click()
+    assert frame.locator("#goal").inner_text() == "∂L/∂w1 = 0.02147"

@@ -23,6 +23,15 @@ def trace(
 
     `run` must have had one real call since `reach` was taken.
     """
+    outputs, older, newer = traced_graph(run, reach)
+    lowering = Lowering(inputs, weights, older)
+    return lowering.program(newer, outputs), lowering.weights
+
+
+def traced_graph(
+    run: Callable[[], Iterable[object]], reach: Reach
+) -> tuple[list[Value], list[Value], list[Value]]:
+    """The outputs of `run`, the older nodes that it used, and the nodes that it made."""
     watching = _Guard()
     with reach.rehearsal():
         token = guard.set(watching)
@@ -34,8 +43,7 @@ def trace(
                 raise watching.refusals[0]
     nodes = ancestors(outputs, watching.is_older)
     older = bisect(nodes, watching.start, key=lambda node: node.serial)
-    lowering = Lowering(inputs, weights, nodes[:older])
-    return lowering.program(nodes[older:], outputs), lowering.weights
+    return outputs, nodes[:older], nodes[older:]
 
 
 class _Undecided(Wide):

@@ -12,5 +12,5 @@ factors   an edge of a view, opened into the table's formulas
 
 explain   the text: one_gradient or answer_key, laid out by equations
 draw      the picture: scene says which boxes and arrows, diagram how they look
-page      the same picture as a page that steps through backpropagation
+page      the same picture as a page that computes, and steps through backpropagation
 """

@@ -14,7 +14,7 @@ from autograd.inspection.naming import SCALINGS, SUMS, Name, Names
 from autograd.inspection.printing import ATOM, Printed, digits, faithful, numeral
 from autograd.inspection.textbook import Probability, Textbook
 from autograd.inspection.views import Edge, View
-from autograd.nonfinite import nan_origin
+from autograd.nonfinite import nan_origin, partners
 from autograd.value import Constant, Value, topological_order
 
 # An unnamed node is written out where it is used, up to these numbers of symbols.
@@ -26,10 +26,19 @@ class Account:
     """Its nodes are those of the textbook's copy. `asked` is the copy of the node `x`."""
 
     def __init__(
-        self, y: Value, x: Value | None, samples: Iterable[object] | None, language: Language
+        self,
+        y: Value,
+        x: Value | None,
+        samples: Iterable[object] | None,
+        language: Language,
+        labels: Iterable[tuple[str, Value]] = (),
     ) -> None:
+        """`labels` has other names for some of the leaves."""
         self.say, self.textbook = Catalogue(language), Textbook(y, x)
         copies = self.textbook.copies
+        for label, leaf in labels:
+            if isinstance(copy := copies.get(leaf.serial), Value):
+                copy.label = label
         self.original = {copies[node.serial]: node for node in self.textbook.originals}
         self.output: Value = copies[y.serial]  # type: ignore[assignment]
         self.nodes = topological_order(self.output)
@@ -57,6 +66,12 @@ class Account:
     @property
     def weights(self) -> list[Value]:
         return [node for node in self.nodes if not node.operation and not node.is_constant]
+
+    @property
+    def scores(self) -> set[Value]:
+        """A softmax's scores are shown, or every weight would seem to lead into every output."""
+        scores = {x for node in self.nodes if node.op == "softmax" for x in node.operands}
+        return self.names.meaningful.intersection(scores)
 
     @cached_property
     def users(self) -> dict[Value, list[Value]]:
@@ -112,8 +127,7 @@ class Account:
         op, terms = node.operation, self._terms(node, numeric, named, depth + 1)
         assert op
         if isinstance(op, Probability):
-            powers = [printing.written(table.exp, [term]) for term in terms]
-            return printing.written(table.div, [powers[op.k], printing.sum_of(powers, 5)])
+            return printing.softmax_form(terms[op.k], terms)
         return printing.written(op, terms)
 
     def term(
@@ -151,8 +165,8 @@ class Account:
             other = None if i == op.k else self._atom(self.sibling(node, i), numeric)
             return printing.softmax_slope(self.term(node, numeric), other)
         if op in (table.dot, table.total):  # Each derivative is 1.0, or another operand.
-            j = op.derivatives[0](range(len(node.operands)))[i]
-            x = node.operands[j] if isinstance(j, int) else None
+            j = partners(op, len(node.operands))[i]
+            x = None if j is None else node.operands[j]
             return numeral(edge.factor) if x is None else self.term(x, numeric)
         terms: list[Printed | float] = list(self._terms(node, numeric))
         if op is table.power and node.operands[1] is None:
@@ -227,16 +241,19 @@ class Account:
             return self.causes[min(self.causes)][0]
         return next((node for node in self.nodes if isnan(node.data)), None)
 
-    def notes(self) -> list[str]:
+    def standing_notes(self) -> list[str]:
+        """Those that hold whatever the numbers are."""
         notes = [self.say("numbered")] if self.names.has_numbered else []
         copies = [self.textbook.copies[node.serial] for node in self.textbook.changed()]
         if changed := [x for x in copies if isinstance(x, Value) and x in self.names.of]:
             key = "changed" if len(changed) > 1 else "changed_alone"
             notes.insert(0, self.say(key, len(changed) - 1, name=self.name(changed[0]).text))
-        for node in self.nodes:
-            if node.op in ("sigmoid", "softmax") and node.data == 1:
-                return [*notes, self.say("rounds_to_one", name=self.name(node).text)]
         return notes
+
+    def notes(self) -> list[str]:
+        ones = [x for x in self.nodes if x.op in ("sigmoid", "softmax") and x.data == 1][:1]
+        rounded = [self.say("rounds_to_one", name=self.name(x).text) for x in ones]
+        return self.standing_notes() + rounded
 
     def accumulation_notes(self, leaves: Iterable[Value]) -> list[str]:
         for leaf in leaves:

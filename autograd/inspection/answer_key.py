@@ -4,8 +4,10 @@ from collections import defaultdict
 from dataclasses import replace
 from functools import partial
 from itertools import islice
+from typing import TypeVar
 
 from autograd import table
+from autograd.algebra import Algebra
 from autograd.inspection.account import Account, distinct
 from autograd.inspection.equations import Block, block, equation
 from autograd.inspection.factors import FLAT, MOST_REASONS, Factors, symbolic
@@ -23,6 +25,8 @@ from autograd.inspection.printing import (
 from autograd.inspection.textbook import Probability
 from autograd.inspection.views import Edge, View
 from autograd.value import Value
+
+A = TypeVar("A", bound=Algebra)
 
 
 class AnswerKey:
@@ -100,11 +104,17 @@ class AnswerKey:
         return [account.gradient_name(node), *distinct([*forms, numeral(number)])]
 
 
+def descend(weight: A, gradient: A, rate: A) -> A:
+    return weight - rate * gradient
+
+
 def updates(account: Account, weights: list[Value], lr: float) -> tuple[Block, dict[Value, float]]:
     """One step of gradient descent on `weights`, and what each of them becomes."""
     lines, results = [], {}
     for weight in weights:
-        rule = account.name(weight) - replace(words("η"), number=lr) * account.gradient_name(weight)
+        rate = replace(words("η"), number=lr)
+        rule = descend(account.name(weight), account.gradient_name(weight), rate)
+        assert rule.number is not None
         results[weight] = new = rule.number
         precision = enough_digits(weight.data, new)
         old, gradient = numeral(weight.data, precision), account.gradient.get(weight, 0.0)

@@ -89,7 +89,7 @@ def _box(scene: Scene, box: Value, name: str) -> dict[str, str]:
         rows.insert(0, _cell(title, NORMAL, bold=True, COLSPAN="2"))
     if box in scene.from_folded:
         note = scene.say("of_it_folded", share=digits(scene.from_folded[box]))
-        rows.append(_cell(note, SMALL, MUTED, COLSPAN="2"))
+        rows.append(_cell(note, SMALL, MUTED, False, COLSPAN="2", **_found_as(f"{name}-folded")))
 
     fill = INNER if box.operation else DATA if box.is_constant else LEAF
     style = {"fillcolor": fill, "color": RULE, "penwidth": "1.2"}
@@ -97,7 +97,8 @@ def _box(scene: Scene, box: Value, name: str) -> dict[str, str]:
         style = {"fillcolor": PATH_FILL, "color": PATH, "penwidth": "3.5"}
     if box is scene.origin:
         style = {"fillcolor": ALARM_FILL, "color": ALARM, "penwidth": "2", "peripheries": "2"}
-        rows.append(_cell(scene.say("nan_here"), SMALL, ALARM, bold=True, COLSPAN="3"))
+        place = _found_as(f"{name}-nan")
+        rows.append(_cell(scene.say("nan_here"), SMALL, ALARM, True, COLSPAN="3", **place))
     return {"label": _table(rows), **style}
 
 
@@ -118,31 +119,40 @@ def _arrow(scene: Scene, edge: Edge) -> dict[str, str]:
         rows.append(_cell(f" {text} ", size, color, bold=is_thick))
     if edge in scene.skipped:
         style["style"] = "dashed"
-        rows.append(_cell(scene.say("via_folded", scene.skipped[edge]), SMALL, MUTED))
+        left_out = {step.source for stretch in scene.skipped[edge] for step in stretch[:-1]}
+        rows.append(_cell(scene.say("via_folded", len(left_out)), SMALL, MUTED))
     bead = f'BORDER="1" STYLE="rounded" COLOR="{style["color"]}" BGCOLOR="{LEAF}"'
     return style | ({"label": _table(rows, bead)} if rows else {})
 
 
-def _header(scene: Scene) -> str:
-    """The title, what the scene has to say, and the legend."""
+def legend(scene: Scene) -> list[str]:
     y = scene.account.name(scene.output).text
     is_bare = scene.is_network and scene.wrt is None and scene.show == "all"
-    legend = [scene.say("legend_boxes" if is_bare else f"legend_{scene.show}", y=y)]
+    lines = [scene.say("legend_boxes" if is_bare else f"legend_{scene.show}", y=y)]
     if scene.wrt is not None and scene.wrt in scene.names and scene.show != "values":
-        legend.append(scene.say("legend_thick", x=scene.account.name(scene.wrt).text, y=y))
+        lines.append(scene.say("legend_thick", x=scene.account.name(scene.wrt).text, y=y))
+    return lines
+
+
+def _header(scene: Scene) -> str:
+    """The title, what the scene has to say, and the legend."""
     rows = [_cell(scene.title(), LARGE, bold=True, HEIGHT="44")]
     rows += [_cell(note, SMALL + 1, bold=True) for note in scene.notes]
-    rows += [_cell(line, SMALL, MUTED) for line in legend]
-    return _table([*rows, '<TD HEIGHT="14"></TD>'])
+    rows += [_cell(line, SMALL, MUTED) for line in legend(scene)]
+    return _table([*rows, '<TD HEIGHT="14"></TD>'], 'BORDER="0" ID="header" TOOLTIP=" "')
 
 
 def _pair(caption: str, number: float | None, color: str, name: str) -> str:
     """A caption and its number, or a blank to write one in."""
     caption_cell = _cell(caption + " ", SMALL, MUTED if color == INK else color, ALIGN="RIGHT")
-    # The page finds a number by its ID, which Graphviz writes only for a cell with a tooltip.
     text, tip = ("_" * 9, "?") if number is None else (digits(number), f"{number:.12g}")
-    place = {"ALIGN": "LEFT", "WIDTH": "80", "ID": name, "TOOLTIP": tip}
+    place = {"ALIGN": "LEFT", "WIDTH": "80"} | _found_as(name, tip)
     return caption_cell + _cell(text, SMALL + 2, color, False, **place)
+
+
+def _found_as(name: str, tooltip: str = " ") -> dict[str, str]:
+    """The page finds a cell by its ID, which Graphviz writes only for one with a tooltip."""
+    return {"ID": name, "TOOLTIP": tooltip}
 
 
 def _table(rows: list[str], frame: str = 'BORDER="0"') -> str:

@@ -10,7 +10,8 @@ from autograd.graph import require_value
 from autograd.inspection.account import Account
 from autograd.inspection.diagram import diagram
 from autograd.inspection.language import Language
-from autograd.inspection.page import page
+from autograd.inspection.page.document import Page
+from autograd.inspection.page.stepper import stepper
 from autograd.inspection.rendering import render
 from autograd.inspection.scene import Scene, Show
 from autograd.value import Value
@@ -59,6 +60,11 @@ class Picture:
 
     _repr_svg_ = svg
 
+    @collector_paused()
+    def page(self) -> Page:
+        """The page that steps through the graph. It too shows itself in Jupyter."""
+        return stepper(self._scene, self.svg())
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write an .svg, .png, .pdf or .dot file, or an .html page that steps through the graph."""
         match Path(path).suffix.lower():
@@ -67,7 +73,7 @@ class Picture:
             case ".dot":
                 content = self.graph.source.encode()
             case ".html":
-                content = page(self._scene, self.svg()).encode()
+                content = self.page().html.encode()
             case _:
                 raise ValueError(
                     f"cannot save {path}: end its name in .svg, .png, .pdf, .dot or .html"

@@ -6,6 +6,7 @@ from math import isnan
 
 from autograd import table
 from autograd.inspection.account import Account, distinct
+from autograd.inspection.naming import SUMS
 from autograd.inspection.paths import Path, largest_paths
 from autograd.inspection.printing import (
     Printed,
@@ -19,6 +20,7 @@ from autograd.inspection.printing import (
     written,
 )
 from autograd.inspection.views import Edge, View, direct_edges
+from autograd.op import Op
 from autograd.value import Value
 
 MOST_ROUTES, MOST_FACTORS, MOST_REASONS = 8, 12, 3
@@ -110,16 +112,12 @@ def _product(edges: Sequence[Edge], write: Callable[[Edge], Printed]) -> Printed
 
 
 def _is_a_sign(edge: Edge) -> bool:
-    op, count = edge.target.operation, len(edge.target.operands)
-    is_bias = op is table.dot and count % 2 == 1 and edge.operand == count - 1
-    return is_bias or op in (
-        table.total,
-        table.add,
-        table.sub,
-        table.gap,
-        table.neg,
-        table.identity,
-    )
+    return is_a_sign(edge.target.operation, len(edge.target.operands), edge.operand)
+
+
+def is_a_sign(op: Op | None, count: int, operand: int | None) -> bool:
+    is_bias = op is table.dot and count % 2 == 1 and operand == count - 1
+    return is_bias or op in (*SUMS, table.gap, table.neg, table.identity)
 
 
 def _as_number(edge: Edge) -> Printed:

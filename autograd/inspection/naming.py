@@ -79,7 +79,7 @@ class Names:
 
     def _label_probabilities(self, nodes: list[Value]) -> None:
         """A cross-entropy's probabilities are worth a name, even if nobody made them a node."""
-        for x in (node.operands[0] for node in nodes if node.operation is table.log):
+        for x in (x for node in nodes if node.op in ("log", "where") for x in node.operands):
             if x is not None and isinstance(x.operation, Probability) and not x.label:
                 x.label = self.unused(f"p{x.operation.k + 1}")
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 from autograd import table
 from autograd.algebra import Algebra
-from autograd.op import Condition, Op, Primitive, Variadic
+from autograd.op import Condition, Op, Primitive, S, Variadic
 
 # How tightly an expression holds together, which decides where it needs brackets.
 CHOICE, COMPARISON, SUM, PRODUCT, POWER, ATOM = range(6)
@@ -34,6 +34,8 @@ LATEX_SPECIALS |= {"\\": r"\backslash ", "^": r"\hat{\ }", "~": r"{\sim}", "∂"
 LATEX_SPECIALS |= {"σ": r"\sigma ", "η": r"\eta ", "′": "{}'", "−": "{-}", "…": r"\dots "}
 LATEX_SPECIALS |= {"·": r"{\cdot}", "×": r"{\times}"}
 MOST_TERMS = 10
+NEEDS_FLOATS = TypeError, ValueError, ArithmeticError, AttributeError
+"""What a formula raises on a symbol if it works on floats alone."""
 
 _precision = ContextVar("precision", default=4)
 
@@ -121,21 +123,34 @@ def _notation(op: Op, terms: Sequence[Printed]) -> Printed:
 def local_form(op: Op, i: int, terms: Sequence[Printed | float], result: Printed) -> Printed:
     """The derivative of `result`, which is `op` of `terms`, by the term at `i`."""
     try:
-        if isinstance(op, Variadic):
-            return as_printed(
-                (op.printed[0](terms, result) if op.printed else op.derivatives[0](terms))[i]
-            )
-        return as_printed(
-            op.printed[i](*terms, result) if op.printed else op.derivatives[i](*terms)
-        )
-    except (TypeError, ValueError, ArithmeticError, AttributeError):  # It works on floats alone.
-        prime = "′" if len(terms) == 1 else f"′{i + 1}"
-        return applied(op.symbol + prime, list(map(as_printed, terms)))
+        return as_printed(printed_slope(op, i, terms, result))
+    except NEEDS_FLOATS:
+        return primed(op, i, list(map(as_printed, terms)))
 
 
-def softmax_slope(own: Printed, other: Printed | None) -> Printed:
+def printed_slope(op: Op, i: int, terms: Sequence[S | float], result: S) -> S | float:
+    if isinstance(op, Variadic):
+        return printed_slopes(op, terms, result)[i]
+    return op.printed[i](*terms, result) if op.printed else op.derivatives[i](*terms)
+
+
+def printed_slopes(op: Variadic, terms: Sequence[S | float], result: S) -> Sequence[S | float]:
+    return op.printed[0](terms, result) if op.printed else op.derivatives[0](terms)
+
+
+def primed(op: Op, i: int, terms: Sequence[Printed]) -> Printed:
+    """A derivative that has no formula to show, as f′(x)."""
+    return applied(op.symbol + ("′" if len(terms) == 1 else f"′{i + 1}"), terms)
+
+
+def softmax_form(own: Printed, scores: Sequence[Printed]) -> Printed:
+    first, *powers = (written(table.exp, [score]) for score in [own, *scores])
+    return written(table.div, [first, sum_of(powers, 5)])
+
+
+def softmax_slope(own: S, other: S | None) -> S:
     """The derivative of a probability by its own score, or by the score of `other`."""
-    return own * (1 - own) if other is None else -(own * other)
+    return table.mul(own, table.sub(1, own)) if other is None else table.neg(table.mul(own, other))
 
 
 def faithful(write: Callable[[], Printed], number: float) -> Printed | None:

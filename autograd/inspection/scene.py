@@ -27,18 +27,18 @@ class Scene:
         self.wrt, self.output = (wrt := account.asked), account.output
         self.origin = account.nan_origin() if show == "all" else None
         self.highlighted = set(descendants([] if wrt is None else [wrt.serial], account.nodes))
-        self.skipped: dict[Edge, int] = {}
-        """The arrows that stand for a stretch of a path, and how many boxes each leaves out."""
+        self.skipped: dict[Edge, list[tuple[Edge, ...]]] = {}
+        """The arrows that stand for stretches of paths, and those stretches."""
         self._ends = {node for node in (self.output, wrt, self.origin) if node is not None}
-        # A softmax's scores get boxes, or every weight would seem to lead into every output.
-        scores = {x for node in account.nodes if node.op == "softmax" for x in node.operands}
-        self._always = self._ends | account.names.meaningful.intersection(scores)
+        self._always = self._ends | account.scores
         if show == "given":  # A worksheet has to spell out every formula.
             self._always |= account.steps - account.names.meaningful
         inner_labels = any(node.label and node.operation for node in account.nodes[:-1])
         self._named = view == "named" or (view == "auto" and inner_labels)
 
-        self.whole, shown = (whole := self._whole_view()), ""
+        whole, shown = self._whole_view(), ""
+        self.shown = {node for node in account.nodes if node in whole.shown}
+        """The nodes that arrows run between, whether or not there is room to draw them."""
         edges = _all_edges(whole, self.output, max_boxes)
         self.is_folded, self.is_network = edges is None, False
         self.paths, self.path_count = self._paths_to(wrt)
@@ -55,7 +55,10 @@ class Scene:
         for i, edge in enumerate(edges):
             self.arrows_into[edge.target][f"e{i}"] = edge
         self.from_folded = self._unexplained() if self.is_folded and show == "all" else {}
-        self.notes = self._notes(shown)
+        hidden, total = len(account.nodes) - len(self.boxes), f"{len(account.nodes):,}"
+        folded = self.say("folded", hidden, total=total, shown=shown).rstrip()
+        self.folding = [folded] if self.is_folded else []
+        self.notes = self.folding + self._nan_notes() + account.notes()
 
     def title(self) -> str:
         account, wrt = self.account, self.wrt
@@ -87,6 +90,7 @@ class Scene:
         after_x = set(between := descendants({x.serial}, self.account.nodes))
         view = labelled_view(between, self._always) if self._named else View(after_x, after_x)
         shown = [node for node in between if node in view.shown]
+        self.shown.update(shown)
         return largest_paths(shown, view.edges, self.output, x, ROWS)
 
     def _network(self, whole: View, max_boxes: int) -> tuple[list[Edge], str] | None:
@@ -140,14 +144,15 @@ class Scene:
     def _along(self, paths: list[Path]) -> tuple[list[Edge], list[Path]]:
         """The edges of as many paths as fit. The middle of a long one becomes a single arrow."""
         edges: dict[Edge, None] = {}
-        stretches: dict[tuple[Value, Value], set[tuple[Edge, ...]]] = {}
+        stretches: dict[tuple[Value, Value], dict[tuple[Edge, ...], None]] = {}
         boxes = {self.output}
         hidden: set[Value] = set()
         drawn: list[Path] = []
+        known: dict[object, Edge] = {}  # With a NaN for its factor, an edge differs from its copy.
         for path in paths:
-            is_long = len(path.edges) >= COLUMNS
-            middle = path.edges[2:-1] if is_long else ()
-            kept = path.edges[:2] + path.edges[-1:] if is_long else path.edges
+            own = tuple(known.setdefault(edge._replace(factor=0), edge) for edge in path.edges)
+            is_long = len(own) >= COLUMNS
+            middle, kept = (own[2:-1], own[:2] + own[-1:]) if is_long else ((), own)
             ends = {node for edge in kept for node in (edge.source, edge.target)}
             inside = {edge.source for edge in middle[:-1]}
             clashes = len(boxes | ends) > FOLDED_BOXES or ends & hidden or inside & boxes
@@ -158,12 +163,12 @@ class Scene:
             hidden |= inside
             drawn.append(path)
             if middle:
-                stretches.setdefault((middle[-1].source, middle[0].target), set()).add(middle)
+                stretches.setdefault((middle[-1].source, middle[0].target), {})[middle] = None
         for (source, target), parallel in stretches.items():
             factor = sum(sorted(reduce(along, stretch, 1.0) for stretch in parallel))
             edge = Edge(source, target, factor)
             edges[edge] = None
-            self.skipped[edge] = len({step.source for stretch in parallel for step in stretch}) - 1
+            self.skipped[edge] = list(parallel)
         return list(edges), drawn
 
     def _unexplained(self) -> dict[Value, float]:
@@ -174,16 +179,11 @@ class Scene:
                 found[box] = self.account.gradient[box] - sum(shares)
         return {box: rest for box, rest in found.items() if not math.isnan(rest)}
 
-    def _notes(self, shown: str) -> list[str]:
-        notes, total = [], len(self.account.nodes)
-        if self.is_folded:
-            note = self.say("folded", total - len(self.boxes), total=f"{total:,}", shown=shown)
-            notes.append(note.rstrip())
-        if self.origin is not None:
-            forms = self.account.equation(self.origin, named=self.account.gradient)
-            where = " = ".join(form.text for form in forms[:3])
-            notes.append(self.say("nan_begins", where=where))
-        return notes + self.account.notes()
+    def _nan_notes(self) -> list[str]:
+        if self.origin is None:
+            return []
+        forms = self.account.equation(self.origin, named=self.account.gradient)
+        return [self.say("nan_begins", where=" = ".join(form.text for form in forms[:3]))]
 
 
 def _all_edges(view: View, output: Value, max_boxes: int) -> list[Edge] | None:

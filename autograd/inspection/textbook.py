@@ -83,13 +83,10 @@ class Textbook:
                     return terms[1 - i]
         if op is table.power and getattr(first, "op", "") == "sech" and last == 2:  # tanh's slope
             return 1 - table.tanh(self._operand(node.inputs[0], 0)) ** 2
-        is_shifted = op is table.normalizer and all(
-            x is None or x.op == "sub" for x in node.operands
-        )
-        if is_shifted and node.data < 700:
-            scores, top = self._scores(node)
-            self._families[node.serial] = family = Softmax(scores)
-            return -family.output(top).log()
+        if op is table.where and isinstance(first, Value) and last != last:
+            return terms[1] if first else None  # As a traced loss checks its target
+        if op is table.normalizer and node.data < 700:
+            return self._surprise(node)
         whole = node.operands[-1]
         if whole is None or whole.serial not in self._families:
             return None
@@ -99,6 +96,23 @@ class Textbook:
         if op is table.probability:
             return probability
         return probability.log() if probability.data > 1e-300 else None
+
+    def _surprise(self, normalizer: Value) -> Value | None:
+        """−log of the probability of the score that was subtracted from all."""
+        kinds = {x.op for x in normalizer.operands if x is not None}
+        if kinds == {"sub"}:
+            scores, top = self._scores(normalizer)
+            self._families[normalizer.serial] = family = Softmax(scores)
+            return -family.output(top).log()
+        if kinds != {"where"}:
+            return None
+        # In a trace, each operand is where(it is that score, 0, its difference from that score).
+        choices = normalizer.inputs
+        family = Softmax([self._operand(x.inputs[2], 0) for x in choices])
+        self._families[normalizer.serial], chosen = family, family.output(0)
+        for k, x in enumerate(choices[1:], 1):
+            chosen = table.where(self._operand(x, 0), family.output(k), chosen)
+        return -chosen.log()
 
     def _scores(self, normalizer: Value) -> tuple[list[Term], int]:
         """Undo the shift: each operand is a score less one of them, which is there as a 0."""

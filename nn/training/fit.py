@@ -39,20 +39,14 @@ def fit(
     after that many epochs without a new lowest validation loss, and the best weights come back.
     """
     check_engine(engine)
-    _check_types(model, loss, optimizer, schedule)
+    if schedule is not None and not callable(schedule):
+        raise TypeError(f"schedule must be a function from epoch to rate, got {schedule!r}")
     epochs, l2 = whole("epochs", epochs, least=0), non_negative("l2", l2)
     if patience is not None and whole("patience", patience) and validation is None:
         raise ValueError("patience needs validation=(X, y) to tell when to stop")
     seed = random.getrandbits(64) if seed is None else whole("seed", seed, least=0)
-    inputs, outputs = model._input_names() or column_names(X), model.output_names or _outputs(y)
-    training = as_samples(X, y, inputs, outputs)
-    rows = len(training[0])
-    batch_size = rows if batch_size is None else min(whole("batch_size", batch_size), rows)
-    parameters = model.parameters()
-    check_parameter_count(len(parameters))
-    held_out = _held_out(validation, training, inputs, outputs)
-    given, optimizer = optimizer, optimizer or Adam(parameters)
-    job = Job(model, parameters, loss, optimizer, training, held_out, batch_size, bool(given))
+    job = new_job(model, X, y, loss, optimizer, batch_size, validation)
+    optimizer, parameters = job.optimizer, job.parameters
 
     own_decay, steps = optimizer.weight_decay, optimizer.steps
     try:
@@ -66,7 +60,30 @@ def fit(
         for value, gradient in job.other_grads.items():
             value.grad = gradient
         if optimizer.steps > steps:
-            model._remember_names(inputs, outputs)
+            model._remember_names(*job.names)
+
+
+def new_job(
+    model: Module,
+    X: Data,
+    y: Data,
+    loss: Loss,
+    optimizer: Optimizer | None,
+    batch_size: int | None,
+    validation: object = None,
+) -> Job:
+    _check_types(model, loss, optimizer)
+    names = model._input_names() or column_names(X), model.output_names or _outputs(y)
+    training = as_samples(X, y, *names)
+    rows = len(training[0])
+    batch_size = rows if batch_size is None else min(whole("batch_size", batch_size), rows)
+    parameters = model.parameters()
+    check_parameter_count(len(parameters))
+    held_out = _held_out(validation, training, *names)
+    given, optimizer = optimizer, optimizer or Adam(parameters)
+    return Job(
+        model, parameters, loss, optimizer, training, held_out, batch_size, bool(given), names
+    )
 
 
 def _outputs(y: Data) -> Names:
@@ -92,12 +109,10 @@ def _held_out(
     return samples
 
 
-def _check_types(model: object, loss: object, optimizer: object, schedule: object) -> None:
+def _check_types(model: object, loss: object, optimizer: object) -> None:
     if not isinstance(model, Module):
-        raise TypeError(f"fit(model, X, y) needs a Module, got {type(model).__name__}")
+        raise TypeError(f"the model must be a Module, got {type(model).__name__}")
     if not callable(loss):
         raise TypeError(f"loss must be a function such as nn.mse, got {loss!r}")
     if not isinstance(optimizer, Optimizer | None):
         raise TypeError(f"optimizer must be such as Adam(model.parameters()), got {optimizer!r}")
-    if schedule is not None and not callable(schedule):
-        raise TypeError(f"schedule must be a function from epoch to rate, got {schedule!r}")

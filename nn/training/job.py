@@ -8,6 +8,7 @@ from autograd.graph import as_value
 from autograd.node import serials
 from autograd.purity.reach import Reach
 from autograd.transforms import flatten
+from nn.data import Names
 from nn.losses import Loss
 from nn.module import Module
 from nn.optimizers import Optimizer
@@ -26,6 +27,8 @@ class Job:
     validation: Samples | None
     batch_size: int
     has_own_optimizer: bool = True
+    names: tuple[Names, Names] = None, None
+    """Of the columns of X and of y."""
     start: int = field(default_factory=serials.__next__)
     other_grads: dict[Value, float] = field(default_factory=dict)
     """What `.grad` held on the Values that the loss uses, but that are not this model's."""

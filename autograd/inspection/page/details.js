@@ -1,0 +1,92 @@
+// The panel about one node. It tells only what the steps so far have worked out.
+
+import { element, paragraphs, part } from "./controls.js";
+import { boxes } from "./story.js";
+import { digits, say, times, worked } from "./text.js";
+import { sum } from "./view.js";
+import { Working } from "./working.js";
+
+const [MOST_LISTED, MOST_LINKS] = [12, 40];
+
+export function details(story, known, node) {
+  const { graph } = story;
+  const working = new Working(graph, node);
+  const value = paragraphs([working.equation(node, !known.hasValue(node))]);
+  if (data.show !== "all") return graph.rows[node] ? value : [];
+
+  const edges = known.isPassed(node) ? working.view.merged(node) : [];
+  const locals = edges.slice(0, MOST_LISTED).map((edge) => working.opened(edge));
+  const unlisted = edges.length - locals.length;
+  const isExplained = known.isComplete(node) && node !== graph.output;
+  const rule = isExplained ? working.chainRule(node) : { factors: [], reasons: [] };
+  return [
+    ...(graph.rows[node] ? value : []),
+    ...part(
+      say("its_locals"),
+      paragraphs([...locals, unlisted && say("more_factors", { count: unlisted })]),
+    ),
+    ...part(say("its_gradient"), paragraphs(gradientLines(story, known, node))),
+    ...paragraphs(rule.reasons, "reason"),
+    ...part(say("shares"), paragraphs(isExplained ? sampleLines(story, node) : [])),
+    ...part(say("its_paths"), paragraphs([rule.sum, ...rule.factors])),
+  ];
+}
+
+/** A box's shares are those of the steps. Any other node's come from its users. */
+function gradientLines(story, known, node) {
+  const { graph, working } = story;
+  const name = working.gradientName(node).text;
+  const gradient = known.gradient(node);
+  if (gradient === undefined) return [`${name} = ?`];
+  const shares = boxes.has(node) ? known.shares(node) : uses(story, node);
+  const lines = shares.slice(0, MOST_LISTED).map(({ target, factor, share }) => {
+    if (target === undefined) return say("from_folded", { share: digits(share) });
+    const from = say("from_node", { name: data.names[target] });
+    return worked(from, () => times([graph.gradients[target], factor]), share).replace(
+      `${from} =`,
+      `${from}:`,
+    );
+  });
+  const rest = shares.slice(MOST_LISTED).map(({ share }) => share);
+  if (rest.length) lines.push(`${say("others")}: ${digits(sum(rest))}`);
+  const left = known.isComplete(node) ? name : say("so_far", { gradient: name });
+  return [...lines, `${left} = ${digits(gradient)}`];
+}
+
+function uses(story, node) {
+  return story.graph.users[node]
+    .flatMap((user) => story.working.view.direct(user).filter((edge) => edge.source === node))
+    .map((edge) => ({ ...edge, share: story.share(node, edge.target, edge.factor) }));
+}
+
+function sampleLines(story, node) {
+  const shares = new Map();
+  for (const { target, share } of data.sampleOf.length ? uses(story, node) : []) {
+    const row = data.sampleOf[target];
+    const key = row < 0 || (shares.size >= MOST_LISTED && !shares.has(row)) ? -1 : row;
+    shares.set(key, (shares.get(key) ?? 0) + share);
+  }
+  const line = ([row, share]) => `${data.samples[row] ?? say("others")}: ${digits(share)}`;
+  return shares.size > 1 ? [...shares].map(line) : [];
+}
+
+/** Buttons that lead to a node's operands and users. */
+export function neighbours(graph, node, select) {
+  const operands = [...new Set(graph.operands[node])].filter((x) => x < graph.size);
+  return [
+    ...part(say("its_operands"), buttons(operands, select)),
+    ...part(say("its_users"), buttons(graph.users[node], select)),
+  ];
+}
+
+export function buttons(nodes, select) {
+  const button = (text, onclick) => element("button", { className: "link", onclick }, text);
+  const made = nodes.slice(0, MOST_LINKS).map((x) => button(data.names[x], () => select(x)));
+  const rest = nodes.slice(MOST_LINKS);
+  const more = button(say("more_factors", { count: rest.length }), () => {
+    const next = buttons(rest, select);
+    more.replaceWith(...next);
+    next[0].focus();
+  });
+  return rest.length ? [...made, more] : made;
+}

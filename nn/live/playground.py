@@ -1,0 +1,184 @@
+"""`playground`: what the page needs to train a model as `fit` would, and to explain it."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from autograd import TraceError, Value
+from autograd.collector import collector_paused
+from autograd.compilation.tracing import traced_graph
+from autograd.graph import checked_number
+from autograd.inspection.account import Account
+from autograd.inspection.language import Language
+from autograd.inspection.page.document import Page, document
+from autograd.inspection.page.live import LiveGraph
+from autograd.inspection.page.script import function
+from autograd.inspection.printing import NEEDS_FLOATS
+from autograd.transforms import flatten
+from nn.data import Data, Row
+from nn.live.network import network
+from nn.losses import Loss, mse
+from nn.module import Module, slots
+from nn.optimizers import Optimizer
+from nn.samples import sample
+from nn.storage import document_of
+from nn.training import checks
+from nn.training.compiled import refuse_earlier_results
+from nn.training.fit import new_job
+from nn.training.job import Job
+from nn.training.rule import Rule
+
+LIMITS = {"parameters": 20_000, "rows": 20_000, "numbers in X": 1_000_000, "nodes": 50_000}
+
+
+@collector_paused()
+def playground(
+    model: Module,
+    X: Data,
+    y: Data,
+    *,
+    loss: Loss = mse,
+    optimizer: Optimizer | None = None,
+    batch_size: int | None = 32,
+    samples: Iterable[object] | None = None,
+    language: Language = "en",
+) -> Page:
+    """A page that trains as `fit(..., seed=0)` would. The model and optimizer stay as they are.
+
+    `samples` names the rows.
+    """
+    job = new_job(model, X, y, loss, optimizer, batch_size)
+    X, y = job.training
+    for what, size in zip(LIMITS, (len(job.parameters), len(X), X.size)):
+        _check_size(what, size)
+    inputs, targets = sample(X[0], "x"), sample(y[0], "y")
+    try:
+        rule = Rule(job)
+        *outputs, result = _trace(job, inputs, targets)
+        descent = _descent(job, rule)
+    except TraceError as error:
+        raise TraceError(f"a playground compiles the model for the browser, but {error}") from None
+
+    given = [*zip(_names("x", job.names[0], inputs), inputs)]
+    given += zip(_names("y", job.names[1], targets), targets)
+    account = Account(result, None, None, language, [*model.named_parameters().items(), *given])
+    live = LiveGraph(account, [*outputs, *inputs, *targets, *job.optimizer.params])
+    labelled = {x for x in account.nodes if x.label or not x.operation}
+    graph = live.data(labelled | account.scores | {account.output})
+    if live.rows.needs_python:
+        raise TraceError(
+            f"a browser cannot compute {live.rows.needs_python[0]}, which needs Python: "
+            "write its formulas with this library's functions"
+        )
+    named = {
+        "inputs": inputs,
+        "targets": targets,
+        "outputs": outputs,
+        "trained": job.optimizer.params,
+    }
+    data = graph | descent | {key: [live.exact[x.serial] for x in xs] for key, xs in named.items()}
+    data |= {
+        "X": X.tolist(),
+        "y": y.tolist(),
+        "columns": [name for name, _ in given],
+        "rowNames": _row_names(samples, len(X)),
+        "network": network(live, inputs, job.parameters),
+        "file": _file(job, live),
+    }
+    return document(
+        Path(__file__).with_suffix(".html"), account.say, account.say("playground"), data
+    )
+
+
+def _check_size(what: str, size: int) -> None:
+    if size > LIMITS[what]:
+        raise ValueError(
+            f"{size:,} {what} are too many for a playground (the limit is {LIMITS[what]:,}): "
+            "use a smaller model or part of the data, or train with fit"
+        )
+
+
+def _trace(job: Job, inputs: list[Value], targets: list[Value]) -> list[Value]:
+    """The model's outputs and then the loss, in a graph that holds for any sample and weights."""
+    loss_reach, reach = job.reach(loss=job.loss), job.reach(model=job.model, loss=job.loss)
+    reach.require_pure()
+    prediction = job.model(sample(job.training[0][0], "x"))
+    loss = job.compare_with_row(prediction, job.training, 0)
+    checked_number(loss)
+    checks.check_targets(job, prediction, loss_reach)
+    checks.check_optimizer(job, loss)
+
+    def run() -> list[object]:
+        prediction = job.model(list(inputs))
+        return [*flatten(prediction)[0], job.compare(prediction, targets)]
+
+    results, older, newer = traced_graph(run, reach)
+    _check_size("nodes", len(newer))
+    refuse_earlier_results(older)
+    if not checks.gradient_flows(job, results[-1]):
+        raise ValueError(checks.NO_GRADIENT)
+    checks.check_values_are_found(job, prediction, loss, reach)
+    return results
+
+
+def _descent(job: Job, rule: Rule) -> dict[str, object]:
+    optimizer, settings = job.optimizer, rule.settings().tolist()
+    states = len(optimizer.state_names)
+
+    def update(given: list[Any]) -> object:
+        return rule(given[0], given[1], given[2 : 2 + states], given[2 + states :])
+
+    try:
+        with rule.reach.rehearsal():
+            emitted = function(update, 2 + states + len(settings))
+    except NEEDS_FLOATS as error:
+        raise TraceError(f"the optimizer's rule needs Python: {error}") from None
+    shuffler = np.random.PCG64(0).advance(optimizer.epochs * len(job.training[0])).state["state"]
+    return {
+        "update": emitted,
+        "optimizer": type(optimizer).__name__,
+        "settings": settings,
+        "state": optimizer._state.T.ravel().tolist(),
+        "batchSize": job.batch_size,
+        "shuffler": [str(shuffler["state"]), str(shuffler["inc"])],
+    }
+
+
+def _names(letter: str, columns: list[str] | None, leaves: list[Value]) -> list[str]:
+    numbered = [letter] if len(leaves) == 1 and letter == "y" else [x.label for x in leaves]
+    names = Row((), columns).names
+    return names if names and len(names) == len(leaves) else numbered
+
+
+def _row_names(samples: Iterable[object] | None, rows: int) -> list[str]:
+    names = list(map(str, range(1, rows + 1) if samples is None else samples))
+    if isinstance(samples, str) or len(names) != rows:
+        raise ValueError(f"samples must list a name for each of the {rows} rows of X")
+    return names
+
+
+def _file(job: Job, live: LiveGraph) -> dict[str, object]:
+    """The model's file, but for its weights. Those are numbers, or say which node to look up."""
+    saved, trained = document_of(job.model), set(job.optimizer.params)
+    if any(job.names):
+        saved["columns"][""] = job.names
+
+    def entry(x: Value | float) -> object:
+        if not isinstance(x, Value):
+            return x
+        return {"node": live.exact[x.serial]} if x in trained else x.data
+
+    weights = [
+        [
+            name,
+            np.array([entry(x) for x in slot.ravel().tolist()], object)
+            .reshape(slot.shape)
+            .tolist(),
+        ]
+        for name, slot in slots(job.model).items()
+    ]
+    del saved["weights"]
+    return {"rest": json.dumps(saved), "weights": weights}

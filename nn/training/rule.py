@@ -1,0 +1,53 @@
+"""An optimizer's rule, in the form that becomes machine code or JavaScript."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from autograd import TraceError
+from nn import optimizers
+from nn.optimizers import Optimizer
+from nn.training.job import Job
+
+
+class Rule:
+    def __init__(self, job: Job) -> None:
+        """Raises unless the optimizer's steps are shown to follow from its rule alone."""
+        self._optimizer = optimizer = job.optimizer
+        if self._has_own_step():
+            raise TraceError("cannot compile an optimizer with its own step(): give it a rule")
+        for name in "lr", "steps", "weight_decay", *optimizer.setting_names:
+            member = getattr(type(optimizer), name, None)
+            if hasattr(member, "__get__") and member is not getattr(Optimizer, name, None):
+                raise TraceError(f"cannot compile an optimizer that computes its own {name}")
+        self.reach = job.reach(**_overrides(optimizer, "rule", "settings", "update"))
+        self.reach.require_pure()
+
+    def __call__(
+        self, weight: float, gradient: float, state: list[float], settings: list[float]
+    ) -> Sequence[float]:
+        """The new weight, and then its new state."""
+        return self._optimizer.update(weight, gradient, *settings[:3], *state, *settings[3:])
+
+    def settings(self) -> np.ndarray:
+        """They begin with the number of steps so far and the rate."""
+        optimizer = self._optimizer
+        common = optimizer.steps, optimizer.lr, optimizer.weight_decay
+        return np.array([*common, *optimizer.settings()])
+
+    def is_stale(self) -> bool:
+        return self._has_own_step() or self.reach.is_stale()
+
+    def _has_own_step(self) -> bool:
+        return bool(_overrides(self._optimizer, "step", "zero_grad"))
+
+
+def _overrides(optimizer: Optimizer, *names: str) -> dict[str, object]:
+    """Those of these methods that are the user's, whether set on a class or on the instance."""
+    methods = {f"optimizer.{name}": getattr(optimizer, name) for name in names}
+    return {
+        name: method
+        for name, method in methods.items()
+        if getattr(method, "__globals__", None) is not vars(optimizers)
+        or getattr(method, "__self__", optimizer) is not optimizer
+    }
