@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from autograd.arrays.array import array
 from autograd.compilation.jit import jit
 from autograd.derivatives import gradients
 from autograd.errors import NonFiniteError, TraceError
@@ -11,6 +12,9 @@ from autograd.functions import (
     dot, leaky_relu, log_softmax, logistic, logsumexp, mean, softmax, total,
 )  # fmt: skip
 from autograd.primitives import primitive
+from autograd.special import (
+    acos, asin, atan2, cosh, digamma, erf, erfc, expm1, floor, hypot, lgamma, log2, log10, sinh,
+)  # fmt: skip
 from autograd.table import (
     atan, cos, exp, log, log1p, maximum, minimum, relu, sigmoid, sin, softplus, sqrt, step, tan,
     tanh, where,
@@ -31,9 +35,11 @@ else:
 
 
 __all__ = [
-    "Value", "topological_order", "NonFiniteError", "TraceError",
+    "Value", "array", "topological_order", "NonFiniteError", "TraceError",
     "exp", "log", "log1p", "sqrt", "sin", "cos", "tan", "atan", "tanh", "sigmoid", "relu",
     "leaky_relu", "softplus", "step", "maximum", "minimum", "where", "logistic",
+    "expm1", "log2", "log10", "sinh", "cosh", "asin", "acos", "atan2", "hypot", "erf", "erfc",
+    "lgamma", "digamma", "floor",
     "dot", "total", "mean", "logsumexp", "softmax", "log_softmax",
     "gradients", "grad", "value_and_grad", "jacobian", "hessian", "gradcheck", "primitive",
     "jit", "explain", "draw",

@@ -6,19 +6,7 @@ import numpy as np
 
 from autograd import table
 from autograd.op import Formula, Op, Symbol
-from autograd.ufuncs import clip
-
-# fmt: off
-NUMPY_NAMES = {
-    "subtract": table.sub, "multiply": table.mul, "divide": table.div, "negative": table.neg,
-    "power": table.power, "absolute": table.absolute, "arctan": table.atan,
-    "not_equal": table.unequal, "logical_and": table.both, "logical_or": table.either,
-    **{name: table.TABLE[name] for name in [
-        "add", "exp", "log", "log1p", "sqrt", "sin", "cos", "tan", "tanh", "maximum", "minimum",
-        "less", "less_equal", "equal",
-    ]},
-}
-# fmt: on
+from autograd.ufuncs import UFUNCS
 
 
 def _method(op: Op) -> Formula:
@@ -50,19 +38,16 @@ class Algebra(Symbol):
     def __array_ufunc__(
         self, ufunc: np.ufunc, method: str, *operands: Any, **options: object
     ) -> object:
-        if method != "__call__" or options:
+        if method != "__call__" or options or ufunc.__name__ not in UFUNCS:
             return NotImplemented
-        if ufunc in (np.greater, np.greater_equal):
-            return (table.less if ufunc is np.greater else table.less_equal)(*operands[::-1])
-        op = NUMPY_NAMES.get(ufunc.__name__)
-        return op(*operands) if op else NotImplemented
+        return UFUNCS[ufunc.__name__](*operands)
 
     def __array_function__(
         self, function: object, _: object, operands: Any, options: object
     ) -> object:
         """A symbol stands for each element in turn, so a sum or a norm of it must fail."""
         if function is np.clip and not options:
-            return clip(*operands)
+            return UFUNCS["clip"](*operands)
         return table.where(*operands) if function is np.where else NotImplemented
 
     def __array__(self, *_: object, **__: object) -> NoReturn:

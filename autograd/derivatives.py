@@ -1,12 +1,15 @@
 """Gradients of a graph that leave `.grad` alone: as floats, or as a graph of their own."""
 
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Collection, Container, Iterable, Iterator
 from functools import reduce
-from math import inf, isnan
+from math import inf, isnan, nan
 from operator import add
 from typing import Literal, overload
 
+import numpy as np
+
 from autograd import table
+from autograd.arrays.array import array
 from autograd.freezing import guard
 from autograd.graph import all_gradients, descendants, require_value, sweep
 from autograd.nonfinite import raise_on_nan
@@ -23,9 +26,15 @@ def gradients(y: Value, xs: Iterable[Value], create_graph: Literal[False] = ...)
 def gradients(y: Value, xs: Iterable[Value], create_graph: Literal[True]) -> list[Value]: ...
 # fmt: on
 def gradients(y: Value, xs: Iterable[Value], create_graph: bool = False) -> Iterable[Scalar]:
-    """∂y/∂x for each x: floats, or with `create_graph` Values that can be differentiated again."""
+    """∂y/∂x for each x: floats, or with `create_graph` Values that can be differentiated again.
+
+    An array of Values gives an array.
+    """
     if isinstance(xs, Value):
         raise TypeError("gradients takes a list of Values: write gradients(y, [x])")
+    if isinstance(xs, np.ndarray):
+        listed = gradients(y, list(xs.flat), create_graph)  # type: ignore[call-overload]
+        return (array(listed) if create_graph else np.array(listed)).reshape(xs.shape)
     xs = list(xs)
     for node in (y, *xs):
         require_value(node, "gradients")
@@ -35,10 +44,14 @@ def gradients(y: Value, xs: Iterable[Value], create_graph: bool = False) -> Iter
     return [found.get(x.serial, Value(0.0) if create_graph else 0.0) for x in xs]
 
 
-def gradient_numbers(nodes: list[Value], wanted: Container[int]) -> dict[int, Scalar]:
+def gradient_numbers(
+    nodes: list[Value], wanted: Collection[int], allow_nan: bool = False
+) -> dict[int, Scalar]:
     """The gradient of the last of `nodes` by those of them that are `wanted`, by serial number."""
+    if allow_nan and isnan(nodes[-1]._data):
+        return dict.fromkeys(wanted, nan)
     found, causes = all_gradients(nodes, wanted)
-    if causes or isnan(nodes[-1]._data):
+    if (causes or isnan(nodes[-1]._data)) and not allow_nan:
         raise_on_nan(nodes, causes, [node for node in nodes if node.serial in wanted])
     return {node.serial: x for node, x in zip(nodes, found) if node.serial in wanted}
 
@@ -50,11 +63,13 @@ class _Terms(list[Scalar]):
         return self
 
 
-def gradient_graph(nodes: list[Value], wanted: Container[int]) -> dict[int, Scalar]:
+def gradient_graph(
+    nodes: list[Value], wanted: Collection[int], allow_nan: bool = False
+) -> dict[int, Scalar]:
     """Like `gradient_numbers`, with the table's formulas run on Values instead of floats."""
     y, is_traced = nodes[-1], bool(guard.get())
-    if not is_traced:
-        gradient_numbers(nodes, wanted)  # Raises if anything is NaN.
+    numbers = {} if is_traced else gradient_numbers(nodes, wanted, allow_nan)  # That may raise.
+    lost: dict[int, Scalar] = {serial: Constant(x) for serial, x in numbers.items() if x != x}  # type: ignore[arg-type]
     nodes = descendants(wanted, nodes)
     between, found = {node.serial for node in nodes}, {}
 
@@ -77,7 +92,7 @@ def gradient_graph(nodes: list[Value], wanted: Container[int]) -> dict[int, Scal
 
     if nodes:
         sweep(nodes, shares)
-    return dict(found)
+    return found | lost
 
 
 def _local_graphs(

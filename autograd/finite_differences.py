@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from autograd.forms import put_together, take_apart
 from autograd.graph import number_of
-from autograd.transforms import Function, as_point, call_on, shaped, single, value_and_grad
+from autograd.transforms import Function, as_point, call_on, single, value_and_grad
 from autograd.value import Value
 
 
@@ -34,16 +35,16 @@ class GradCheck:
 
 def gradcheck(f: Function, x: object, tolerance: float = 1e-6) -> GradCheck:
     """Compare the gradient of `f` at `x` with central differences: `assert gradcheck(f, x)`."""
-    items, shape = as_point(x)
+    items, form = as_point(x)
     point = np.array([number_of(item) for item in items])
     if not len(point):
         raise ValueError("gradcheck needs at least one input")
-    gradient = np.ravel(value_and_grad(f, detach=True)(shaped(point, shape))[1]).tolist()
+    gradient = take_apart(value_and_grad(f, detach=True)(put_together(point, form))[1])[0]
 
     def nudged(index: int, step: float) -> float:
         xs = list(map(Value, point))
         xs[index].data += step
-        return number_of(single(call_on(f, xs, shape)))
+        return number_of(single(call_on(f, xs, form)))
 
     def check(i: int) -> GradCheck:
         size = abs(point.item(i))

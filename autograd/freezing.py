@@ -16,8 +16,8 @@ class Guard(Protocol):
     def __call__(self, node: Any, action: str) -> None:
         """Refuse if `node` depends on an input or a weight."""
 
-    def undecided(self, condition: Any) -> Any:
-        """The node that stands for the answer to a comparison."""
+    def undecided(self, condition: Any, in_array: bool = False) -> Any:
+        """The node that stands for the answer to a comparison: a bool of Python's or NumPy's."""
 
 
 guard: ContextVar[Guard | None] = ContextVar("guard", default=None)

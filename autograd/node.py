@@ -7,9 +7,9 @@ from itertools import count
 from threading import RLock
 from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self, TypeVar, cast
 
-from autograd import copying, table, ufuncs
+from autograd import copying, special, table
 from autograd.freezing import guard, refuse
-from autograd.op import NUMBER_TYPES, Condition, Number, Op, Symbol, as_float
+from autograd.op import NUMBER_TYPES, Condition, Formula, Number, Op, Symbol, as_float
 
 N = TypeVar("N", bound="Node")
 Shares = Callable[[N, Any], Iterable[tuple[N, Any]]]
@@ -93,14 +93,21 @@ class Node(Symbol):
         """A fresh leaf with the same number, so that no gradient flows back through it."""
         return table.detach(self) if guard.get() else self._leaf(self._data, False)
 
-    # The names that NumPy calls
-    def arctan(self) -> Self:
-        return table.atan(self)
-
-    def conjugate(self) -> Self:
-        return table.identity(self)
-
     # fmt: off
+    def expm1(self) -> Self:   return special.expm1(self)
+    def log2(self) -> Self:    return special.log2(self)
+    def log10(self) -> Self:   return special.log10(self)
+    def sinh(self) -> Self:    return special.sinh(self)
+    def cosh(self) -> Self:    return special.cosh(self)
+    def asin(self) -> Self:    return special.asin(self)
+    def acos(self) -> Self:    return special.acos(self)
+    def erf(self) -> Self:     return special.erf(self)
+    def erfc(self) -> Self:    return special.erfc(self)
+    def lgamma(self) -> Self:  return special.lgamma(self)
+    def digamma(self) -> Self: return special.digamma(self)
+    def floor(self) -> Self:   return special.floor(self)
+    __floor__ = floor
+
     def __lt__(self, other: Node | Number) -> bool: return _compare(table.less, self, other)
     def __gt__(self, other: Node | Number) -> bool: return _compare(table.less, other, self)
     def __le__(self, other: Node | Number) -> bool: return _compare(table.less_equal, self, other)
@@ -124,7 +131,7 @@ class Node(Symbol):
 
     __rand__, __ror__ = __and__, __or__
     __hash__ = object.__hash__
-    __array_ufunc__ = ufuncs.apply
+    __array_ufunc__: ClassVar[Formula]  # The package `arrays` teaches NumPy about Values.
 
     def __bool__(self) -> bool:
         if watching := guard.get():
@@ -134,8 +141,9 @@ class Node(Symbol):
     def _refuse_float(self) -> NoReturn:
         raise TypeError(
             "turning a Value into a float would drop its gradient: write v.data for the number, "
-            "or v.exp() in place of math.exp(v). To get floats from a function that uses "
-            "Values from outside, write grad(f, detach=True)"
+            "v.exp() in place of math.exp(v), and autograd.array for an array that is to hold it. "
+            "To get floats from a function that uses Values from outside, write "
+            "grad(f, detach=True)"
         )
 
     if not TYPE_CHECKING:  # Or a type checker would accept math.exp(v).

@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from numbers import Real
-from typing import TYPE_CHECKING, Any, TypeVar, overload
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,11 +43,15 @@ class Op:
     `selects`: a local derivative of 0 means "not used", and stops even an infinite gradient.
     `pole`: where an infinite slope is real, and no overflow. There 0 × slope has no answer.
     `printed`: the derivatives as a textbook writes them, from the operands and then the result.
+    `numpy`: the name of the ufunc that means this row, in NumPy or in scipy.special.
+    `machine`: its operator or function in C; or a formula of other rows, if `forward` is not one.
     """
 
     __slots__ = (
-        "name", "symbol", "forward", "derivatives", "fixed_slopes", "selects", "pole", "printed"
+        "name", "symbol", "forward", "derivatives", "fixed_slopes", "selects", "pole", "printed",
+        "numpy", "machine",
     )  # fmt: skip
+    on_arrays: ClassVar[Callable[[Op, Sequence[object]], Array]]  # The package `arrays` sets this.
 
     def __init__(
         self,
@@ -58,9 +62,12 @@ class Op:
         selects: bool = False,
         pole: Formula | None = None,
         printed: Sequence[Formula] = (),
+        numpy: str = "",
+        machine: str | Formula = "",
     ) -> None:
         self.name, self.symbol, self.forward = name, symbol, forward
         self.selects, self.pole, self.printed = selects, pole, printed
+        self.numpy, self.machine = numpy, machine
         self.derivatives = tuple(d if callable(d) else _always(d) for d in derivatives)
         self.fixed_slopes = tuple(None if callable(d) else d for d in derivatives)
 
@@ -82,18 +89,16 @@ class Op:
             )
         for operand in () if is_variadic else operands:
             if isinstance(operand, np.ndarray) and operand.ndim:
-                return self._on_each_element(operands)
+                return Op.on_arrays(self, operands)
         for operand in operands:
             if isinstance(operand, Symbol):
                 return operand._apply(self, operands)
         number = self.value([x if type(x) is float else as_float(x) for x in operands])
         return np.float64(number) if np.float64 in map(type, operands) else number
 
-    def _on_each_element(self, operands: Sequence[object]) -> Array:
-        arrays = [np.asanyarray(operand) for operand in operands]
-        with np.errstate(all="ignore"):
-            results: Any = np.frompyfunc(self, len(arrays), 1)(*arrays)
-        return results if object in [a.dtype for a in arrays] else np.asarray(results, float)
+    def expanded(self, operands: Sequence[object]) -> Any:
+        """In terms of other rows, for a back end that has no instruction for this one."""
+        return (self.machine if callable(self.machine) else self.forward)(*operands)
 
     def value(self, numbers: Sequence[float]) -> float:
         return evaluate(self.forward, numbers)
@@ -113,6 +118,9 @@ class Op:
 class Variadic(Op):
     """It takes any number of operands, as one list, and one formula lists all the derivatives."""
 
+    def expanded(self, operands: Sequence[object]) -> Any:
+        return self.forward(operands)
+
     def value(self, numbers: Sequence[float]) -> float:
         return self.forward(numbers)
 
@@ -122,6 +130,11 @@ class Variadic(Op):
 
 class Condition(Op):
     """A comparison, which becomes a node only while a function is being compiled."""
+
+    def __init__(self, name: str, symbol: str, forward: Formula, numpy: str, machine: str) -> None:
+        super().__init__(
+            name, symbol, forward, 0.0, 0.0, selects=True, numpy=numpy, machine=machine
+        )
 
 
 class Primitive(Op):
@@ -174,7 +187,7 @@ def as_float(number: object) -> float:
     elif isinstance(number, str):
         advice = "write float(text) to read a number from text"
     elif isinstance(number, (list, tuple, np.ndarray)):
-        advice = "work element by element, as in [Value(x) for x in xs] or np.exp(xs)"
+        advice = "work element by element, as in array(xs) or np.exp(xs)"
     else:
         advice = "write an int or a float, such as 2.0"
     raise TypeError(f"expected a real number, got {type(number).__name__}: {advice}")

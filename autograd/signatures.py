@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Protocol, TypeVar, cast, overload
 
-from autograd.op import Formula, Number
+from autograd.op import Array, Formula, Number
 from autograd.value import Operand, Value
 
 T = TypeVar("T")
@@ -17,12 +17,16 @@ NestedOperands = Operand | Operands | Iterable[Operands]
 # fmt: off
 class Reduction(Protocol):
     @overload
+    def __call__(self, xs: NestedOperands, axis: int | tuple[int, ...]) -> Array: ...
+    @overload
     def __call__(self, xs: Numbers) -> float: ...
     @overload
     def __call__(self, xs: Operands) -> Value: ...
 
 
 class Normalization(Protocol):
+    @overload
+    def __call__(self, xs: Array, axis: int = -1) -> Array: ...
     @overload
     def __call__(self, xs: Numbers) -> list[float]: ...
     @overload

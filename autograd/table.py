@@ -3,6 +3,7 @@
 A row gives a name, a symbol, the formula, and then the derivative by each operand. Everything runs
 these rows: the engine, higher derivatives, printed formulas, compiled code and the tests. So a
 formula of your own uses only operators, `abs`, other rows and `pick(condition, a, b)`, never `if`.
+The table goes on in special.py.
 """
 
 # Rows refer to each other, in any order.
@@ -16,24 +17,30 @@ from typing import Any
 from autograd.op import Binary, Condition, Op, Symbol, Unary, Variadic
 
 # fmt: off
-# ---- The plain rows. Two extras are optional: `pole` says where a slope is truly infinite,
-# and `printed` how `explain` writes the derivatives, if not as they are. Its h is the result.
+# ---- The plain rows. The rest of a row is optional: `numpy` and `machine` are its names in NumPy
+# and in C, `pole` says where a slope is truly infinite, and `printed` how `explain` writes the
+# derivatives, if not as they are. Its h is the result.
 
-add = Binary("add", "+", operator.add, 1.0, 1.0)
-sub = Binary("sub", "−", operator.sub, 1.0, -1.0)
-mul = Binary("mul", "·", operator.mul, lambda x, y: y, lambda x, y: x)
+add = Binary("add", "+", operator.add, 1.0, 1.0, numpy="add", machine="+")
+sub = Binary("sub", "−", operator.sub, 1.0, -1.0, numpy="subtract", machine="-")
+mul = Binary("mul", "·", operator.mul, lambda x, y: y, lambda x, y: x,
+             numpy="multiply", machine="*")
 div = Binary("div", "/", operator.truediv, lambda x, y: 1 / y, lambda x, y: -(x / y) / y,
-             pole=lambda x, y: y == 0, printed=[lambda x, y, h: 1 / y, lambda x, y, h: -(x / y**2)])
-neg = Unary("neg", "−", operator.neg, -1.0)
-identity = Unary("identity", "identity", operator.pos, 1.0)
-exp = Unary("exp", "exp", math.exp, lambda x: exp(x))
-sin = Unary("sin", "sin", math.sin, lambda x: cos(x))
-cos = Unary("cos", "cos", math.cos, lambda x: -sin(x))
-tan = Unary("tan", "tan", math.tan, lambda x: 1 + tan(x) ** 2)
-log1p = Unary("log1p", "log1p", math.log1p, lambda x: 1 / (1 + x), pole=lambda x: x == -1)
+             numpy="divide", machine="/", pole=lambda x, y: y == 0,
+             printed=[lambda x, y, h: 1 / y, lambda x, y, h: -(x / y**2)])
+neg = Unary("neg", "−", operator.neg, -1.0, numpy="negative", machine="-")
+identity = Unary("identity", "identity", operator.pos, 1.0, numpy="positive")
+exp = Unary("exp", "exp", math.exp, lambda x: exp(x), numpy="exp", machine="exp")
+sin = Unary("sin", "sin", math.sin, lambda x: cos(x), numpy="sin", machine="sin")
+cos = Unary("cos", "cos", math.cos, lambda x: -sin(x), numpy="cos", machine="cos")
+tan = Unary("tan", "tan", math.tan, lambda x: 1 + tan(x) ** 2, numpy="tan", machine="tan")
+log1p = Unary("log1p", "log1p", math.log1p, lambda x: 1 / (1 + x),
+              numpy="log1p", machine="log1p", pole=lambda x: x == -1)
 # Adding 0.0 turns -0.0 into 0.0, so that the slope there is +inf.
-log = Unary("log", "log", math.log, lambda x: 1 / (x + 0.0), pole=lambda x: x == 0)
-sqrt = Unary("sqrt", "sqrt", math.sqrt, lambda x: 0.5 / sqrt(x + 0.0), pole=lambda x: x == 0,
+log = Unary("log", "log", math.log, lambda x: 1 / (x + 0.0),
+            numpy="log", machine="log", pole=lambda x: x == 0)
+sqrt = Unary("sqrt", "sqrt", math.sqrt, lambda x: 0.5 / sqrt(x + 0.0),
+             numpy="sqrt", machine="sqrt", pole=lambda x: x == 0,
              printed=[lambda x, h: 1 / (2 * sqrt(x))])
 
 # ---- Kinks and jumps. With `selects`, a slope of 0 means that the operand was not used.
@@ -41,20 +48,21 @@ sqrt = Unary("sqrt", "sqrt", math.sqrt, lambda x: 0.5 / sqrt(x + 0.0), pole=lamb
 
 relu = Unary("relu", "relu", lambda x: pick(x <= 0, 0.0, x), lambda x: (x > 0) * 1.0,
              selects=True, printed=[lambda x, h: pick(x > 0, 1.0, 0.0)])
-absolute = Unary("abs", "abs", operator.abs, lambda x: pick(x > 0, 1.0, pick(x < 0, -1.0, 0.0)))
+absolute = Unary("abs", "abs", operator.abs, lambda x: pick(x > 0, 1.0, pick(x < 0, -1.0, 0.0)),
+                 numpy="absolute", machine="fabs")
 leaky_relu = Binary("leaky_relu", "leaky_relu", lambda x, y: pick((x > 0) & (y == y), x, y * x),
                     lambda x, y: pick(x > 0, 1.0, y), lambda x, y: pick(x > 0, 0.0, x))
 step = Unary("step", "step", lambda x: pick(x >= 0, 1.0, pick(x < 0, 0.0, x)), 0.0,
              selects=True)
 maximum = Binary("maximum", "max", lambda x, y: pick(x >= y, x, pick(x < y, y, x + y)),
                  lambda x, y: _wins(x, y), lambda x, y: _wins(y, x),
-                 selects=True)
+                 selects=True, numpy="maximum")
 minimum = Binary("minimum", "min", lambda x, y: pick(x <= y, x, pick(x > y, y, x + y)),
                  lambda x, y: _wins(y, x), lambda x, y: _wins(x, y),
-                 selects=True)
+                 selects=True, numpy="minimum")
 where = Op("where", "where", lambda c, x, y: x if c else y,
            0.0, lambda c, x, y: pick(c != 0, 1.0, 0.0), lambda c, x, y: pick(c != 0, 0.0, 1.0),
-           selects=True)
+           selects=True, machine="?:")
 # fmt: on
 
 
@@ -128,15 +136,16 @@ power = Binary("pow", "^", _power,
                # A base of 1 stands in for 0 where the formula gives 0 × inf and the limit is 0.
                lambda x, y: y * pick((y == 0) & (abs(x) < 1e-300), 1.0, x) ** (y - 1),
                lambda x, y: chain(power(x, y), log(pick((x == 0) & (y > 1), 1.0, x))),
-               pole=lambda x, y: x == 0,
+               numpy="power", machine="pow", pole=lambda x, y: x == 0,
                printed=[lambda x, y, h: y * x ** (y - 1), lambda x, y, h: x**y * log(x)])
 atan = Unary("atan", "atan", math.atan,
              lambda x: pick(abs(x) < 1e50, 1 / (1 + x**2), (1 / x) ** 2),
-             printed=[lambda x, h: 1 / (1 + x**2)])
-tanh = Unary("tanh", "tanh", math.tanh, lambda x: sech(x) ** 2, printed=[lambda x, h: 1 - h**2])
+             numpy="arctan", machine="atan", printed=[lambda x, h: 1 / (1 + x**2)])
+tanh = Unary("tanh", "tanh", math.tanh, lambda x: sech(x) ** 2,
+             numpy="tanh", machine="tanh", printed=[lambda x, h: 1 - h**2])
 sech = Unary("sech", "sech", _sech, lambda x: -sech(x) * tanh(x))
 sigmoid = Unary("sigmoid", "σ", _sigmoid, lambda x: sigmoid(x) * sigmoid(-x),
-                printed=[lambda x, h: h * (1 - h)])
+                numpy="expit", printed=[lambda x, h: h * (1 - h)])
 softplus = Unary("softplus", "softplus", lambda x: relu(x) + log1p(exp(-abs(x))),
                  lambda x: sigmoid(x))
 
@@ -168,12 +177,13 @@ refined = Binary("refined", "refined", lambda x, y: y,
                  lambda x, y: pick(y < 700, 1.0, 0.0), lambda x, y: pick(y < 700, 0.0, 1.0),
                  selects=True)
 
-less = Condition("less", "<", operator.lt, 0.0, 0.0, selects=True)
-less_equal = Condition("less_equal", "≤", operator.le, 0.0, 0.0, selects=True)
-equal = Condition("equal", "=", operator.eq, 0.0, 0.0, selects=True)
-unequal = Condition("unequal", "≠", operator.ne, 0.0, 0.0, selects=True)
-both = Condition("both", "and", lambda x, y: (x != 0) & (y != 0), 0.0, 0.0, selects=True)
-either = Condition("either", "or", lambda x, y: (x != 0) | (y != 0), 0.0, 0.0, selects=True)
+less = Condition("less", "<", operator.lt, numpy="less", machine="<")
+less_equal = Condition("less_equal", "≤", operator.le, numpy="less_equal", machine="<=")
+equal = Condition("equal", "=", operator.eq, numpy="equal", machine="==")
+unequal = Condition("unequal", "≠", operator.ne, numpy="not_equal", machine="!=")
+both = Condition("both", "and", lambda x, y: (x != 0) & (y != 0), numpy="logical_and", machine="&&")
+either = Condition("either", "or", lambda x, y: (x != 0) | (y != 0),
+                   numpy="logical_or", machine="||")
 # fmt: on
 
 TABLE = {op.name: op for op in list(globals().values()) if isinstance(op, Op)}

@@ -1,66 +1,105 @@
 """From a function to its derivatives: `grad`, `value_and_grad`, `jacobian` and `hessian`.
 
-Each differentiates by the first argument, a number or a 1-D sequence, and passes other arguments
-through. Results are floats and float arrays. If the argument holds Values, or the function uses
-Values from outside, the results are Values too, so that no gradient is lost: that is also how
-transforms nest. `detach=True` gives floats even then.
+Each differentiates by the first argument, and passes other arguments through. That is a number, a
+1-D sequence, or a dict, perhaps nested, of numbers and arrays. Results are floats and float arrays.
+If the argument holds Values, or the function uses Values from outside, the results are Values too,
+so that no gradient is lost: that is also how transforms nest. `detach=True` gives floats even then.
+With `allow_nan=True`, a NaN is returned and not raised.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from autograd import table
+from autograd.arrays.array import ValueArray
 from autograd.collector import collector_paused
 from autograd.derivatives import gradient_graph, gradient_numbers
+from autograd.forms import Form, Several, flatten, put_together, take_apart
 from autograd.freezing import guard
 from autograd.graph import ancestors, as_value, read_data
 from autograd.node import serials
 from autograd.op import Array
-from autograd.ufuncs import ValueArray
 from autograd.value import Value, topological_order
 
 # What a function gives, and so its derivative, depends on the numbers that it is called with.
 Function = Callable[..., Any]
-Shape = tuple[int, ...]
 
 inside_transform: ContextVar[bool] = ContextVar("inside_transform", default=False)
 """Whether the caller is part of a function that is being differentiated or compiled."""
+nan_is_allowed: ContextVar[bool] = ContextVar("nan_is_allowed", default=False)
+"""Whether a transform around the caller has `allow_nan`."""
 
 
-def value_and_grad(f: Function, *, detach: bool = False) -> Function:
+@dataclass(frozen=True, eq=False)
+class Derivative:
+    """The function that a transform gives."""
+
+    f: Function
+    detach: bool
+    allow_nan: bool
+    of_one_number: bool = True
+    with_value: bool = False
+
+    def __call__(self, x: object, /, *args: object, **kwargs: object) -> Any:
+        def f(x: object) -> object:
+            result = self.f(x, *args, **kwargs)
+            return single(result) if self.of_one_number else result
+
+        with allowing_nan(self.f, self.allow_nan):
+            both = _differentiate(f, x, self.detach)
+        return both if self.with_value else both[1]
+
+
+def value_and_grad(f: Function, *, detach: bool = False, allow_nan: bool = False) -> Function:
     """The function that gives f(x) and its gradient."""
-    return lambda x, *args, **kw: _differentiate(lambda x: single(f(x, *args, **kw)), x, detach)
+    return Derivative(f, detach, allow_nan, with_value=True)
 
 
-def grad(f: Function, *, detach: bool = False) -> Function:
+def grad(f: Function, *, detach: bool = False, allow_nan: bool = False) -> Function:
     """The function that gives the gradient of f."""
-    both = value_and_grad(f, detach=detach)
-    return lambda x, *args, **kw: both(x, *args, **kw)[1]
+    return Derivative(f, detach, allow_nan)
 
 
-def jacobian(f: Function, *, detach: bool = False) -> Function:
+def jacobian(f: Function, *, detach: bool = False, allow_nan: bool = False) -> Function:
     """The function that gives ∂f/∂x, with a row for each output and a column for each input."""
-    return lambda x, *args, **kw: _differentiate(lambda x: f(x, *args, **kw), x, detach)[1]
+    return Derivative(f, detach, allow_nan, of_one_number=False)
 
 
-def hessian(f: Function, *, detach: bool = False) -> Function:
+def hessian(f: Function, *, detach: bool = False, allow_nan: bool = False) -> Function:
     """The function that gives the matrix of f's second derivatives."""
-    return jacobian(grad(f), detach=detach)
+    return jacobian(grad(f), detach=detach, allow_nan=allow_nan)
+
+
+@contextmanager
+def allowing_nan(f: Function, is_asked: bool) -> Iterator[None]:
+    """It is enough that one of several nested transforms was asked to."""
+    while isinstance(f, Derivative) and not is_asked:
+        is_asked, f = f.allow_nan, f.f
+    token = nan_is_allowed.set(is_asked or nan_is_allowed.get())
+    try:
+        yield
+    finally:
+        nan_is_allowed.reset(token)
 
 
 @collector_paused()
-def _differentiate(f: Function, x: object, detach: bool) -> tuple[object, object]:
-    given, in_shape = as_point(x)
+def _differentiate(f: Function, x: object, detach: bool) -> tuple[object, ...]:
+    given, in_form = as_point(x)
     start = next(serials)
     xs = [+item if isinstance(item, Value) else Value(item) for item in given]
-    results, out_shape = flatten(call_on(f, xs, in_shape))
+    results, out_form = take_apart(call_on(f, xs, in_form))
     ys = list(map(as_value, results))
 
     def is_older(node: Value) -> bool:
         return node.serial < start
+
+    def formed(values: Array, matrix: Array) -> tuple[object, object]:
+        return put_together(values, out_form), put_together(matrix, out_form, in_form)
 
     is_nested = any(isinstance(item, Value) for item in given)
     if guard.get():
@@ -73,13 +112,14 @@ def _differentiate(f: Function, x: object, detach: bool) -> tuple[object, object
             _jacobian, ys, xs, np.zeros((len(ys), len(xs))), 0 if detach else start
         )
     if matrix is not None:
-        return shaped(read_data(ys), out_shape), shaped(matrix, out_shape + in_shape)
+        both = formed(read_data(ys), matrix)
+        return Several(both) if inside_transform.get() else both
     values, zeros = np.fromiter(ys, object), np.full((len(ys), len(xs)), Value(0.0), object)
     matrix = _jacobian(ys, xs, zeros, 0)
     assert matrix is not None
     if detach:  # A trace has no floats to give, but these pass no gradient either.
         values, matrix = table.detach(values), table.detach(matrix)
-    return shaped(values, out_shape), shaped(matrix, out_shape + in_shape)
+    return Several(formed(values.view(ValueArray), matrix.view(ValueArray)))
 
 
 def _jacobian(ys: list[Value], xs: list[Value], matrix: Array, start: int) -> Array | None:
@@ -89,42 +129,35 @@ def _jacobian(ys: list[Value], xs: list[Value], matrix: Array, start: int) -> Ar
     for i, nodes in enumerate(map(topological_order, ys)):
         if nodes[0].serial < start:
             return None
-        for serial, gradient in differentiate(nodes, column).items():
+        for serial, gradient in differentiate(nodes, column, nan_is_allowed.get()).items():
             matrix[i, column[serial]] = gradient
     return matrix
 
 
-def call_on(f: Function, xs: list[Value], shape: Shape) -> object:
-    """Call `f` on these variables, as one Value or as an array of them."""
+def call_on(f: Function, xs: list[Value], form: Form) -> object:
+    """Call `f` on these variables: as one Value, as an array, or as a dict of those."""
     token = inside_transform.set(True)
     try:
-        return f(shaped(np.fromiter(xs, object).view(ValueArray), shape))
+        return f(put_together(np.fromiter(xs, object).view(ValueArray), form))
     finally:
         inside_transform.reset(token)
 
 
-def flatten(x: object) -> tuple[list[Any], Shape]:
-    """The items of a number, a sequence or an array, and its shape."""
-    if isinstance(x, Value):
-        return [x], ()
-    array = np.asarray(list(x) if isinstance(x, Iterator) else x, dtype=object)
-    return array.ravel().tolist(), array.shape
-
-
-def as_point(x: object) -> tuple[list[Any], Shape]:
+def as_point(x: object) -> tuple[list[Any], Form]:
+    if isinstance(x, Mapping):
+        return take_apart(x)
     items, shape = flatten(x)
     if len(shape) > 1:
-        raise ValueError(f"x must be a number or a 1-D sequence, got shape {shape}")
+        raise ValueError(
+            f"x must be a number, a 1-D sequence or a dict, got shape {shape}: "
+            'for a matrix, pass {"W": W}'
+        )
     return items, shape
 
 
-def shaped(array: np.ndarray, shape: Shape) -> object:
-    return array.reshape(shape) if shape else array.item()
-
-
 def single(result: object) -> object:
-    items, shape = flatten(result)
-    if shape:
+    items, form = take_apart(result)
+    if form:
         raise ValueError(
             f"a gradient needs a function that returns one number, not a sequence of {len(items)}: "
             "use jacobian, or add them up with total"

@@ -88,10 +88,7 @@ class Value(Node):  # Node adds conveniences: .data, comparing, printing, copyin
             node = record(op, self, operands[not swap] if len(operands) == 2 else ABSENT, swap)
             if node is not NotImplemented:
                 return node
-        values, numbers = self._values_and_numbers(operands)
-        node = Wide(op.value(numbers))
-        node.operation, node.operands, node._numbers = op, values, numbers
-        return node
+        return record_wide(op, *self._values_and_numbers(operands))
 
 
 class Wide(Value):
@@ -132,6 +129,12 @@ def record(op: Op, left: Any, right: Any = ABSENT, swap: bool = False) -> Value:
     node.grad = 0.0
     node.label = ""
     node._seen_by = None
+    return node
+
+
+def record_wide(op: Op, operands: tuple[Value | None, ...], numbers: Sequence[float]) -> Value:
+    node = Wide(op.value(numbers))
+    node.operation, node.operands, node._numbers = op, operands, numbers
     return node
 
 

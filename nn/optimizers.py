@@ -6,16 +6,18 @@ The same rule runs on arrays here, and as machine code inside `fit`.
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from autograd import NonFiniteError, Value
+from autograd.forms import take_apart
 from autograd.graph import read_data, write_data
 from autograd.nonfinite import describe
-from autograd.op import Formula
+from autograd.op import Array, Formula
 from nn.settings import non_negative
 
-Params = Iterable[Value]
+Params = Iterable[Value | Array] | Mapping[Any, Any]
 New = tuple[float, ...]  # The weight after a step, and then its state
 DECAYS = "momentum", "alpha", "rho", "betas"  # At 1, these would never forget.
 
@@ -34,7 +36,7 @@ class Optimizer:
     def __init__(self, params: Params, lr: float, weight_decay: float = 0.0) -> None:
         if not isinstance(params, Iterable):
             raise TypeError("an optimizer takes a list of Values, such as model.parameters()")
-        self.params = list(dict.fromkeys(params))
+        self.params = list(dict.fromkeys(_each_value(params)))
         _check_parameters(self.params)
         self.lr = lr
         self.weight_decay = non_negative("weight_decay", weight_decay)
@@ -194,6 +196,13 @@ class Adam(Optimizer):
 
 def _decaying_mean(mean: float, latest: float, keep: float) -> float:
     return keep * mean + (1 - keep) * latest
+
+
+def _each_value(params: Params) -> list[Any]:
+    listed = list(params.values() if isinstance(params, Mapping) else params)
+    if not any(issubclass(kind, np.ndarray | Mapping) for kind in set(map(type, listed))):
+        return listed
+    return [x for part in listed for x in take_apart(part)[0]]
 
 
 def _check_parameters(params: list[Value]) -> None:

@@ -9,9 +9,9 @@ from autograd.collector import collector_paused
 from autograd.compilation.columns import evaluate_columns
 from autograd.compilation.machine import Machine
 from autograd.compilation.tracing import trace
+from autograd.forms import flatten
 from autograd.graph import checked_number, read_data
 from autograd.purity.reach import Reach
-from autograd.transforms import flatten
 from nn.samples import sample, with_cost
 
 # By the seconds that eager work would take: eager, then NumPy, then the kernel. The choice is the

@@ -32,6 +32,9 @@ ANY = signed(POSITIVE + HUGE)
 MODERATE = signed(POSITIVE)
 FEW = signed([1e-50, 0.3, 7.0, 1e50])
 PAIRS = [(x, y) for x, y in each(FEW, FEW) if x != y]
+UNEVEN = [(x, y) for x, y in PAIRS if x != -y]
+FRACTIONS = signed([*TINY, 0.3, 0.7, 0.999999, 1 - 1e-15])
+GAMMAS = [1e-30, 1e-3, 0.3, 0.7, 1.0, 1.3, 2.5, 9.7, 10.0, 40.0, 1e20, -1e-9, -0.3, -4.999, -300.25]
 SCORES = [(0.0, -40.0, -50.0), (1.0, 2.0, 3.0), (1e3, 1e3, 1e3), (-300.0, 5.0, 4.0), (1e15,) * 3]
 
 
@@ -59,6 +62,20 @@ SAMPLES = {
     "sech": (mp.sech, each(MODERATE)),
     "sigmoid": (logistic, each(signed(POSITIVE[3:] + [700.0]))),
     "softplus": (lambda x: mp.log1p(mp.exp(x)), each(MODERATE + [700.0, -700.0])),
+    "expm1": (mp.expm1, each(MODERATE + [700.0])),
+    "log2": (lambda x: mp.log(x, 2), each(POSITIVE + HUGE)),
+    "log10": (mp.log10, each(POSITIVE + HUGE)),
+    "sinh": (mp.sinh, each(MODERATE + [700.0])),
+    "cosh": (mp.cosh, each(MODERATE + [700.0])),
+    "asin": (mp.asin, each(FRACTIONS)),
+    "acos": (mp.acos, each(FRACTIONS)),
+    "atan2": (mp.atan2, UNEVEN),
+    "hypot": (mp.hypot, PAIRS + [(1e200, 3e200), (1e-200, -3e-200)]),
+    "floor": (mp.floor, each(signed([1e-9, 0.3, 2.5, 1e15 + 0.5]))),
+    "erf": (mp.erf, each(signed([*TINY, 0.3, 1.0, 2.5, 6.0, 19.0]))),
+    "erfc": (mp.erfc, each(signed([*TINY, 0.3, 1.0, 2.5, 6.0, 19.0]) + [26.0])),
+    "lgamma": (lambda x: mp.re(mp.loggamma(x)), each(GAMMAS + [1 + 1e-9, 2 - 1e-9])),
+    "digamma": (mp.digamma, each(GAMMAS)),
     "abs": (abs, each(ANY)),
     "relu": (lambda x: max(x, 0), each(ANY)),
     "leaky_relu": (lambda x, y: x if x > 0 else x * y, PAIRS),
@@ -86,7 +103,7 @@ SAMPLES = {
 # These exist to give a gradient other than the true one: operands, value and gradients.
 OVERRIDES = {"detach": ([2], 2, [0]), "with_slope": ([2, 3, 5], 2, [1, 5, 0])}
 OVERRIDES["refined"] = [2, 3], 3, [1, 0]
-POSITIVE_ONLY = {"pow", "log", "log1p", "sqrt"}
+POSITIVE_ONLY = {"pow", "log", "log1p", "sqrt", "log2", "log10", "lgamma", "digamma"}
 
 
 def test_every_row_has_samples():
@@ -103,7 +120,9 @@ def assert_matches_differences(op, point):
 @given(data=st.data())
 def test_gradient_matches_finite_differences(name, data):
     arity = len(SAMPLES[name][1][0])
-    sizes = st.integers(10, 140)  # Distinct and away from 0, so away from the kinks.
+    sizes = st.integers(
+        10, 90 if name in ("asin", "acos", "floor") else 140
+    )  # Distinct and away from 0, so away from the kinks.
     hundredths = sizes if name in POSITIVE_ONLY else sizes | sizes.map(lambda n: -n)
     point = data.draw(st.lists(hundredths, min_size=arity, max_size=arity, unique=True))
     assert_matches_differences(TABLE[name], [n / 100 for n in point])
@@ -115,6 +134,8 @@ def test_a_wrong_derivative_is_caught():
 
 
 def assert_matches_mpmath(f, reference, point):
+    # mpmath's gamma functions take minutes at the precision that the others' tails need.
+    precision, step = (100, -50) if f in (ag.lgamma, ag.digamma) else (900, -260)
     n = len(point)
     xs = [Value(x) for x in point]
     y = f(*xs)
@@ -125,10 +146,10 @@ def assert_matches_mpmath(f, reference, point):
         assert first[i].data == pytest.approx(gradient, rel=1e-14, abs=0)
         for j, second in enumerate(ag.gradients(first[i], xs)):
             found[i, j] = second
-    with mp.workdps(900):
+    with mp.workdps(precision):
         for by, number in found.items():
             orders = [by.count(i) for i in range(n)]
-            exact = mp.diff(reference, list(map(mp.mpf, point)), orders, h=mp.mpf(10) ** -260)
+            exact = mp.diff(reference, list(map(mp.mpf, point)), orders, h=mp.mpf(10) ** step)
             assert number == pytest.approx(float(exact), rel=1e-12, abs=1e-310), (point, by)
 
 
@@ -188,6 +209,11 @@ def test_special_numbers_never_raise_and_nan_is_never_hidden(name):
         (lambda x: x / 0, 1, inf, inf),
         (lambda x: x**0, 0, 1, 0), (lambda x: x**2, -3, 9, -6), (lambda x: x**-1, 0, inf, -inf),
         (lambda x: x**2, 1e200, inf, 2e200), (lambda x: 0**x, 2, 0, 0),
+        (ag.erf, inf, 1, 0), (ag.erfc, -inf, 2, 0), (ag.asin, 1, math.pi / 2, inf),
+        (ag.lgamma, 0, inf, -inf), (ag.lgamma, inf, inf, inf), (ag.digamma, inf, inf, 0),
+        (ag.floor, -inf, -inf, 0), (ag.floor, 2, 2, 0), (ag.log2, 0, -inf, inf),
+        (ag.expm1, -inf, -1, 0), (ag.cosh, -1000, inf, -inf),
+        (lambda x: ag.hypot(x, 1), -inf, inf, -1), (lambda x: ag.hypot(x, 0), 3, 3, 1),
         (lambda x: table.logsumexp(x, -inf), 3, 3, 1),
         (lambda x: table.logsumexp(x, 0), inf, inf, 1),
         (lambda x: table.logsumexp(x, -inf), -inf, -inf, 0.5),
@@ -195,3 +221,11 @@ def test_special_numbers_never_raise_and_nan_is_never_hidden(name):
 )  # fmt: skip
 def test_limits_and_kinks(f, x, value, slope):
     assert ag.value_and_grad(f)(x) == (value, slope)
+
+
+@pytest.mark.parametrize("x", [0.3, 4.0, 25.0, -2.6])
+def test_digamma_to_any_order(x):
+    f = ag.digamma
+    for order in range(1, 5):
+        f = ag.grad(f)
+        assert f(x) == pytest.approx(float(mp.polygamma(order, x)), rel=1e-12)

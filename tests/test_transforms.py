@@ -207,3 +207,84 @@ def test_numpy_keeps_to_the_table_on_the_argument():
         grad(lambda x: np.maximum(np.log(x), 0).sum())([-1, 2])
     with pytest.raises(TypeError, match="out="):
         np.add(1, 2, out=Value(1))
+
+
+PARAMETERS = {"W": np.array([[1, 2], [3, 4]]), "more": {"b": [0.5, -1], "scale": 2}}
+
+
+def of_a_dict(p, x=(1, 10)):
+    return p["more"]["scale"] * np.sum(p["W"] @ x + p["more"]["b"] ** 2)
+
+
+@pytest.mark.parametrize(
+    "transform", [value_and_grad, compiled(value_and_grad), lambda f: ag.jit(f).value_and_grad]
+)
+def test_parameters_in_a_dict(transform):
+    value, gradient = transform(of_a_dict)(PARAMETERS)
+    assert value == 2 * 65.25 and list(gradient) == ["W", "more"]
+    assert gradient["W"].dtype == float and gradient["W"].tolist() == [[2, 20], [2, 20]]
+    assert gradient["more"]["b"].tolist() == [2, -4]
+    assert type(gradient["more"]["scale"]) is float and gradient["more"]["scale"] == 65.25
+    with pytest.raises(TypeError, match="str"):
+        transform(of_a_dict)(PARAMETERS | {"name": "one"})
+
+
+def test_a_compiled_function_follows_the_keys_of_its_dict():
+    fast = ag.jit(lambda p: {"gap": p["a"] - p["b"]})
+    assert fast({"a": 5, "b": 1}) == fast({"b": 1, "a": 5}) == {"gap": 4}
+    assert fast({"b": 1, "a": [5, 6]})["gap"].tolist() == [4, 5]
+
+
+def test_the_other_transforms_take_dicts():
+    assert gradcheck(of_a_dict, PARAMETERS)
+    second = hessian(of_a_dict)(PARAMETERS)
+    assert second["more"]["b"]["more"]["b"].tolist() == [[4, 0], [0, 4]]
+    assert second["W"]["more"]["scale"].tolist() == [[1, 10], [1, 10]]
+    assert jacobian(lambda p: p["W"].sum(0))(PARAMETERS)["W"][0].tolist() == [[1, 0], [1, 0]]
+
+
+def test_value_and_grad_compiles():
+    assert compiled(value_and_grad)(lambda x: x**3)(2) == (8, 12)
+    fast, xs = compiled(value_and_grad)(rosenbrock), np.array([[1.5, -0.5, 2], [0, 1, 2]])
+    values, gradients = fast(xs)
+    assert values == close(optimize.rosen(xs.T)) and gradients == close(optimize.rosen_der(xs.T).T)
+    assert fast(xs[0])[1] == close(gradients[0])
+    assert ag.jit(lambda x: (x, 2 * x))(3).tolist() == [3, 6]
+
+
+def barrier(p):
+    return p[0] - np.log(p[0])
+
+
+ALLOWING_NAN = [
+    value_and_grad(barrier, allow_nan=True),
+    ag.jit(barrier, allow_nan=True).value_and_grad,
+    ag.jit(value_and_grad(barrier), allow_nan=True),
+    ag.jit(value_and_grad(barrier, allow_nan=True)),
+]
+
+
+@pytest.mark.parametrize("f", ALLOWING_NAN)
+@pytest.mark.rescued
+def test_slsqp_recovers_from_a_bad_step(f):
+    assert np.isnan(np.hstack(f([-1]))).all()
+    tried = []
+    best = optimize.minimize(lambda p: tried.append(p[0]) or f(p), [10], jac=True, method="SLSQP")
+    assert min(tried) < 0 and best.success and best.x == pytest.approx([1], abs=1e-2)
+    with pytest.raises(NonFiniteError):
+        grad(barrier)([-1])
+
+
+@pytest.mark.parametrize("wrap", [lambda f: f, ag.jit])
+@pytest.mark.rescued
+def test_only_what_is_nan_is_returned_as_nan(wrap):
+    def f(p):
+        return p[0].sqrt() ** 2 + p[1] ** 3
+
+    np.testing.assert_equal(wrap(grad(f, allow_nan=True))([0, 1]), [np.nan, 3])
+    np.testing.assert_equal(wrap(hessian(f, allow_nan=True))([0, 1]), [[np.nan] * 2, [0, 6]])
+    assert np.isnan(wrap(hessian(barrier, allow_nan=True))([-1])).all()
+    np.testing.assert_equal(
+        wrap(jacobian(np.log, allow_nan=True))([-1, 2]), [[np.nan] * 2, [0, 0.5]]
+    )
+    np.testing.assert_equal(ag.jit(barrier, allow_nan=True)([[-1], [1]]), [np.nan, 1])

@@ -7,16 +7,22 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from autograd import table
-from autograd.algebra import NUMPY_NAMES, Algebra
+from autograd.algebra import Algebra
 from autograd.compilation.program import Call, Product, Program
 from autograd.op import Formula, Op, evaluate
 
 NUMBERS_AT_ONCE = 1 << 19
 
-# The rows that NumPy provides. All others are formulas of these.
-UFUNCS: dict[Op, Formula] = {op: getattr(np, name) for name, op in NUMPY_NAMES.items()} | {
+# The rows that machine code provides, NumPy does too. All others are formulas of these.
+UFUNCS: dict[Op, Formula] = {
+    op: getattr(np, op.numpy)
+    for op in table.TABLE.values()
+    if op.numpy and op.machine and not callable(op.machine)
+} | {
     table.power: lambda x, y: np.where(np.isnan(x) | np.isnan(y), np.nan, np.pow(x, y)),
     table.where: np.where,
+    table.maximum: np.maximum,
+    table.minimum: np.minimum,
 }
 
 
@@ -28,7 +34,7 @@ class Column(Algebra):
 
     def _apply(self, op: Op, operands: Sequence["Column | float"]) -> "Column":
         arrays = [x.numbers if isinstance(x, Column) else x for x in operands]
-        return Column(UFUNCS[op](*arrays)) if op in UFUNCS else op.forward(*operands)
+        return Column(UFUNCS[op](*arrays)) if op in UFUNCS else op.expanded(operands)
 
 
 @np.errstate(all="ignore")

@@ -1,6 +1,7 @@
 """`jit`: the same function, compiled."""
 
 import sys
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import update_wrapper
 from threading import RLock
@@ -12,31 +13,32 @@ from autograd import transforms
 from autograd.collector import collector_paused
 from autograd.compilation.machine import Machine
 from autograd.compilation.tracing import trace
-from autograd.graph import as_value, checked_number, read_data
-from autograd.op import as_float
+from autograd.forms import Form, put_together, size, take_apart
+from autograd.graph import as_value, checked_number, number_of, read_data
+from autograd.op import T, as_float
 from autograd.purity.reach import Reach
-from autograd.transforms import Function, Shape, call_on, flatten, shaped, single
+from autograd.transforms import Function, allowing_nan, as_point, call_on, single
 from autograd.value import Value
 
 
-def jit(f: Function) -> "Compiled":
-    """Compile `f`, a function of a number or a 1-D sequence, on its first call."""
+def jit(f: Function, *, allow_nan: bool = False) -> "Compiled":
+    """Compile `f`, a function of a number, a 1-D sequence or a dict, on its first call."""
     if not callable(f):
         raise TypeError(f"jit takes a function, got {type(f).__name__}")
-    return Compiled(f)
+    return Compiled(f, allow_nan)
 
 
 class Compiled:
     """Takes one point as `grad` does, or a 2-D array with one point a row."""
 
-    def __init__(self, f: Function) -> None:
+    def __init__(self, f: Function, allow_nan: bool = False) -> None:
         update_wrapper(self, f, updated=())
-        self._f = f
-        self._versions: dict[Shape, _Version] = {}
+        self._f, self._allow_nan = f, allow_nan
+        self._versions: dict[Form, _Version] = {}
         self._lock = RLock()  # A machine has one memory.
 
     def __call__(self, x: object, *args: object, **kwargs: object) -> Any:
-        """f(x), as a float or a float array."""
+        """f(x), in floats and float arrays."""
         return self._run(x, _Bound(self._f, args, kwargs), False)[0]
 
     def value_and_grad(self, x: object, *args: object, **kwargs: object) -> tuple[Any, Any]:
@@ -46,50 +48,62 @@ class Compiled:
     def __reduce__(self) -> str | tuple[object, ...]:
         name = getattr(self, "__qualname__", "")
         is_decorator = getattr(sys.modules.get(self.__module__), name, None) is self
-        return name if is_decorator else (Compiled, (self._f,))
+        return name if is_decorator else (Compiled, (self._f, self._allow_nan))
 
     def _run(self, x: object, f: "_Bound", differentiate: bool) -> tuple[object, object]:
-        points = np.asarray(x)
+        items, form = (
+            take_apart(x) if type(x) is not np.ndarray and isinstance(x, Mapping) else (x, None)
+        )
+        points = np.asarray(items)
         if points.dtype.kind not in "fiub" or transforms.inside_transform.get():
             has_values = transforms.inside_transform.get() or any(
                 isinstance(p, Value) for p in points.flat
             )
-            if points.ndim < 2 and has_values:
-                return _eagerly(f, x, differentiate)  # Or the graph around it would lose gradients.
-            points = np.vectorize(as_float, [float])(np.asarray(x, object))
+            if points.ndim < 2 and has_values:  # The graph around it must not lose gradients.
+                return self._allowing_nan(_eagerly, f, x, differentiate)
+            points = np.vectorize(as_float, [float])(np.asarray(items, object))
         if points.ndim > 2 or not points.size:
             raise ValueError(f"x must be one point, or one point a row; got shape {points.shape}")
         many = points.ndim == 2
-        shape = points.shape[many:]
+        form = form or points.shape[many:]
         points = points if many else points.reshape(1, -1)
 
         with self._lock:
-            version = self._versions.get(shape)
+            version = self._versions.get(form)
             if version is None or version.is_stale(f):
-                version = self._versions[shape] = _Version(f, points[0], shape)
-            if differentiate and version.shape:
-                single(np.zeros(version.shape))
+                version = self._versions[form] = self._allowing_nan(_Version, f, points[0], form)
+            if differentiate and version.form:
+                single(np.zeros(size(version.form)))
             if version.weights:
                 version.machine.set_weights(read_data(version.weights))
             values, gradients, failed = version.machine.evaluate(points, differentiate)
 
         for i in failed:  # The eager engine either names the cause, or knows the right answer.
-            point = shaped(points[i].astype(float), shape)
-            if differentiate:
-                values[i], gradients[i] = transforms.value_and_grad(f, detach=True)(point)
-            else:
-                values[i] = list(map(checked_number, flatten(_eagerly(f, point, False)[0])[0]))
+            point = put_together(points[i].astype(float), form)
+            values[i], gradients[i] = self._allowing_nan(_numbers, f, point, differentiate)
         if many:
-            return values.reshape(-1, *version.shape), gradients
-        value = shaped(values, version.shape)
-        return value, gradients[0] if shape or not differentiate else gradients.item()
+            return put_together(values, version.form, lead=(len(points),)), gradients
+        value = put_together(values, version.form)
+        return value, put_together(gradients, form) if differentiate else None
+
+    def _allowing_nan(self, work: Callable[..., T], *arguments: object) -> T:
+        with allowing_nan(self._f, self._allow_nan):
+            return work(*arguments)
 
 
 def _eagerly(f: Function, x: object, differentiate: bool) -> tuple[object, object]:
     if differentiate:
         return transforms.value_and_grad(f)(x)
-    items, shape = flatten(x)
-    return call_on(f, list(map(as_value, items)), shape), None
+    items, form = as_point(x)
+    return call_on(f, list(map(as_value, items)), form), None
+
+
+def _numbers(f: Function, x: object, differentiate: bool) -> tuple[object, list[float]]:
+    if differentiate:
+        value, gradient = transforms.value_and_grad(f, detach=True)(x)
+        return value, take_apart(gradient)[0]
+    read = number_of if transforms.nan_is_allowed.get() else checked_number
+    return list(map(read, take_apart(_eagerly(f, x, False)[0])[0])), []
 
 
 @dataclass(eq=False)
@@ -105,19 +119,19 @@ class _Bound:
 
 
 class _Version:
-    """`f`, compiled for one shape of input and the other arguments given."""
+    """`f`, compiled for one form of input and the other arguments given."""
 
     @collector_paused()
-    def __init__(self, f: _Bound, point: np.ndarray, shape: Shape) -> None:
+    def __init__(self, f: _Bound, point: np.ndarray, form: Form) -> None:
         inputs = list(map(Value, point))
         arguments = {f"argument {key}": x for key, x in [*enumerate(f.args, 2), *f.kwargs.items()]}
         self._f, self._reach = f, Reach({getattr(f.f, "__name__", "f"): f.f} | arguments)
         self._reach.require_pure()
-        results, self.shape = flatten(call_on(f, inputs, shape))
+        results, self.form = take_apart(call_on(f, inputs, form))
         if not list(map(as_value, results)):
             raise ValueError("the function's result is empty")
         program, self.weights = trace(
-            lambda: flatten(call_on(f, inputs, shape))[0], self._reach, inputs
+            lambda: take_apart(call_on(f, inputs, form))[0], self._reach, inputs
         )
         self.machine = Machine(program, read_data(self.weights))
 

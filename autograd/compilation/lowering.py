@@ -103,7 +103,7 @@ class Lowering:
 
     def _expanded(self, op: Op, terms: list["_Term"]) -> object:
         if isinstance(op, Variadic):
-            return op.forward(terms)
+            return op.expanded(terms)
         if op is table.power:
             square, exponent = table.square(terms[0]), self._constants[terms[1].index]
             return square if exponent == 2 else square * (terms[0] if exponent == 3 else square)

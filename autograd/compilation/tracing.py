@@ -2,6 +2,9 @@
 
 from bisect import bisect
 from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NoReturn
+
+import numpy as np
 
 from autograd.compilation.lowering import Lowering
 from autograd.compilation.program import Program
@@ -52,6 +55,28 @@ class _Undecided(Wide):
     def __hash__(self) -> int:
         refuse("uses a comparison as a key", "Write where(x > 0, a, b)")
 
+    @property
+    def __array_struct__(self) -> NoReturn:
+        """NumPy asks for this of whatever it puts into an array."""
+        self.__class__ = _InArray
+        raise AttributeError("__array_struct__")
+
+
+class _InArray(_Undecided):
+    """Eagerly, this would be a bool of NumPy's, for which True + True is True."""
+
+    __slots__ = ()
+
+    def __add__(self, other: Any) -> Value:
+        if isinstance(other, _Undecided | bool | np.bool_):
+            refuse(
+                "adds comparisons that NumPy may hold as bools",
+                "Write a | b for either one, or total([a, b]) for a count",
+            )
+        return super().__add__(other)
+
+    __radd__ = __add__
+
 
 class _Guard:
     def __init__(self) -> None:
@@ -62,8 +87,8 @@ class _Guard:
         """Then it is an input or a weight, which will hold other numbers on later runs."""
         return node.serial < self.start
 
-    def undecided(self, condition: Value) -> Value:
-        condition.__class__ = _Undecided
+    def undecided(self, condition: Value, in_array: bool = False) -> Value:
+        condition.__class__ = _InArray if in_array else _Undecided
         return condition
 
     def __call__(self, node: Value, action: str) -> None:

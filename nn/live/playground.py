@@ -10,6 +10,7 @@ import numpy as np
 from autograd import TraceError, Value
 from autograd.collector import collector_paused
 from autograd.compilation.tracing import traced_graph
+from autograd.forms import flatten
 from autograd.graph import checked_number
 from autograd.inspection.account import Account
 from autograd.inspection.language import Language
@@ -17,7 +18,6 @@ from autograd.inspection.page.document import Page, document
 from autograd.inspection.page.live import LiveGraph
 from autograd.inspection.page.script import function
 from autograd.inspection.printing import NEEDS_FLOATS
-from autograd.transforms import flatten
 from nn.data import Data, Row
 from nn.live.network import network
 from nn.losses import Loss, mse

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from autograd import Value
+from autograd.forms import flatten
 from autograd.graph import ancestors
-from autograd.transforms import flatten
 from nn.data import Row, Sample, as_row
 from nn.layers import Neuron, columns_of
 from nn.module import Module

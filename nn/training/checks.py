@@ -6,9 +6,9 @@ import numpy as np
 
 from autograd import TraceError, Value, table, topological_order
 from autograd.compilation.tracing import trace
+from autograd.forms import flatten
 from autograd.graph import ancestors
 from autograd.purity.reach import Reach
-from autograd.transforms import flatten
 from nn.contents import contents, holds_only_parameters, values_in, walk
 from nn.module import Module
 from nn.samples import sample

@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 
 from autograd import Value
 from autograd.compilation.descent import Samples
+from autograd.forms import flatten
 from autograd.graph import as_value
 from autograd.node import serials
 from autograd.purity.reach import Reach
-from autograd.transforms import flatten
 from nn.data import Names
 from nn.losses import Loss
 from nn.module import Module

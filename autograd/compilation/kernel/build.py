@@ -14,14 +14,14 @@ from numba.core.codegen import CodeLibrary
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 
-from autograd import algebra, op, table
+from autograd import algebra, op, special, table
 from autograd.op import Formula
 
 F = TypeVar("F", bound=Formula)
 
 # numba notices edits only to a function's own file, but a kernel is made from all of these.
 _HERE = Path(__file__).parent
-_SOURCES = [*_HERE.glob("*.py"), *(Path(str(m.__file__)) for m in (op, table, algebra))]
+_SOURCES = [*_HERE.glob("*.py"), *(Path(str(m.__file__)) for m in (op, table, special, algebra))]
 _SOURCE_DIGEST = sha256(b"".join(path.read_bytes() for path in sorted(_SOURCES))).hexdigest()[:12]
 
 # The kernel allocates nothing, so it can do without numba's reference counting.

@@ -6,11 +6,11 @@ two.
 
 from collections.abc import Sequence
 from math import factorial, inf, log, nan, pi, sqrt
-from typing import Any
 
 from autograd import table
 from autograd.compilation.kernel.lanes import Lanes
 from autograd.op import Formula, Op
+from autograd.special import polynomial
 from autograd.table import pick
 
 # Constants in pieces, the first of so few bits that a whole number times it is exact.
@@ -42,7 +42,7 @@ def natural_log(x: Lanes) -> Lanes:
     high = m > sqrt(2)
     m, k = pick(high, 0.5 * m, m), exponent - EXPONENT_BIAS - 54 * subnormal + high
     s = (m - 1) / (m + 1)  # log(m) = 2·(s + s³/3 + s⁵/5 + …)
-    series = 2 * s + s * s * s * _polynomial(s * s, [2 / n for n in range(3, 23, 2)])
+    series = 2 * s + s * s * s * polynomial(s * s, [2 / n for n in range(3, 23, 2)])
     result = k * LN2[0] + (series + k * LN2[1])
     return pick((x > 0) & (x < inf), result, pick(x == 0, -inf, pick(x > 0, inf, nan)))
 
@@ -54,11 +54,11 @@ def log1p(x: Lanes) -> Lanes:
 
 
 def sin(x: Lanes) -> Lanes:
-    return pick(x == 0, x, _wave(x, 0)).unless(abs(x) > 1e5, table.sin, x)
+    return pick(x == 0, x, _wave(x, 0)).unless(abs(x) > 1e5, "sin", x)
 
 
 def cos(x: Lanes) -> Lanes:
-    return _wave(x, 1).unless(abs(x) > 1e5, table.cos, x)
+    return _wave(x, 1).unless(abs(x) > 1e5, "cos", x)
 
 
 def _wave(x: Lanes, phase: int) -> Lanes:
@@ -67,7 +67,7 @@ def _wave(x: Lanes, phase: int) -> Lanes:
     quarters = 2 * turns - phase
     r = x - quarters * HALF_PI[0] - quarters * HALF_PI[1] - quarters * HALF_PI[2]
     terms = [(-1) ** n / factorial(2 * n + 1) for n in range(1, 11)]
-    size = r + r * r * r * _polynomial(r * r, terms)
+    size = r + r * r * r * polynomial(r * r, terms)
     size = pick(size > 1, 1, pick(size < -1, -1, size))
     return pick(turns == 2 * (0.5 * turns).rounded(), size, -size)
 
@@ -76,19 +76,11 @@ def _exp_parts(x: Lanes) -> tuple[Lanes, Lanes]:
     """k and f such that e^x = 2^k · (1 + f)."""
     k = (x * (1 / log(2))).rounded()
     r = x - k * LN2[0] - k * LN2[1]
-    return k, r + r * r * _polynomial(r, [1 / factorial(n) for n in range(2, 14)])
+    return k, r + r * r * polynomial(r, [1 / factorial(n) for n in range(2, 14)])
 
 
 def _two_to(k: Lanes) -> Lanes:
     return (k + (WHOLE + EXPONENT_BIAS)).bits("shl", MANTISSA_BITS)
-
-
-def _polynomial(x: Lanes, terms: list[Any]) -> Lanes:
-    """Estrin's scheme: it sums pairs, then pairs of pairs, so the processor can overlap them."""
-    while len(terms) > 1:
-        pairs = [low + high * x for low, high in zip(terms[::2], terms[1::2])]
-        terms, x = pairs + terms[2 * len(pairs) :], x * x
-    return terms[0]
 
 
 ALWAYS: dict[Op, Formula] = {table.tanh: tanh, table.log1p: log1p}  # Quicker even for one

@@ -10,23 +10,14 @@ from numba.core import cgutils
 
 from autograd import table
 from autograd.algebra import Algebra
-from autograd.op import Op, Variadic
+from autograd.op import Op
 
 DOUBLE, INTEGER, BIT = ir.DoubleType(), ir.IntType(64), ir.IntType(1)
 
-# The rows that the processor or the C library provides. All others are formulas of these.
-ARITHMETIC = {table.add: "fadd", table.sub: "fsub", table.mul: "fmul", table.div: "fdiv"}
-ORDERED = {table.less: "<", table.less_equal: "<=", table.equal: "=="}
-LOGIC = {table.both: "and_", table.either: "or_"}
-INTRINSICS = {
-    table.absolute: "fabs",
-    table.sqrt: "sqrt",
-    table.exp: "exp",
-    table.log: "log",
-    table.sin: "sin",
-    table.cos: "cos",
-}
-C_LIBRARY = {table.tan: "tan", table.atan: "atan"}
+# What a row's name in C comes to. A function that is not LLVM's own is called for each lane.
+ARITHMETIC = {"+": "fadd", "-": "fsub", "*": "fmul", "/": "fdiv"}
+LOGIC = {"&&": "and_", "||": "or_"}
+INTRINSICS = "fabs", "sqrt", "floor", "exp", "log", "sin", "cos"
 
 
 class Lanes(Algebra):
@@ -49,32 +40,27 @@ class Lanes(Algebra):
         return type(self)(self.builder, llvm)
 
     def _apply(self, op: Op, operands: Sequence[Lanes | float]) -> Any:
-        if isinstance(op, Variadic):
-            return op.forward(operands)
+        if not op.machine or callable(op.machine):
+            return op.expanded(operands)
         widest = max((x for x in operands if isinstance(x, Lanes)), key=lambda x: x.width)
         if op is table.power:
             return widest._power(*operands)
-        llvm = widest._native(op, operands)
-        return op.forward(*operands) if llvm is None else self.like(llvm)
+        return self.like(widest._native(op.machine, operands))
 
-    def _native(self, op: Op, operands: Sequence[Lanes | float]) -> ir.Value | None:
+    def _native(self, name: str, operands: Sequence[Lanes | float]) -> ir.Value:
         builder = self.builder
-        if op is table.where:
+        if name == "?:":
             return builder.select(self._truth(operands[0]), *map(self.widened, operands[1:]))
-        if op in LOGIC:
-            return getattr(builder, LOGIC[op])(*map(self._truth, operands))
+        if name in LOGIC:
+            return getattr(builder, LOGIC[name])(*map(self._truth, operands))
         numbers = [self.widened(operand) for operand in operands]
-        if op in ARITHMETIC:  # Of all fast-math freedoms, only fusing a·b + c is safe for NaN.
-            return getattr(builder, ARITHMETIC[op])(*numbers, flags=["contract"])
-        if op in ORDERED:
-            return builder.fcmp_ordered(ORDERED[op], *numbers)
-        if op is table.unequal:
-            return builder.fcmp_unordered("!=", *numbers)
-        if op is table.neg:
+        if name.isidentifier():
+            return (self._intrinsic if name in INTRINSICS else self._each_lane)(name, *numbers)
+        if len(numbers) == 1:
             return builder.fneg(*numbers)
-        if op in INTRINSICS:
-            return self._intrinsic(INTRINSICS[op], *numbers)
-        return self._each_lane(C_LIBRARY[op], *numbers) if op in C_LIBRARY else None
+        if name in ARITHMETIC:  # Of all fast-math freedoms, only fusing a·b + c is safe for NaN.
+            return getattr(builder, ARITHMETIC[name])(*numbers, flags=["contract"])
+        return (builder.fcmp_unordered if name == "!=" else builder.fcmp_ordered)(name, *numbers)
 
     def _power(self, x: Lanes | float, y: Lanes | float) -> Any:
         if not isinstance(y, Lanes) and y in (0.5, 1, 2):
@@ -109,13 +95,14 @@ class Lanes(Algebra):
         suffix = "f64" if self.width == 1 else f"v{self.width}f64"
         return call(self.builder, f"llvm.{name}.{suffix}", values[0].type, *values)
 
-    def _each_lane(self, name: str, llvm: ir.Value) -> ir.Value:
+    def _each_lane(self, name: str, *values: ir.Value) -> ir.Value:
+        builder, result = self.builder, values[0]
         if self.width == 1:
-            return call(self.builder, name, DOUBLE, llvm)
+            return call(builder, name, DOUBLE, *values)
         for lane in map(INTEGER, range(self.width)):
-            result = call(self.builder, name, DOUBLE, self.builder.extract_element(llvm, lane))
-            llvm = self.builder.insert_element(llvm, result, lane)
-        return llvm
+            own = call(builder, name, DOUBLE, *(builder.extract_element(x, lane) for x in values))
+            result = builder.insert_element(result, own, lane)
+        return result
 
     def bits(self, instruction: str, operand: int) -> Lanes:
         """An integer instruction, such as a shift, on the bit pattern of each number."""
@@ -139,11 +126,11 @@ class Lanes(Algebra):
         mask = self.builder.bitcast(self._truth(self), ir.IntType(self.width))
         return self.builder.icmp_unsigned("!=", mask, mask.type(0))
 
-    def unless(self, trouble: Lanes, op: Op, x: Lanes) -> Lanes:
-        """This result, except in lanes with `trouble`: those get the C library's `op(x)`."""
+    def unless(self, trouble: Lanes, name: str, x: Lanes) -> Lanes:
+        """This result, except in lanes with `trouble`: those get the C library's `name(x)`."""
         result = cgutils.alloca_once_value(self.builder, self.llvm)
         with self.builder.if_then(trouble.any(), likely=False):
-            exact = self.like(self._native(op, [x]))
+            exact = self.like(self._native(name, [x]))
             self.builder.store(table.pick(trouble, exact, self).llvm, result)
         return self.like(self.builder.load(result))
 

@@ -4,26 +4,19 @@ import json
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from autograd import table
 from autograd.algebra import Algebra
-from autograd.op import Op, Variadic, as_float
+from autograd.op import Op, as_float
 
-# The rows that JavaScript provides. All others are formulas of these.
-# fmt: off
-NATIVE: dict[Op, str] = {
-    table.add: "{} + {}", table.sub: "{} - {}", table.mul: "{} * {}", table.div: "{} / {}",
-    table.less: "{} < {}", table.less_equal: "{} <= {}",
-    table.equal: "{} === {}", table.unequal: "{} !== {}",
-    table.both: "{} !== 0 && {} !== 0", table.either: "{} !== 0 || {} !== 0",
-    table.neg: "-({})", table.where: "{} !== 0 ? {} : {}",
-    # JavaScript's own power hides the NaN in NaN ** 0, and makes one of 1 ** Infinity.
-    table.power: "Number.isNaN({0}) ? NaN : Math.abs({0}) === 1 && Math.abs({1}) === Infinity "
-                 "? 1 : Math.pow({0}, {1})",
-    **{table.TABLE[name]: f"Math.{name}({{}})" for name in [
-        "abs", "sqrt", "exp", "log", "log1p", "sin", "cos", "tan", "atan", "tanh",
-    ]},
+# JavaScript has C's operators, and its functions in Math, but for these.
+DIFFERENT = {
+    "&&": "{} !== 0 && {} !== 0",
+    "||": "{} !== 0 || {} !== 0",
+    "?:": "{} !== 0 ? {} : {}",
+    "fabs": "Math.abs({})",
+    # Its own power hides the NaN in NaN ** 0, and makes one of 1 ** Infinity.
+    "pow": "Number.isNaN({0}) ? NaN : Math.abs({0}) === 1 && Math.abs({1}) === Infinity "
+    "? 1 : Math.pow({0}, {1})",
 }
-# fmt: on
 
 
 class Source(str):
@@ -37,11 +30,19 @@ class Code(Algebra):
         self.lines, self.text = lines, text
 
     def _apply(self, op: Op, operands: Sequence[object]) -> Any:
-        if op not in NATIVE:
-            return op.forward(operands) if isinstance(op, Variadic) else op.forward(*operands)
+        if not op.machine or callable(op.machine):
+            return op.expanded(operands)
         result = Code(self.lines, f"t[{len(self.lines)}]")
-        self.lines.append(f"{result.text} = {NATIVE[op].format(*map(_text, operands))};")
+        self.lines.append(f"{result.text} = {_expression(op.machine, [*map(_text, operands)])};")
         return result
+
+
+def _expression(name: str, operands: list[str]) -> str:
+    if name in DIFFERENT:
+        return DIFFERENT[name].format(*operands)
+    if name.isidentifier():
+        return f"Math.{name}({', '.join(operands)})"
+    return f" {name} ".join(operands) if len(operands) > 1 else f"{name}({operands[0]})"
 
 
 def function(formula: Callable[[list[Any]], object], count: int) -> Source:

@@ -1,0 +1,175 @@
+"""`array`: a NumPy array of Values, on which NumPy keeps to the table's rules."""
+
+from collections.abc import Iterator, Sequence
+from operator import add, index, mul, sub, truediv
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from autograd.arrays.calls import call, stands_for_bools, unsupported
+from autograd.arrays.cells import each, numbers_in
+from autograd.arrays.functions import implementation
+from autograd.collector import collector_paused
+from autograd.freezing import guard, refuse
+from autograd.graph import as_value, write_data
+from autograd.op import Array, Op, Symbol
+from autograd.ufuncs import UFUNCS
+from autograd.value import Value
+
+OPERATORS = {"add": add, "subtract": sub, "multiply": mul, "divide": truediv}
+
+
+@collector_paused()
+def array(data: object) -> "ValueArray":
+    """An array of Values: numbers become new leaves, and Values stay."""
+    if _has_gaps(data):
+        raise ValueError("the array has masked entries: fill them in, or leave them out")
+    cells = np.asarray(list(data) if isinstance(data, Iterator) else data, object)
+    if any(isinstance(cell, list | tuple | np.ndarray) for cell in cells.flat):
+        raise ValueError("the rows of an array must be of equal length")
+    return np.fromiter(map(as_value, cells.flat), object).reshape(cells.shape).view(ValueArray)
+
+
+def _has_gaps(data: object) -> bool:
+    return hasattr(data, "_mask") and np.ma.is_masked(data)
+
+
+def _array_ufunc(_: object, ufunc: np.ufunc, method: str, *operands: Any, **options: Any) -> Any:
+    is_common = type(operands[0]) is np.float64 and isinstance(operands[-1], Value)  # As x[0] * w
+    if is_common and ufunc.__name__ in OPERATORS and not options:
+        return OPERATORS[ufunc.__name__](float(operands[0]), operands[1])
+    if any(map(_has_gaps, operands)):
+        unsupported("a masked array", "Use np.where")
+    (out,) = options.pop("out", [None])
+    if isinstance(out, Symbol):
+        raise TypeError("out= needs an array, since a Value is never overwritten")
+    result = call(ufunc, method, list(map(np.asarray, operands)), options)
+    if out is None:
+        return wrapped(result)
+    if out.dtype != object and np.asarray(result).dtype == object:
+        raise TypeError(
+            f"an array of {out.dtype} cannot hold Values: write a = a + b in place of a += b, "
+            "or make it with autograd.array"
+        )
+    out[...] = result
+    return out
+
+
+def _array_function(_: object, function: Any, types: object, given: Any, options: Any) -> Any:
+    def argument(x: object) -> object:
+        """Or NumPy's own code would come back to a Value, and ask it again."""
+        return np.asarray(x).view(ValueArray) if isinstance(x, Value) else wrapped(x)
+
+    named = {key: argument(x) for key, x in options.items()}
+    result = wrapped(implementation(function)(*map(argument, given), **named))
+    return result[()] if isinstance(result, ValueArray) and not result.ndim else result
+
+
+def wrapped(result: Any) -> Any:
+    """Each array of objects as a ValueArray, and each other one as a plain array."""
+    if type(result) in (list, tuple):
+        return type(result)(map(wrapped, result))
+    if type(result) in (np.ndarray, ValueArray):
+        kind = ValueArray if result.dtype == object else np.ndarray
+        return result if type(result) is kind else result.view(kind)
+    return result
+
+
+def like(results: Any, *given: Array) -> Any:
+    """`results` as Values, or as floats if there can be no Value in what was `given`."""
+    has_values = object in [x.dtype for x in given]
+    return wrapped(results) if has_values or not np.ndim(results) else results.astype(float)
+
+
+def _on_arrays(op: Op, operands: Sequence[object]) -> Array:
+    arrays = list(map(np.asanyarray, operands))
+    return like(each(op, [np.asarray(x) if type(x) is ValueArray else x for x in arrays]), *arrays)
+
+
+class ValueArray(np.ndarray):
+    """Its cells are Values, and plain numbers where those were mixed in."""
+
+    __slots__ = ()
+    __array_ufunc__, __array_function__ = _array_ufunc, _array_function  # type: ignore[assignment]
+
+    @property
+    def numbers(self) -> Array:
+        """A copy of each cell's `.data`. Assign to this to set them all."""
+        return numbers_in(np.asarray(self))
+
+    @numbers.setter
+    def numbers(self, numbers: ArrayLike) -> None:
+        write_data(*self._paired(numbers))
+
+    @property
+    def grads(self) -> Array:
+        """A copy of each cell's `.grad`. Assign to this to set them all."""
+        if guard.get():
+            refuse("reads .grads", "Use grad(f) inside it")
+        grads = (x.grad if isinstance(x, Value) else 0.0 for x in self.flat)
+        return np.fromiter(grads, float, self.size).reshape(self.shape)
+
+    @grads.setter
+    def grads(self, grads: ArrayLike) -> None:
+        if guard.get():
+            refuse("sets .grads", "Do that outside it")
+        values, numbers = self._paired(grads)
+        for value, grad in zip(values, numbers.tolist()):
+            value.grad = grad
+
+    def _paired(self, numbers: ArrayLike) -> tuple[list[Value], Array]:
+        if not all(isinstance(x, Value) for x in self.flat):
+            raise TypeError("this array also holds plain numbers: make them Values with array()")
+        return list(self.flat), np.broadcast_to(np.asarray(numbers, float), self.shape).ravel()
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.flat if self.ndim == 1 else map(self.__getitem__, range(len(self))))
+
+    def __getitem__(self, key: Any) -> Any:
+        try:
+            return super().__getitem__(key)
+        except IndexError:
+            return super().__getitem__(_as_index(key))
+
+    def astype(self, dtype: Any, *options: Any, **named: Any) -> Any:
+        """A Value is a float already, and keeps its gradient."""
+        if np.dtype(dtype) == bool:
+            return self != 0
+        if stands_for_bools(self) and np.dtype(dtype) != object:
+            return self * 1.0
+        if np.dtype(dtype) not in (float, object):
+            unsupported(f"astype({np.dtype(dtype)})", "Use .numbers, which have no gradient")
+        return self.copy()
+
+    # NumPy's own methods of these names would not ask.
+    # fmt: off
+    def dot(self, b: Any) -> Any:                return np.dot(self, b)  # type: ignore[override]
+    def argmax(self, *a: Any, **k: Any) -> Any:  return np.argmax(self, *a, **k)
+    def argmin(self, *a: Any, **k: Any) -> Any:  return np.argmin(self, *a, **k)
+    def argsort(self, *a: Any, **k: Any) -> Any: return np.argsort(self, *a, **k)
+    def sort(self, axis: int = -1) -> None:      self[...] = np.sort(self, axis)  # type: ignore[override]
+    # fmt: on
+
+
+def _as_index(key: Any) -> Any:
+    """A key with whole numbers in place of the Values that a sample's inputs are."""
+    if isinstance(key, tuple):
+        return tuple(map(_as_index, key))
+    if not isinstance(key, list | np.ndarray | Value) or (cells := np.asarray(key)).dtype != object:
+        return key
+    if stands_for_bools(cells):
+        refuse("picks elements by a comparison", "Write np.where(mask, x, 0) in place of x[mask]")
+    return np.fromiter(map(index, cells.flat), int, cells.size).reshape(cells.shape)
+
+
+def _method(name: str) -> object:
+    return lambda *operands: UFUNCS[name](*operands)
+
+
+# The engine knows nothing of arrays, so they are introduced to it here.
+Op.on_arrays = _on_arrays
+Value.__array_ufunc__, Value.__array_function__ = _array_ufunc, _array_function  # type: ignore[attr-defined]
+# On an object array that np.array made, a ufunc looks for each element's method of its own name.
+for name in ("arcsin", "arccos", "arctan", "arctan2", "hypot", "conjugate", "fabs", "exp2"):
+    setattr(Value, name, _method(name))

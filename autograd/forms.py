@@ -1,0 +1,63 @@
+"""Arguments and results as a flat list of numbers, and the way back to their form."""
+
+from collections.abc import Iterator, Mapping
+from math import prod
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from autograd.op import Array
+from autograd.value import Value
+
+Shape = tuple[int, ...]
+
+
+class Branches(NamedTuple):
+    """The form of a dict, or without `keys` of a tuple."""
+
+    keys: tuple[object, ...] | None
+    parts: tuple["Shape | Branches", ...]
+
+
+Form = Shape | Branches
+
+
+class Several(tuple[object, ...]):
+    """A tuple that stays one, even if its parts would make an array."""
+
+
+def flatten(x: object) -> tuple[list[Any], Shape]:
+    """The items of a number, a sequence or an array, and its shape."""
+    if isinstance(x, Value):
+        return [x], ()
+    array = np.asarray(list(x) if isinstance(x, Iterator) else x, dtype=object)
+    return array.ravel().tolist(), array.shape
+
+
+def take_apart(x: Any) -> tuple[list[Any], Form]:
+    """Like `flatten`, but also for dicts, and for tuples whose parts differ in shape."""
+    if not isinstance(x, Mapping | tuple) or not x:
+        return flatten(() if isinstance(x, Mapping) else x)
+    keys = tuple(x) if isinstance(x, Mapping) else None
+    items, forms = zip(*map(take_apart, x.values() if isinstance(x, Mapping) else x))
+    is_array = type(forms[0]) is tuple and len(set(forms)) == 1
+    is_array = is_array and keys is None and not isinstance(x, Several)
+    form = (len(x), *forms[0]) if is_array else Branches(keys, forms)
+    return [item for part in items for item in part], form
+
+
+def size(form: Form) -> int:
+    return sum(map(size, form.parts)) if isinstance(form, Branches) else prod(form)
+
+
+def put_together(array: Array, *forms: Form, lead: Shape = ()) -> Any:
+    """`array` has an axis of items for each form, after those of `lead`. The first is outermost."""
+    form, *inner = forms
+    if not isinstance(form, Branches):
+        if inner:
+            return put_together(array, *inner, lead=lead + form)
+        return array.reshape(lead + form) if lead or form else array.item()
+    axis = array.ndim - len(forms)
+    pieces = np.split(array, np.cumsum([size(part) for part in form.parts[:-1]], dtype=int), axis)
+    parts = [put_together(x, part, *inner, lead=lead) for x, part in zip(pieces, form.parts)]
+    return tuple(parts) if form.keys is None else dict(zip(form.keys, parts))

@@ -1,0 +1,160 @@
+"""The rest of the table: functions for statistics and physics, beyond a first course."""
+
+# mypy: disable-error-code="has-type, used-before-def"
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from autograd.op import Binary, Op, Unary
+from autograd.table import TABLE, cos, exp, log, log1p, maximum, minimum, pick, sin, sqrt
+
+LN2, LN10, BELL = math.log(2), math.log(10), 2 / math.sqrt(math.pi)
+# fmt: off
+BERNOULLI = 1 / 6, -1 / 30, 1 / 42, -1 / 30, 5 / 66, -691 / 2730, 7 / 6, -3617 / 510  # B2, B4, …
+FAR = 10  # From here on, series in those are good to the last digit.
+# Fitted with mpmath.chebyfit, to 2e-17: (1 + 2x)·e^x²·erfc(x) in (x − 4)/(x + 4), for x up to 28
+SCALED_ERFC = (
+    1.2329951186255526, -0.1396211168405629, 0.01537965210262074, 0.06809705425473732,
+    -0.10103906603635213, 0.09373283499679412, -0.06633036581152939, 0.03716751556249286,
+    -0.016197734059115006, 0.005031969755895426, -0.00075777334141333, -0.00019925550755614952,
+    0.000150622243948303, -2.4403169244974074e-05, -1.1224789135154701e-05, 5.7178872846321855e-06,
+    3.0135049944875397e-07, -8.351619688696847e-07, 6.270727157198311e-08, 1.1534943745754157e-07,
+    -7.71541861441783e-09, -1.3670989863347383e-08, -1.8206098680308682e-09,
+)
+# Likewise lgamma(2 + t)/t, for t within ½ of 0
+LGAMMA_NEAR_2 = (
+    0.42278433509846713, 0.3224670334241132, -0.06735230105319563, 0.02058080842778338,
+    -0.007385551028935545, 0.002890510330865901, -0.0011927539009983087, 0.0005096695196526673,
+    -0.00022315497746292723, 9.945761692157133e-05, -4.4923727564247656e-05, 2.050601970174762e-05,
+    -9.45628851510172e-06, 4.3828545383846665e-06, -1.9743106888421067e-06, 9.242852225162277e-07,
+    -5.811277768921246e-07, 2.7475390051909663e-07,
+)
+# fmt: on
+
+
+def polynomial(x: Any, terms: Sequence[Any]) -> Any:
+    """Estrin's scheme: it sums pairs, then pairs of pairs, so the processor can overlap them."""
+    while len(terms) > 1:
+        pairs = [low + high * x for low, high in zip(terms[::2], terms[1::2])]
+        terms, x = [*pairs, *terms[2 * len(pairs) :]], x * x
+    return terms[0]
+
+
+def _cosine_of(sine: float) -> float:
+    return sqrt(pick(abs(sine) < 0.5, 1 - sine * sine, (1 - sine) * (1 + sine)))
+
+
+def _hypot(x: float, y: float) -> float:
+    long, short = maximum(abs(x), abs(y)), minimum(abs(x), abs(y))
+    ratio = pick(short == long, 1.0, short / long)
+    return long * sqrt(1 + ratio * ratio)
+
+
+def _direction(x: float, y: float) -> float:
+    """x / hypot(x, y), in a form whose own derivative keeps its digits."""
+    is_longer = abs(x) > abs(y)
+    unit = pick(is_longer, abs(x), 1.0)
+    side = pick(is_longer, pick(x > 0, 1.0, -1.0), x)
+    return side / hypot(side, y / unit)
+
+
+def _erfc(x: float) -> float:
+    size = pick(abs(x) > 28, 28.0, abs(x))
+    coarse = floor(size * 2**20) * 2**-20  # Its square is exact, so the exponential is too.
+    fine = (size - coarse) * (size + coarse)
+    scale = 1 / ((size + 4) * (1 + 2 * size))
+    tail = polynomial((size - 4) * (1 + 2 * size) * scale, SCALED_ERFC) * (size + 4) * scale
+    tail = tail * polynomial(fine, [1, -1, 1 / 2, -1 / 6]) * exp(-coarse * coarse)
+    return pick(x < 0, 2 - tail, tail)
+
+
+def _erf(x: float) -> float:
+    taylor = [BELL * (-1) ** n / (math.factorial(n) * (2 * n + 1)) for n in range(13)]
+    size = 1 - erfc(abs(x))
+    return pick(abs(x) < 0.5, x * polynomial(x * x, taylor), pick(x < 0, -size, size))
+
+
+def _mirrored(x: float) -> tuple[float, float]:
+    """The gamma functions' reflection: 1 − x, and πx less its whole half turns. Only for x < 0."""
+    negative = pick(x < 0, x, -0.25)
+    return pick(x < 0, 1 - x, x), math.pi * (negative - floor(negative + 0.5))
+
+
+def _lgamma(x: float) -> float:
+    y, angle = _mirrored(x)
+    whole = floor(y + 0.5)
+    t, product = y - whole, 1.0
+    for k in range(2, FAR):
+        product = product * pick(whole > k, k + t, 1.0)
+    near = t * polynomial(t, LGAMMA_NEAR_2) - log1p(pick(whole < 2, t, 0.0))
+    near = near + pick(whole < 1, -1.0, 1.0) * log(pick(whole < 1, y, product))
+    stirling = [b / (2 * n * (2 * n - 1)) for n, b in enumerate(BERNOULLI, 1)]
+    z = pick(y < FAR, FAR, y)
+    far = (z - 0.5) * (log(z) - 1) + (math.log(2 * math.pi) - 1) / 2
+    size = pick(y < FAR, near, far + polynomial(1 / (z * z), stirling) / z)
+    size = pick(x < 0, math.log(math.pi) - log(abs(sin(angle))) - size, size)
+    return pick(x == -math.inf, math.inf, size)
+
+
+def _digamma(x: float) -> float:
+    y, angle = _mirrored(x)
+    r = 1 / (y + FAR)
+    series = r * r * polynomial(r * r, [b / (2 * n) for n, b in enumerate(BERNOULLI, 1)])
+    size = log(y + FAR) - r / 2 - series - sum(1 / (y + k) for k in reversed(range(FAR)))
+    return pick(x < 0, pick(angle == 0, math.nan, size - math.pi * cos(angle) / sin(angle)), size)
+
+
+def _trigamma(x: float) -> float:
+    y, angle = _mirrored(x)
+    r = 1 / (y + FAR)
+    size = r + r * r * (0.5 + r * polynomial(r * r, BERNOULLI))
+    size = size + sum((1 / (y + k)) ** 2 for k in reversed(range(FAR)))
+    return pick(x < 0, (math.pi / sin(angle)) ** 2 - size, size)
+
+
+def _is_a_pole_of_gamma(x: float) -> bool:
+    return (x <= 0) & (x == floor(x))
+
+
+# Only for printing: further derivatives come from running its formula on Values.
+_shown_trigamma = Unary("trigamma", "ψ′", _trigamma, math.nan)
+
+# fmt: off
+expm1 = Unary("expm1", "expm1", math.expm1, lambda x: exp(x), numpy="expm1", machine="expm1")
+log2 = Unary("log2", "log2", math.log2, lambda x: log.derivatives[0](x) / LN2,
+             numpy="log2", machine="log2", pole=log.pole)
+log10 = Unary("log10", "log10", math.log10, lambda x: log.derivatives[0](x) / LN10,
+              numpy="log10", machine="log10", pole=log.pole)
+sinh = Unary("sinh", "sinh", math.sinh, lambda x: cosh(x), numpy="sinh", machine="sinh")
+cosh = Unary("cosh", "cosh", math.cosh, lambda x: sinh(x), numpy="cosh", machine="cosh")
+asin = Unary("asin", "asin", math.asin, lambda x: 1 / _cosine_of(x),
+             numpy="arcsin", machine="asin", pole=lambda x: abs(x) == 1,
+             printed=[lambda x, h: 1 / sqrt(1 - x**2)])
+acos = Unary("acos", "acos", math.acos, lambda x: -1 / _cosine_of(x),
+             numpy="arccos", machine="acos", pole=asin.pole,
+             printed=[lambda x, h: -(1 / sqrt(1 - x**2))])
+atan2 = Binary("atan2", "atan2", math.atan2,
+               lambda x, y: _direction(y, x) / hypot(x, y),
+               lambda x, y: -_direction(x, y) / hypot(x, y),
+               numpy="arctan2", machine="atan2", pole=lambda x, y: (x == 0) & (y == 0),
+               printed=[lambda x, y, h: y / (x**2 + y**2), lambda x, y, h: -(x / (x**2 + y**2))])
+# math.hypot(inf, nan) would hide the NaN.
+hypot = Binary("hypot", "hypot", lambda x, y: math.hypot(x, y) if x == x and y == y else math.nan,
+               _direction, lambda x, y: _direction(y, x),
+               numpy="hypot", machine=_hypot, pole=atan2.pole,
+               printed=[lambda x, y, h: x / h, lambda x, y, h: y / h])
+floor = Unary("floor", "floor", lambda x: float(np.floor(x)), 0.0,
+              numpy="floor", machine="floor", selects=True)
+erf = Unary("erf", "erf", math.erf, lambda x: BELL * exp(-(x**2)), numpy="erf", machine=_erf)
+erfc = Unary("erfc", "erfc", math.erfc, lambda x: -erf.derivatives[0](x),
+             numpy="erfc", machine=_erfc)
+lgamma = Unary("lgamma", "lgamma", _lgamma, lambda x: digamma(x),
+               numpy="gammaln", pole=_is_a_pole_of_gamma)
+digamma = Unary("digamma", "ψ", _digamma, _trigamma,
+                numpy="psi", pole=_is_a_pole_of_gamma, printed=[lambda x, h: _shown_trigamma(x)])
+# fmt: on
+
+TABLE |= {op.name: op for name, op in [*globals().items()] if isinstance(op, Op) and name[0] != "_"}
