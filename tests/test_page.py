@@ -160,6 +160,32 @@ def test_a_step_that_is_too_long_or_not_finite_is_said(show):
     assert "no weight was changed" in page.inner_text("#effect") and numbers(page, "x")[0] == "-3"
 
 
+def test_the_sums_reach_the_gradient_when_a_probability_underflows(show):
+    a, b = Value(1, "a"), Value(2, "b")
+    page = show(draw(nn.cross_entropy([a, b], 0), wrt=a))
+    box(page, "b").dblclick()
+    page.keyboard.type("1000")
+    page.click("#next")
+    step_to(page, "lost is added to a")
+    assert "∂L/∂a so far = 0 + (-1) = -1" in lines_of(page, "#step")
+    assert "too close to 0" in page.inner_text("#step")
+
+
+def test_steps_read_as_their_boxes_do(show):
+    x, w = Value(0.125, "x"), Value(6.25, "w")
+    page = show(draw((ag.where(x < w, x * w, x + w) + 1e4 - 10000.5) ** 2, view="ops"))
+    page.keyboard.press("End")
+    assert numbers(page, "v1")[0] == f"{0.125 * 6.25:.4g}" == "0.7812"
+    page.keyboard.press("Home")
+    for name, formula in (
+        ("v3", "where(True, v1, v2)"),
+        ("v4", "v3 + 1e+04"),
+        ("v5", "v4 − 10000.5"),
+    ):
+        step_to(page, f"compute {name}")
+        assert lines_of(page, "#step")[0].startswith(f"{name} = {formula} = ")
+
+
 def test_a_nan_is_traced_as_it_comes_and_goes(show):
     x = Value(-1, "x")
     page = show(draw(ag.log(x).named("h") * 2))

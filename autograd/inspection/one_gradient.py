@@ -32,6 +32,7 @@ class OneGradient:
         self.paths, self.path_count = largest_paths(shown, view.merged_edges, y, x, max_paths)
         listed = sum(path.product for path in self.paths)
         is_settled = self.path_count == len(self.paths) or listed == self.gradient
+        is_settled |= any(path.product == 0 for path in self.paths)  # The others are no larger.
         self.remainder = 0.0 if is_settled else self.gradient - listed
         self._between = [node for node in between if node in account.steps]
         self._in_order = sorted(self.paths, key=self._place)

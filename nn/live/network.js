@@ -66,9 +66,15 @@ function drawUnits(sheet, height, values, largest, chosen) {
     return [x, ((own.indexOf(unit) + 0.5) * height) / own.length];
   });
   const thickest = Math.max(Math.min(7, 60 / Math.sqrt(lines.length)), 1);
-  const drawn = lines.map(([from, to, weight]) => ({ weight, ends: [centres[from], centres[to]] }));
+  const drawn = lines.flatMap(([from, to, weight]) => {
+    const [start, end] = [centres[from], centres[to]];
+    if (units[to][1] - units[from][1] === 1) return { weight, ends: [start, end] };
+    // A line that skips a column bends, or it could lie hidden behind that column's lines.
+    const bend = [(start[0] + end[0]) / 2, Math.max((start[1] + end[1]) / 2 - 45, 3)];
+    return [start, end].map((tip) => ({ weight, ends: [tip, bend] }));
+  });
   const stroke = ({ weight, ends }) => {
-    const width = thickest * Math.max(Math.abs(values[weight] ?? 0) / largest, 0.06);
+    const width = thickest * Math.max(Math.abs(values[weight] ?? largest / 4) / largest, 0.06);
     if (weight === chosen) sheet.line(ends, sheet.ink, width + 5);
     sheet.line(
       ends,

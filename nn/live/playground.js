@@ -13,7 +13,7 @@ import { Graph, TextbookGraph } from "../../autograd/inspection/page/graph.js";
 import { digits, enoughDigits, say } from "../../autograd/inspection/page/text.js";
 import { Working } from "../../autograd/inspection/page/working.js";
 import { drawNetwork, weightAt } from "./network.js";
-import { drawLoss, drawPredictions, predictionRows } from "./results.js";
+import { colorKey, drawLoss, drawPredictions, predictionRows } from "./results.js";
 import { loadWeights, modelFile, present, Training, workOn } from "./training.js";
 
 const FRAME_MILLISECONDS = 25; // Of training, between two pictures
@@ -175,6 +175,7 @@ byId("fit").onclick = ({ offsetX, offsetY }) => {
 };
 byId("rows").onpointerdown = (event) => choose("sample", event.target.closest("tr").dataset.row);
 byId("network-legend").hidden = !data.network.lines.length;
+byId("key").append(...colorKey());
 byId("fit").hidden = !drawPredictions;
 byId("table").hidden = Boolean(drawPredictions);
 

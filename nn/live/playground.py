@@ -64,7 +64,8 @@ def playground(
 
     given = [*zip(_names("x", job.names[0], inputs), inputs)]
     given += zip(_names("y", job.names[1], targets), targets)
-    account = Account(result, None, None, language, [*model.named_parameters().items(), *given])
+    unlabelled = [(path, p) for path, p in model.named_parameters().items() if not p.label]
+    account = Account(result, None, None, language, unlabelled + given)
     live = LiveGraph(account, [*outputs, *inputs, *targets, *job.optimizer.params])
     labelled = {x for x in account.nodes if x.label or not x.operation}
     graph = live.data(labelled | account.scores | {account.output})

@@ -57,7 +57,7 @@ export function drawLoss(canvas, moments, now) {
   const point = ({ epoch, loss }) => [epoch, isLog ? Math.log10(loss) : loss];
   const up = { name: say("loss"), span: spanOf(some.map((moment) => point(moment)[1])) };
   if (isLog) Object.assign(up, { least: 1, write: (power) => digits(10 ** power) });
-  const across = { name: say("epoch"), span: [0, Math.max(moments.at(-1).epoch, 10)], least: 1 };
+  const across = { name: say("epoch"), span: [0, Math.max(moments.at(-1).epoch, 1)], least: 1 };
   const chart = new Chart(canvas, across, up);
   chart.curve(some.map(point), BLUE);
   chart.dot(chart.at(point(now)), 5, ORANGE);
@@ -93,7 +93,20 @@ const [lowest, highest] = spanOf(targets.flat(), 1e-12);
 function shade(outputs) {
   if (hasClasses) return [colorOf(Math.max(largestOf(outputs), 0)), 1];
   const side = (2 * (outputs[0] - lowest)) / (highest - lowest) - 1;
-  return [side > 0 ? ORANGE : BLUE, 0.25 + 0.75 * Math.min(Math.abs(side) || 0, 1)];
+  return [side > 0 ? BLUE : ORANGE, 0.25 + 0.75 * Math.min(Math.abs(side) || 0, 1)];
+}
+
+/** What the colors of the map stand for. */
+export function colorKey() {
+  if (drawPredictions !== drawBoundary) return [];
+  const classes = () => [...data.outputs.keys()].map((kind) => [kind, colorOf(kind)]);
+  const ends = [
+    [lowest, ORANGE],
+    [highest, BLUE],
+  ].map(([x, color]) => [Number(x.toFixed(9)), color]);
+  return (hasClasses ? classes() : ends).map(([number, color]) =>
+    element("span", { style: `color: ${color}` }, `●\xa0${digits(number)} `),
+  );
 }
 
 function drawBoundary(canvas, graph, chosen) {

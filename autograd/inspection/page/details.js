@@ -40,7 +40,8 @@ function gradientLines(story, known, node) {
   if (gradient === undefined) return [`${name} = ?`];
   const shares = boxes.has(node) ? known.shares(node) : uses(story, node);
   const lines = shares.slice(0, MOST_LISTED).map(({ target, factor, share }) => {
-    if (target === undefined) return say("from_folded", { share: digits(share) });
+    if (target === undefined)
+      return say(data.isFolded ? "from_folded" : "from_scores", { share: digits(share) });
     const from = say("from_node", { name: data.names[target] });
     return worked(from, () => times([graph.gradients[target], factor]), share).replace(
       `${from} =`,

@@ -56,7 +56,6 @@ class LiveGraph:
             ],
             "steps": self.indices(account.steps),
             "shown": self.indices(shown),
-            "labelled": [i for node, i in self.plain.items() if node.label],
             "samples": names.samples,
             "sampleOf": [names.row.get(node, -1) for node in nodes] if names.row else [],
             "limits": {"flat": factors.FLAT, "tiny": factors.TINY},

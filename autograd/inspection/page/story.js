@@ -46,11 +46,14 @@ export class Story {
     };
   }
 
-  /** Where the source's gradient is not NaN, each 0 × inf came to 0. */
+  /** A share with no finite value counts as 0 if the gradient has one. `stepsBack` adds the rest. */
   share(source, target, factor) {
     const { gradients } = this.graph;
     const share = gradients[target] * factor;
-    return Number.isNaN(share) && !Number.isNaN(gradients[source]) ? 0 : share;
+    const isLost = Number.isNaN(share)
+      ? !Number.isNaN(gradients[source])
+      : !Number.isFinite(share) && Number.isFinite(gradients[source]);
+    return isLost ? 0 : share;
   }
 
   linksInto(box) {
@@ -60,10 +63,14 @@ export class Story {
   stepsBack(box) {
     const drawn = this.links.filter((link) => link.source === box).map((link) => link.share);
     const rest = this.graph.gradients[box] - sum(drawn);
-    const noise = 1e-9 * sum(drawn.map(Math.abs));
-    const hasMore = data.isFolded && box !== this.graph.output && Math.abs(rest) > noise;
+    const noise = 1e-9 * sum(drawn.map(Math.abs)) + 1e-15 * !data.isFolded;
+    const hasMore = box !== this.graph.output && Math.abs(rest) > noise;
     return [
-      { kind: "folded", box, shares: hasMore ? [{ source: box, share: rest }] : [] },
+      {
+        kind: data.isFolded ? "folded" : "rescued",
+        box,
+        shares: hasMore ? [{ source: box, share: rest }] : [],
+      },
       { kind: "backward", box, shares: this.linksInto(box) },
     ].filter((step) => step.shares.length);
   }
@@ -126,7 +133,10 @@ export class Story {
     }
     // The arrows into a box mostly vanish for one and the same reason.
     const vanishing = shares.find((link) => link.isWhole && working.whySmall(link));
-    const reasons = vanishing ? [working.whySmall(vanishing)] : [];
+    const reasons = [
+      vanishing && working.whySmall(vanishing),
+      kind === "rescued" && say("rescued"),
+    ];
     return { title, lines: [...lines, ...working.definitions()], reasons };
   }
 

@@ -20,7 +20,9 @@ export function say(key, parts = {}) {
 /** Four significant digits, unless `faithful` has asked for more. */
 export function digits(number, count = precision) {
   if (!Number.isFinite(number)) return number > 0 ? "inf" : number < 0 ? "-inf" : "nan";
-  const [mantissa, exponent] = number.toExponential(count - 1).split("e");
+  // Python rounds an exact tie to the even digit, and JavaScript away from 0.
+  const tie = number.toExponential(count + 29).match(/^(.*[02468])50{29}(e.*)$/);
+  const [mantissa, exponent] = (tie ? tie[1] + tie[2] : number.toExponential(count - 1)).split("e");
   if (exponent >= -4 && exponent < count) return String(Number(`${mantissa}e${exponent}`));
   return `${Number(mantissa)}e${exponent[0]}${exponent.slice(1).padStart(2, "0")}`;
 }

@@ -21,7 +21,7 @@ import { sum, View } from "./view.js";
 const [MOST_PATHS, MOST_ROUTES, MOST_FACTORS, MOST_OPENED] = [8, 8, 12, 24];
 const MOST_REASONS = 3;
 const [DEEPEST_FORMULA, LONGEST_FORM] = [4, 160];
-const [steps, shown, labelled] = [data.steps, data.shown, data.labelled].map((x) => new Set(x));
+const [steps, shown] = [data.steps, data.shown].map((x) => new Set(x));
 const siblings = new Map(data.siblings);
 const bySize = (a, b) => Math.abs(a.factor) - Math.abs(b.factor);
 
@@ -44,8 +44,8 @@ export class Working {
   /** A node by name or by number, or else as its own formula. `depth` is for a node's equation. */
   term(node, numeric, depth) {
     const { graph } = this;
-    const taken = graph.branch(node);
-    if (taken && !labelled.has(node)) return this.term(graph.operands[node][taken], numeric, depth);
+    const taken = !shown.has(node) && graph.branch(node);
+    if (taken) return this.term(graph.operands[node][taken], numeric, depth);
     const isStep = (depth === undefined || depth > DEEPEST_FORMULA) && steps.has(node);
     const isNamed = isStep || (depth !== undefined && shown.has(node));
     if (graph.rows[node] && !isNamed) return this.formula(node, numeric, depth);
@@ -56,10 +56,13 @@ export class Working {
 
   formula(node, numeric, depth) {
     const { graph } = this;
-    const [row, operands, taken] = [graph.rows[node], graph.operands[node], graph.branch(node)];
-    const termOf = (x) => this.term(x, numeric, depth === undefined ? depth : depth + 1);
-    if (taken) return termOf(operands[taken]);
-    const terms = operands.map(termOf);
+    const [row, operands] = [graph.rows[node], graph.operands[node]];
+    const terms = operands.map((x) =>
+      this.term(x, numeric, depth === undefined ? depth : depth + 1),
+    );
+    if (graph.branch(node) && operands[0] >= graph.size) {
+      terms[0].text = terms[0].number ? "True" : "False";
+    }
     if (siblings.has(node)) {
       // A softmax's last operand says which output it is. There the notation has that one's score.
       const own = graph.values[operands.at(-1)];
@@ -69,11 +72,14 @@ export class Working {
   }
 
   /** The node's name, its formula, and unless `isSecret` that in numbers and its value. */
-  equation(node, isSecret = false, depth = 0) {
+  equation(node, isSecret = false) {
     const value = this.graph.values[node];
     if (!this.graph.rows[node]) return equation(this.title(node), [numeral(value)]);
-    const numeric = () => [faithful(() => this.formula(node, true, depth), value), numeral(value)];
-    const forms = [this.formula(node, false, depth), ...(isSecret ? [] : numeric())];
+    const numeric = () => [faithful(() => this.formula(node, true, 0), value), numeral(value)];
+    const forms = [
+      inNames(() => this.formula(node, false, 0), value),
+      ...(isSecret ? [] : numeric()),
+    ];
     return equation(this.title(node), forms);
   }
 
@@ -109,7 +115,7 @@ export class Working {
         terms.push(words(say("more_terms", { count: count - paths.length })));
       return terms.length ? sumOf(terms) : numeral(0);
     };
-    const symbolic = overRoutes((step) => this.local(step, false));
+    const symbolic = inNames(() => overRoutes((step) => this.local(step, false)), edge.factor);
     const inNumbers = (write) => faithful(() => overRoutes(write), edge.factor);
     let numeric = inNumbers((step) => this.local(step, true));
     if (!numeric || numeric.text.length > LONGEST_FORM / 2) {
@@ -172,7 +178,11 @@ export class Working {
   chainRule(node) {
     const gradient = this.graph.gradients[node];
     const { paths, count } = this.view.paths(node, MOST_PATHS);
-    const remainder = gradient - sum(paths.map((path) => path.product));
+    const products = paths.map((path) => path.product);
+    const isRescued =
+      count === paths.length &&
+      Math.abs(gradient - sum(products)) > 1e-9 * sum(products.map(Math.abs)) + 1e-15;
+    const remainder = products.at(-1) === 0 ? 0 : gradient - sum(products);
     const overPaths = (write, rest, plus) => {
       const terms = [...paths.map(write), ...(count > paths.length ? [rest()] : [])];
       return sumOf(terms, plus);
@@ -204,13 +214,16 @@ export class Working {
     return {
       sum: isOneFactor ? factors.pop() : equation(name, all, edges.size ? "\n= " : " = "),
       factors: [...factors, ...this.definitions()],
-      reasons: this.reasons(node, paths[0]),
+      reasons: isRescued ? [say("rescued")] : this.reasons(node, paths[0]),
     };
   }
 
   reasons(node, largest) {
-    const [y, x] = [this.graph.output, node].map((end) => atom(this.title(end)).text);
-    if (!largest) return [say("unconnected", { y, x })];
+    if (!largest) {
+      return [
+        say("vanishes", { factor: this.gradientName(node).text, cause: say("other_branch") }),
+      ];
+    }
     if (Math.abs(this.graph.gradients[node]) < data.limits.tiny * Math.abs(largest.product)) {
       return [say("paths_cancel")];
     }
@@ -231,6 +244,9 @@ export class Working {
     return say("nan_begins", { where: this.equation(graph.nanOrigin(graph.output)) });
   }
 }
+
+/** A formula in names holds even where no number of digits in its constants shows that. */
+const inNames = (write, number) => faithful(write, number) ?? write();
 
 /** Of a long path, only the two ends are written out. */
 function ends(edges) {
