@@ -7,7 +7,8 @@ from types import SimpleNamespace
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
-from support import ROOT, close
+from scipy import stats
+from support import ROOT, central_differences, close
 
 pytestmark = pytest.mark.filterwarnings("error:Glyph")
 
@@ -104,3 +105,16 @@ def test_digits(example):
 def test_with_scipy(example):
     assert example.lowest.x == pytest.approx([1, 1], abs=1e-5)
     assert example.curve.x == pytest.approx([2, 0.5, 3], abs=0.06)
+
+
+def test_likelihood(example):
+    def by_scipy(p):
+        return -stats.t.logpdf(example.y, p[3], p[0] + p[1] * example.x, p[2]).sum()
+
+    def slopes(p):
+        return np.array(central_differences(by_scipy, p, 1e-4))
+
+    assert slopes(example.best.x) == pytest.approx([0] * 4, abs=1e-3)
+    curvature = central_differences(slopes, example.best.x, 1e-4)
+    assert example.errors == pytest.approx(np.sqrt(np.diag(np.linalg.inv(curvature))), rel=1e-4)
+    assert (abs(example.best.x - [*example.truth.values()]) < 3 * example.errors).all()

@@ -3,6 +3,7 @@
 import math
 import re
 
+import mpmath
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -27,10 +28,12 @@ FUNCTIONS |= {
     "relu": lambda x: max(x, 0),
     "leaky_relu": lambda x, slope: x if x > 0 else slope * x,
     "where": lambda c, a, b: a if c else b,
+    "trigamma": lambda x: float(mpmath.polygamma(1, x)),
     "nan": math.nan,
     "inf": math.inf,
 }
 SIGNS = {"²": "**2", "³": "**3", "^": "**", "·": "*", "×": "*", "−": "-", ", else": " else"}
+SIGNS["ψ′"] = "trigamma"
 LABELS = ["h", "h", "a+b", "-k", "x*y", "2", "o1", "z_h", "p1", "v1", "y", "my var", "体重", "f(x)"]
 
 
@@ -137,6 +140,7 @@ def test_batches_through_networks(sizes, output, loss, y):
 @given(st.lists(st.floats(0.1, 3), min_size=3, max_size=3))
 def test_each_printed_form_is_its_rows_derivative(op, point):
     count = 3 if isinstance(op, Variadic) else len(op.derivatives)
+    point = [x / 3.1 for x in point] if op in (ag.asin, ag.acos) else point
     node, letters = op(*map(Value, point[:count])), "abc"[:count]
     known = {x: lambda n=n: n for x, n in zip([*letters, "h"], [*node.numbers, node.data])}
     for i, local in enumerate(node.local_grads):

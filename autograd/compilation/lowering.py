@@ -117,7 +117,7 @@ class Lowering:
     def _run(self, formula: Formula, in_python: Formula, terms: list["_Term"]) -> "_Term":
         try:
             return _Term(self, self.index_of(formula(*terms)))
-        except (TypeError, AttributeError):  # Such as math.erf, which takes only floats
+        except (TypeError, AttributeError):  # Such as math.asinh, which takes only floats
             call = Call(next(self._fresh), in_python, [term.index for term in terms])
             self._steps.append(call)
             return _Term(self, call.result)
