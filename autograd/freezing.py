@@ -13,6 +13,9 @@ class Guard(Protocol):
     refusals: list[TraceError]
     """A refusal counts even if it is caught on its way, as NumPy does with one from an index."""
 
+    requirements: list[Any]
+    """Conditions whose failure would raise. Compiled code gives NaN then, and is rerun eagerly."""
+
     def __call__(self, node: Any, action: str) -> None:
         """Refuse if `node` depends on an input or a weight."""
 

@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from autograd.op import Binary, Op, Unary
+from autograd.op import Binary, Op, Unary, Variadic
 from autograd.table import TABLE, cos, exp, log, log1p, maximum, minimum, pick, sin, sqrt
 
 LN2, LN10, BELL = math.log(2), math.log(10), 2 / math.sqrt(math.pi)
+KEYS = 2**26 - 5  # The largest prime whose square a float holds with room to spare
 # fmt: off
 BERNOULLI = 1 / 6, -1 / 30, 1 / 42, -1 / 30, 5 / 66, -691 / 2730, 7 / 6, -3617 / 510  # B2, B4, …
 FAR = 10  # From here on, series in those are good to the last digit.
@@ -119,6 +120,28 @@ def _is_a_pole_of_gamma(x: float) -> bool:
     return (x <= 0) & (x == floor(x))
 
 
+def _lookup(operands: Sequence[float]) -> float:
+    index, chosen, *others = operands
+    for i, option in enumerate(others, 1):
+        chosen = pick(index == i, option, chosen)
+    return chosen
+
+
+def _lookup_derivatives(operands: Sequence[float]) -> list[float]:
+    others = [pick(operands[0] == i, 1.0, 0.0) for i in range(1, len(operands) - 1)]
+    return [0.0, 1 - sum(others), *others]
+
+
+def _kept(key: float, site: float, p: float) -> float:
+    """Squaring modulo a prime scrambles. Every number is whole and exact, so all engines agree."""
+    x = site * 40_503 + key
+    x = x - floor(x * (1 / KEYS)) * KEYS
+    for salt in key, site, 12_345:
+        x = x * x + salt
+        x = x - floor(x * (1 / KEYS)) * KEYS
+    return pick(key < 0, 1.0, pick(x < p * KEYS, 0.0, 1 / (1 - p)))
+
+
 # Only for printing: further derivatives come from running its formula on Values.
 _shown_trigamma = Unary("trigamma", "ψ′", _trigamma, math.nan)
 
@@ -155,6 +178,11 @@ lgamma = Unary("lgamma", "lgamma", _lgamma, lambda x: digamma(x),
                numpy="gammaln", pole=_is_a_pole_of_gamma)
 digamma = Unary("digamma", "ψ", _digamma, _trigamma,
                 numpy="psi", pole=_is_a_pole_of_gamma, printed=[lambda x, h: _shown_trigamma(x)])
+
+# The operands are an index, and then the options. Only a trace makes such a node.
+lookup = Variadic("lookup", "lookup", _lookup, _lookup_derivatives, selects=True)
+# Dropout's factor at one site of one sample: 0 with the probability p, else 1/(1 − p).
+kept = Op("kept", "kept", _kept, 0.0, 0.0, 0.0, selects=True)
 # fmt: on
 
 TABLE |= {op.name: op for name, op in [*globals().items()] if isinstance(op, Op) and name[0] != "_"}

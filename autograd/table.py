@@ -111,10 +111,14 @@ def _dot_derivatives(operands: Sequence[float]) -> list[float]:
 
 def largest(xs: Sequence[Any]) -> tuple[Any, list[bool]]:
     """The largest of `xs`, and for each x whether it is the one that was picked."""
-    top, position = xs[0], 0
-    for i in range(1, len(xs)):
-        larger = xs[i] > top
-        top, position = pick(larger, xs[i], top), pick(larger, i, position)
+    rivals = list(zip(xs, range(len(xs))))
+    while len(rivals) > 1:  # A tournament, since the matches of one round can run side by side
+        winners = []
+        for (x, i), (y, j) in zip(rivals[::2], rivals[1::2]):
+            larger = y > x
+            winners.append((pick(larger, y, x), pick(larger, j, i)))
+        rivals = winners + rivals[2 * len(winners) :]
+    top, position = rivals[0]
     return top, [position == i for i in range(len(xs))]
 
 

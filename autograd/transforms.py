@@ -7,7 +7,7 @@ so that no gradient is lost: that is also how transforms nest. `detach=True` giv
 With `allow_nan=True`, a NaN is returned and not raised.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass
@@ -134,7 +134,7 @@ def _jacobian(ys: list[Value], xs: list[Value], matrix: Array, start: int) -> Ar
     return matrix
 
 
-def call_on(f: Function, xs: list[Value], form: Form) -> object:
+def call_on(f: Function, xs: Sequence[Value], form: Form) -> object:
     """Call `f` on these variables: as one Value, as an array, or as a dict of those."""
     token = inside_transform.set(True)
     try:

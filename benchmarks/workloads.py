@@ -111,14 +111,23 @@ def with_jax(w, epochs):
             return jax.nn.relu(1 - y * x[:, 0]).mean()
         return ((jax.nn.sigmoid(x[:, 0]) - y) ** 2).mean()
 
+    params = [(jnp.array(weight.T), jnp.array(bias)) for weight, bias in w.weights()]
+    batches = jnp.array(w.X.reshape(-1, w.batch, w.widths[0])), jnp.array(w.y.reshape(-1, w.batch))
+    return jax_loop(loss, params, batches, w.optimizer, w.lr, epochs)
+
+
+def jax_loop(loss, params, batches, optimizer, lr, epochs):
+    import jax
+    import jax.numpy as jnp
+
     def step(carry, batch):
         params, m, v, t = carry
         value, g = jax.value_and_grad(loss)(params, *batch)
-        if w.optimizer == "SGD":
-            return (jax.tree.map(lambda p, g: p - w.lr * g, params, g), m, v, t), value
+        if optimizer == "SGD":
+            return (jax.tree.map(lambda p, g: p - lr * g, params, g), m, v, t), value
         m = jax.tree.map(lambda m, g: 0.9 * m + 0.1 * g, m, g)
         v = jax.tree.map(lambda v, g: 0.999 * v + 0.001 * g * g, v, g)
-        rate, scale = w.lr / (1 - 0.9**t), 1 / (1 - 0.999**t)
+        rate, scale = lr / (1 - 0.9**t), 1 / (1 - 0.999**t)
         params = jax.tree.map(
             lambda p, m, v: p - rate * m / (jnp.sqrt(v * scale) + 1e-8), params, m, v
         )
@@ -130,11 +139,10 @@ def with_jax(w, epochs):
             carry, losses = jax.lax.scan(step, carry, batches)
             return carry, losses.mean()
 
-        zeros = jax.tree.map(jnp.zeros_like, params) if w.optimizer == "Adam" else None
+        zeros = jax.tree.map(jnp.zeros_like, params) if optimizer == "Adam" else None
         return jax.lax.scan(epoch, (params, zeros, zeros, 1.0), length=epochs)
 
-    params = [(jnp.array(weight.T), jnp.array(bias)) for weight, bias in w.weights()]
-    batches = jnp.array(w.X.reshape(-1, w.batch, w.widths[0])), jnp.array(w.y.reshape(-1, w.batch))
+    batches = jax.tree.map(jnp.array, batches)
     return lambda: float(np.asarray(train(params, batches)[1])[-1])
 
 
@@ -142,7 +150,7 @@ def with_torch(w, epochs):
     import torch
 
     params = [[torch.tensor(array, requires_grad=True) for array in pair] for pair in w.weights()]
-    optimizer = getattr(torch.optim, w.optimizer)(sum(params, []), lr=w.lr)
+    optimizer = getattr(torch.optim, w.optimizer)(sum(params, []), lr=w.lr, fused=True)
     batches = list(zip(torch.tensor(w.X).split(w.batch), torch.tensor(w.y).split(w.batch)))
     loss = {
         "cross_entropy": torch.nn.functional.cross_entropy,

@@ -3,10 +3,12 @@
 from typing import TYPE_CHECKING
 
 from nn import plot
+from nn.dropout import Dropout
+from nn.embedding import Embedding
 from nn.layers import MLP, Layer, Neuron, Sequential
 from nn.losses import binary_cross_entropy, cross_entropy, hinge, mse
 from nn.module import Module
-from nn.optimizers import SGD, Adadelta, Adagrad, Adam, Momentum, Optimizer, RMSProp
+from nn.optimizers import SGD, Adadelta, Adagrad, Adam, AdamW, Momentum, Optimizer, RMSProp
 from nn.schedules import cosine_decay, exponential_decay, step_decay
 from nn.standardize import Standardize
 from nn.storage import load, save
@@ -27,9 +29,9 @@ else:
 
 
 __all__ = [
-    "Module", "Neuron", "Layer", "MLP", "Sequential", "Standardize",
+    "Module", "Neuron", "Layer", "MLP", "Sequential", "Standardize", "Embedding", "Dropout",
     "mse", "hinge", "binary_cross_entropy", "cross_entropy",
-    "Optimizer", "SGD", "Momentum", "Adagrad", "RMSProp", "Adadelta", "Adam",
+    "Optimizer", "SGD", "Momentum", "Adagrad", "RMSProp", "Adadelta", "Adam", "AdamW",
     "step_decay", "exponential_decay", "cosine_decay",
     "fit", "History", "save", "load", "plot", "playground",
 ]  # fmt: skip

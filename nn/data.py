@@ -91,13 +91,17 @@ def as_samples(
     inputs, targets = as_matrix(X, prefix + "X", x_names), as_matrix(y, prefix + "y", y_names)
     if len(inputs) != len(targets):
         raise ValueError(f"{prefix}X has {len(inputs)} rows but {prefix}y has {len(targets)}")
+    check_pairing(X, y, prefix + "X", "y")
+    return np.ascontiguousarray(inputs, float), np.ascontiguousarray(targets, float)
+
+
+def check_pairing(X: Any, y: Any, x_name: str, y_name: str) -> None:
     is_shuffled = hasattr(X, "axes") and hasattr(y, "axes") and not X.index.equals(y.index)
     if is_shuffled and Counter(X.index) == Counter(y.index):
         raise ValueError(
-            f"{prefix}X and {prefix}y have the same index labels in different orders. To pair the "
-            "rows by label, pass y.loc[X.index]; to pair them by position, pass y.to_numpy()"
+            f"{x_name} and {y_name} have the same index labels in different orders. To pair the "
+            f"rows by label, pass {y_name}.loc[X.index]; by position, {y_name}.to_numpy()"
         )
-    return np.ascontiguousarray(inputs, float), np.ascontiguousarray(targets, float)
 
 
 def _order(given: Names, wanted: Names, name: str) -> list[int] | None:
@@ -130,5 +134,8 @@ def _uneven_row(data: Data, name: str) -> str:
     shapes = [np.array(row, object).shape for row in data]
     for i, shape in enumerate(shapes):
         if shape != shapes[0]:
-            return f"row {i} of {name} has shape {shape}, but row 0 has shape {shapes[0]}"
+            return (
+                f"row {i} of {name} has shape {shape}, but row 0 has shape {shapes[0]}. Pad the "
+                "rows to one length with a spare symbol, and mask that in the loss with where"
+            )
     return f"{name} must hold a plain number in each cell"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,6 +15,12 @@ from nn.contents import Parts, Place, contents, holds_only_parameters, values_in
 from nn.data import Data, Names, as_matrix
 from nn.prediction import predict
 from nn.settings import Engine, check_engine
+
+
+class Switchable:
+    """A module that acts only in training."""
+
+    is_on = False
 
 
 class Module:
@@ -60,7 +66,24 @@ class Module:
     def predict(self, X: Data, engine: Engine = "auto") -> np.ndarray:
         """The output for each row of X: shape (n,) if the model has one output, else (n, k)."""
         check_engine(engine)
-        return predict(self, len(self.parameters()), as_matrix(X, "X", self._input_names()), engine)
+        rows = as_matrix(X, "X", self._input_names())
+        return predict(self, lambda: len(self.parameters()), rows, engine)
+
+    def train(self) -> Self:
+        """Switch dropout on for direct calls. `fit` does so itself, and `predict` never has it."""
+        return self._switch(True)
+
+    def eval(self) -> Self:
+        """Switch dropout off again, as it is at first."""
+        return self._switch(False)
+
+    def _switch(self, is_on: bool) -> Self:
+        for place in walk(
+            self, contents, lambda x: isinstance(x.item, Switchable) or holds_only_parameters(x)
+        ):
+            if isinstance(place.item, Switchable):
+                place.item.is_on = is_on
+        return self
 
     def state_dict(self) -> dict[str, np.ndarray]:
         """A copy of the model's numbers. A Layer's have the shapes of `torch.nn.Linear`'s."""

@@ -93,14 +93,33 @@ class Optimizer:
 
 
 class SGD(Optimizer):
-    """Plain gradient descent."""
+    """Plain gradient descent. With `momentum`, it follows a decaying sum of the gradients."""
 
-    def __init__(self, params: Params, lr: float = 1e-3, *, weight_decay: float = 0.0) -> None:
+    momentum = 0.0
+
+    def __init__(
+        self, params: Params, lr: float = 1e-3, momentum: float = 0.0, *, weight_decay: float = 0.0
+    ) -> None:
+        if non_negative("momentum", momentum):
+            self.momentum, self.state_names, self.setting_names = (
+                momentum,
+                ("momentum_buffer",),
+                ("momentum",),
+            )
         super().__init__(params, lr, weight_decay)
 
+    def settings(self) -> tuple[float, ...]:
+        if self.momentum and not self.state_names:
+            raise ValueError("this SGD was made without momentum: make a new one with it")
+        return super().settings()
+
     @staticmethod
-    def rule(w: float, g: float, t: float, lr: float) -> New:
-        return (w - lr * g,)
+    def rule(w: float, g: float, t: float, lr: float, *with_momentum: float) -> New:
+        if not with_momentum:
+            return (w - lr * g,)
+        buffer, momentum = with_momentum
+        buffer = momentum * buffer + g
+        return w - lr * buffer, buffer
 
 
 class Momentum(Optimizer):
@@ -191,6 +210,17 @@ class Adam(Optimizer):
         mean_correction, square_correction = 1 / (1 - beta1**t), 1 / (1 - beta2**t)
         w = w - lr * mean_correction * mean / ((square * square_correction) ** 0.5 + eps)
         return w, mean, square
+
+
+class AdamW(Adam):
+    """Adam whose weight decay shrinks each weight directly, and does not go through the means."""
+
+    def __init__(self, params: Params, lr: float = 1e-3, betas: tuple[float, float] = (0.9, 0.999),
+                 eps: float = 1e-8, weight_decay: float = 1e-2) -> None:
+        super().__init__(params, lr, betas, eps, weight_decay)
+
+    def update(self, w: float, g: float, t: float, lr: float, decay: float, *rest: float) -> New:
+        return super().update(w * (1 - lr * decay), g, t, lr, 0.0, *rest)
 # fmt: on
 
 

@@ -26,7 +26,7 @@ class Datum(Constant):
         if guard.get():
             refuse(
                 "uses an input as a plain number, such as an index or a key",
-                "Use one-hot inputs, or where(x == 1, a, b)",
+                "Look it up in an nn.Embedding or an autograd.array, or use where(x == 1, a, b)",
             )
         return self.data
 

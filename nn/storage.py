@@ -13,6 +13,8 @@ import numpy as np
 from autograd.collector import collector_paused
 from nn.buffers import buffers, places, restorer
 from nn.contents import Parts, Place, elements
+from nn.dropout import Dropout
+from nn.embedding import Embedding
 from nn.layers import MLP, Layer, Neuron, Sequential, count_parameters
 from nn.module import Module, fill, slots
 from nn.settings import whole
@@ -128,6 +130,10 @@ def _describe(model: Any) -> dict[str, Any] | None:
     kind = type(model)
     if kind is Standardize:
         return {"type": "Standardize", "n_in": len(model.mean)}
+    if kind is Embedding:
+        return {"type": "Embedding", "n": len(model.weight), "width": model.weight.shape[1]}
+    if kind is Dropout:
+        return {"type": "Dropout"}
     if kind is Neuron and isinstance(model.activation, str):
         return {"type": "Neuron", "n_in": len(model.w), "activation": model.activation}
     if kind is Layer:
@@ -147,6 +153,12 @@ def _count(part: dict[str, Any], only_parameters: bool = False) -> int:
     if part["type"] in ("MLP", "Sequential"):
         parts = part["layers" if part["type"] == "MLP" else "modules"]
         return sum(_count(inner, only_parameters) for inner in parts)
+    if part["type"] in ("Embedding", "Dropout"):
+        return (
+            0
+            if part["type"] == "Dropout"
+            else whole("n", part["n"]) * whole("width", part["width"])
+        )
     n_in = whole("n_in", part["n_in"])
     if part["type"] == "Standardize":
         return 0 if only_parameters else 2 * n_in
@@ -157,6 +169,10 @@ def _build(part: dict[str, Any]) -> Any:
     match part["type"]:
         case "Standardize":
             return Standardize(np.zeros((1, part["n_in"])))
+        case "Embedding":
+            return Embedding(part["n"], part["width"], seed=0)
+        case "Dropout":
+            return Dropout()  # Its p is among the buffers.
         case "Neuron":
             return Neuron(part["n_in"], part["activation"], seed=0)
         case "Layer":

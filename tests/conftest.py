@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
+from autograd.compilation.columns import Columns
 from autograd.compilation.machine import Machine
-from nn import prediction
 from nn.training.compiled import CompiledEngine
 
 settings.register_profile(
@@ -39,8 +39,8 @@ def no_eager_rescue(request, monkeypatch):
         return wrapper
 
     monkeypatch.setattr(Machine, "evaluate", checked(Machine.evaluate, lambda result: result[2]))
-    columns = checked(prediction.evaluate_columns, lambda outputs: np.isnan(outputs).any())
-    monkeypatch.setattr(prediction, "evaluate_columns", columns)
+    columns = checked(Columns.evaluate, lambda outputs: np.isnan(outputs).any())
+    monkeypatch.setattr(Columns, "evaluate", columns)
     monkeypatch.setattr(CompiledEngine, "_redo_eagerly", lambda *_: pytest.fail("a step gave NaN"))
 
 

@@ -169,7 +169,7 @@ def test_a_layer_written_with_plain_operators_becomes_a_matrix_product():
     model = HandWritten()
     weights, data = model.parameters(), (np.eye(3), np.eye(3))
     job = compiled.Job(model, weights, nn.mse, nn.SGD(weights), data, None, 3)
-    program = compiled.CompiledEngine(job, job.reach(), 0, 1).descent.machine.plan.forward
+    program = compiled.CompiledEngine(job, job.reach(), 0, 1, False).descent.machine.plan(8).forward
     shapes = program[program[:, 0] == 0][:, 4:6].tolist()
     assert shapes[0] == [3, 4]
 
@@ -222,7 +222,7 @@ def test_inputs_serve_as_plain_numbers_and_are_not_frozen(f):
     tokens, model = (X > 0).astype(int).tolist(), Function(f)
     assert model.predict(tokens * 9).tolist() == [model(x).data for x in tokens * 9]
     assert nn.fit(model, tokens, y, epochs=5).engine == "eager"
-    with pytest.raises(TraceError, match="one-hot"):
+    with pytest.raises(TraceError, match="nn.Embedding"):
         nn.fit(model, tokens, y, engine="compiled")
 
 

@@ -69,7 +69,7 @@ def test_only_a_small_function_that_has_run_often_is_hot():
     def addresses(f, rows):
         fast = jit(f)
         fast(np.zeros((rows, 1)))
-        return {bool(frame[1]) for frame in fast._versions[1,].machine._frames.values()}
+        return {bool(frame[2]) for frame in fast._versions[1,].machine._frames.values()}
 
     assert addresses(lambda x: x[0].sin(), 1000) == {False}
     assert addresses(lambda x: x[0].sin(), 8 * machine.HOT) == {True}
@@ -83,6 +83,8 @@ def test_every_row_in_its_tails_and_at_its_kinks(name):
     op = TABLE[name]
     arity = 3 if isinstance(op, Variadic) else len(op.derivatives)
     sizes = [0, 0.5, 1, 2, 40, inf]
+    if name == "kept":  # Its key and its site are whole numbers.
+        sizes = [0, 1, 40, 2**25 + 1]
     if arity == 1:
         sizes += [5e-324, 1e-310, 709.7, 745, 1e300, *np.geomspace(1e-20, 1e7, 200)]
         sizes += [k * math.pi / 2 for k in [1, 2, 3, 4, 355, 51_819]]
@@ -98,6 +100,7 @@ def test_every_row_in_its_tails_and_at_its_kinks(name):
         return not (isinstance(op, Variadic) and math.isinf(max(map(abs, x))))
 
     grid = list(itertools.product([*sizes, *(-x for x in sizes)], repeat=arity))
+    grid = [(key, site, 0.5) for key, site, _ in grid] if name == "kept" else grid
     assert_same(f, list(filter(has_answer, grid)), rtol=2e-14, atol=1e-322)
 
 

@@ -3,5 +3,6 @@
 cells      the table's rows on plain object arrays: element by element, along axes, and `@`
 calls      what a call of a ufunc, or of its `reduce` or `accumulate`, comes to
 functions  which of NumPy's other functions work, and our own versions of a few
+indexing   Values as indices
 array      the class, and how NumPy comes to ask it and Value
 """

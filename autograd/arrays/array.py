@@ -1,7 +1,7 @@
 """`array`: a NumPy array of Values, on which NumPy keeps to the table's rules."""
 
 from collections.abc import Iterator, Sequence
-from operator import add, index, mul, sub, truediv
+from operator import add, mul, sub, truediv
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from autograd.arrays.calls import call, stands_for_bools, unsupported
 from autograd.arrays.cells import each, numbers_in
 from autograd.arrays.functions import implementation
+from autograd.arrays.indexing import indexed
 from autograd.collector import collector_paused
 from autograd.freezing import guard, refuse
 from autograd.graph import as_value, write_data
@@ -127,10 +128,9 @@ class ValueArray(np.ndarray):
         return iter(self.flat if self.ndim == 1 else map(self.__getitem__, range(len(self))))
 
     def __getitem__(self, key: Any) -> Any:
-        try:
+        if type(key) in (int, slice):
             return super().__getitem__(key)
-        except IndexError:
-            return super().__getitem__(_as_index(key))
+        return wrapped(indexed(np.asarray(self), key))
 
     def astype(self, dtype: Any, *options: Any, **named: Any) -> Any:
         """A Value is a float already, and keeps its gradient."""
@@ -150,17 +150,6 @@ class ValueArray(np.ndarray):
     def argsort(self, *a: Any, **k: Any) -> Any: return np.argsort(self, *a, **k)
     def sort(self, axis: int = -1) -> None:      self[...] = np.sort(self, axis)  # type: ignore[override]
     # fmt: on
-
-
-def _as_index(key: Any) -> Any:
-    """A key with whole numbers in place of the Values that a sample's inputs are."""
-    if isinstance(key, tuple):
-        return tuple(map(_as_index, key))
-    if not isinstance(key, list | np.ndarray | Value) or (cells := np.asarray(key)).dtype != object:
-        return key
-    if stands_for_bools(cells):
-        refuse("picks elements by a comparison", "Write np.where(mask, x, 0) in place of x[mask]")
-    return np.fromiter(map(index, cells.flat), int, cells.size).reshape(cells.shape)
 
 
 def _method(name: str) -> object:

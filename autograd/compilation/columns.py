@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import chain
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from autograd import table
 from autograd.algebra import Algebra
-from autograd.compilation.program import Call, Product, Program
-from autograd.op import Formula, Op, evaluate
+from autograd.compilation.program import AnyStep, Call, Lookup, Product, Program, Step
+from autograd.compilation.schedule import like_steps
+from autograd.op import Array, Formula, Op, evaluate
 
-NUMBERS_AT_ONCE = 1 << 19
+NUMBERS_AT_ONCE = 1 << 17
 
 # The rows that machine code provides, NumPy does too. All others are formulas of these.
 UFUNCS: dict[Op, Formula] = {
@@ -37,32 +39,55 @@ class Column(Algebra):
         return Column(UFUNCS[op](*arrays)) if op in UFUNCS else op.expanded(operands)
 
 
-@np.errstate(all="ignore")
-def evaluate_columns(program: Program, weights: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """The program's outputs for each row of `points`."""
-    fixed = program.fixed_numbers(weights)
-    matrices = {id(s): fixed[s.matrix] for s in program.steps if isinstance(s, Product)}
+class Columns:
+    """Like steps run as one, on a table with a row for each number and a column for each sample."""
 
-    def run(part: np.ndarray) -> np.ndarray:
-        known = dict(enumerate(np.asarray(part, float).T))
+    def __init__(self, program: Program) -> None:
+        self.program, self._groups = program, []
+        self._numbers = program.fixed_numbers(np.zeros(len(program.weights)))
+        used = set(program.outputs).union(*(step.operands for step in program.steps))
+        self._fixed = np.array(
+            [i for i in used if i in program.weights or i in program.constants], int
+        )
+        row = {index: i for i, index in enumerate([*range(program.inputs), *self._fixed.tolist()])}
+        for steps in like_steps(program):
+            operands = np.array([[row[i] for i in step.operands] for step in steps]).T
+            has_matrix, first = isinstance(steps[0], Product | Lookup), len(row)
+            results = zip(*(step.results if has_matrix else [step.result] for step in steps))
+            row.update((index, i) for i, index in enumerate(chain(*results), first))
+            matrix = np.array(steps[0].matrix) if has_matrix else None
+            self._groups.append((steps[0], operands, matrix, slice(first, len(row))))
+        self._height, self._outputs = len(row), [row[i] for i in program.outputs]
 
-        def columns(indices: Sequence[int]) -> list[np.ndarray]:
-            return [known[i] if i in known else np.full(len(part), fixed[i]) for i in indices]
+    @np.errstate(all="ignore")
+    def evaluate(self, weights: np.ndarray, points: np.ndarray) -> np.ndarray:
+        """The program's outputs for each row of `points`."""
+        numbers, inputs = self._numbers.copy(), self.program.inputs
+        numbers[inputs : inputs + len(weights)] = weights
+        outputs = np.empty((len(points), len(self._outputs)))
+        size = max(NUMBERS_AT_ONCE // self._height, 64)
+        for first in range(0, len(points), size):
+            part = points[first : first + size]
+            known = np.empty((self._height, len(part)))
+            known[:inputs], known[inputs : inputs + len(self._fixed)] = (
+                part.T,
+                numbers[self._fixed, None],
+            )
+            for step, operands, matrix, results in self._groups:
+                known[results] = _run(step, known[operands], numbers, matrix).reshape(-1, len(part))
+            outputs[first : first + size] = known[self._outputs].T
+        return outputs
 
-        for step in program.steps:
-            operands = columns(step.operands)
-            if isinstance(step, Product):
-                matrix = matrices[id(step)].reshape(len(step.results), -1)
-                known.update(zip(step.results, matrix @ np.array(operands)))
-            elif isinstance(step, Call):
-                samples = np.transpose(operands).tolist()
-                known[step.result] = np.array(list(map(partial(evaluate, step.formula), samples)))
-            else:
-                known[step.result] = table.TABLE[step.op](*map(Column, operands)).numbers
-        return np.transpose(columns(program.outputs))
 
-    outputs = np.empty((len(points), len(program.outputs)))
-    size = max(NUMBERS_AT_ONCE // (program.size - len(program.weights)), 64)
-    for first in range(0, len(points), size):
-        outputs[first : first + size] = run(points[first : first + size])
-    return outputs
+def _run(step: AnyStep, operands: np.ndarray, numbers: np.ndarray, matrix: Array | None) -> Array:
+    """`operands` has an axis for the step's operands, one for like steps, and one for samples."""
+    if isinstance(step, Step):
+        return table.TABLE[step.op](*map(Column, operands)).numbers
+    flat = operands.reshape(len(operands), -1)
+    if isinstance(step, Call):
+        return np.array(list(map(partial(evaluate, step.formula), flat.T.tolist())))
+    if isinstance(step, Product):
+        return numbers[matrix].reshape(len(step.results), -1) @ flat
+    return (
+        numbers[matrix].reshape(-1, len(step.results)).take(flat[0].astype(int), 0, mode="clip").T
+    )

@@ -9,6 +9,7 @@ from autograd.compilation.kernel.instructions import WIDTH
 from autograd.compilation.machine import WORK_PER_CALL, Machine, aligned_zeros, numba_is_off
 from autograd.compilation.program import Program
 from autograd.errors import TraceError
+from autograd.noise import QUIET
 from autograd.op import Formula
 
 Samples = tuple[np.ndarray, np.ndarray]
@@ -19,6 +20,8 @@ class Epochs(NamedTuple):
 
     orders: np.ndarray
     """For each epoch, the samples in the order to visit them."""
+    keys: np.ndarray
+    """For each epoch, each sample's key to its noise. It has columns if the program takes one."""
     rates: np.ndarray
     loss_sums: np.ndarray
     """For each step, the sum of its samples' losses."""
@@ -32,8 +35,8 @@ def kernel_is_loaded() -> bool:
 
 
 class Descent:
-    """The program's inputs are a sample and then its targets. `state` has a column for each of the
-    weights to be trained, which come first."""
+    """The program's inputs are a sample, its targets, and perhaps its key. `state` has a column for
+    each of the weights to be trained, which come first."""
 
     def __init__(
         self,
@@ -50,7 +53,10 @@ class Descent:
 
         (X, y), validation, trained = *data, state.shape[1]
         self._data, self._held_out = (X, y, batch_size), validation or (X[:0], y[:0])
-        self._training, self.machine = training, Machine(program, weights, trained, y.shape[1])
+        self._training, self.machine = (
+            training,
+            Machine(program, weights, trained, program.inputs - X.shape[1]),
+        )
         self.machine.runs = steps * -(-batch_size // WIDTH)
         # Numbers that were stored one at a time are slow to load as a vector.
         self._width = 1 if self.machine.is_native and batch_size == 1 else WIDTH
@@ -60,24 +66,28 @@ class Descent:
         work = self.machine.work * batch_size * (1 + len(self._held_out[0]) / len(X))
         self.steps_per_call = int(WORK_PER_CALL / (work + trained)) + 1
 
-    def use(self, rule: Formula, settings: int) -> None:
+    def use(self, rule: Formula, settings: int, wants_norm: bool) -> None:
         """Update by `rule(weight, gradient, states, settings)`, which gives weight and states."""
         from autograd.compilation.native import compile_update
 
+        self._wants_norm = wants_norm
         self._update = compile_update(rule, len(self.state), settings, self._width)
 
     def run(self, epochs: Epochs, settings: np.ndarray, first: int, last: int) -> int:
         """Take all these steps or none. Returns `last`, or the step that was not finite.
 
-        The kernel counts the steps in `settings[0]`, and puts the rate into `settings[1]`.
+        The kernel counts the steps in `settings[0]`, and puts the rate into `settings[1]`. If the
+        rule wants the gradient's norm, its square goes into `settings[2]`.
         """
         machine, held = self.machine, len(self._held_out[0])
         before, reached = (machine.shared.copy(), self._state.copy()), -1
+        frame = machine.frame(self._data[2], True)
+        held_frame = machine.frame(held, False) if held else frame
         try:
             reached = self._training(
-                (machine.frame(self._data[2], True), *self._data),
-                (machine.frame(held, False), *self._held_out, np.arange(held)),
-                (self._update, self._state, settings, machine.plan.first_output),
+                (frame, *self._data),
+                (held_frame, *self._held_out, np.arange(held), np.full(held, QUIET)),
+                (self._update, self._state, settings, self._wants_norm),
                 tuple(epochs),
                 first,
                 last,

@@ -1,7 +1,8 @@
 """`jit`: the same function, compiled."""
 
+import random
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import update_wrapper
 from threading import RLock
@@ -14,11 +15,15 @@ from autograd.collector import collector_paused
 from autograd.compilation.machine import Machine
 from autograd.compilation.tracing import trace
 from autograd.forms import Form, put_together, size, take_apart
+from autograd.freezing import guard, refuse
+from autograd.functions import dot, mean
 from autograd.graph import as_value, checked_number, number_of, read_data
+from autograd.noise import QUIET, Noise
 from autograd.op import T, as_float
 from autograd.purity.reach import Reach
+from autograd.special import KEYS
 from autograd.transforms import Function, allowing_nan, as_point, call_on, single
-from autograd.value import Value
+from autograd.value import Constant, Value
 
 
 def jit(f: Function, *, allow_nan: bool = False) -> "Compiled":
@@ -35,6 +40,7 @@ class Compiled:
         update_wrapper(self, f, updated=())
         self._f, self._allow_nan = f, allow_nan
         self._versions: dict[Form, _Version] = {}
+        self._trainers: dict[Form, _Trainer] = {}
         self._lock = RLock()  # A machine has one memory.
 
     def __call__(self, x: object, *args: object, **kwargs: object) -> Any:
@@ -44,6 +50,21 @@ class Compiled:
     def value_and_grad(self, x: object, *args: object, **kwargs: object) -> tuple[Any, Any]:
         """f(x) and its gradient."""
         return self._run(x, _Bound(self._f, args, kwargs), True)
+
+    def backward(self, rows: object, *args: object, **kwargs: object) -> float:
+        """The mean of f over `rows`. Values that f uses from outside get its gradient."""
+        points, f = np.asarray(rows), _Bound(self._f, args, kwargs)
+        if points.dtype.kind not in "fiub":
+            points = np.vectorize(as_float, [float])(np.asarray(rows, object))
+        if points.ndim not in (1, 2) or not points.size:
+            raise ValueError(f"backward takes one sample a row, got shape {points.shape}")
+        if guard.get():
+            refuse("calls backward()", "Use grad(f) inside it")
+        with self._lock:
+            trainer = self._trainers.get(points.shape[1:])
+            if trainer is None or trainer.is_stale(f):
+                trainer = self._trainers[points.shape[1:]] = _Trainer(f, points)
+            return trainer.backward(f, points)
 
     def __reduce__(self) -> str | tuple[object, ...]:
         name = getattr(self, "__qualname__", "")
@@ -118,15 +139,26 @@ class _Bound:
         return self.f(x, *self.args, **self.kwargs)
 
 
-class _Version:
+class _Traced:
     """`f`, compiled for one form of input and the other arguments given."""
 
-    @collector_paused()
-    def __init__(self, f: _Bound, point: np.ndarray, form: Form) -> None:
-        inputs = list(map(Value, point))
+    def __init__(self, f: _Bound) -> None:
         arguments = {f"argument {key}": x for key, x in [*enumerate(f.args, 2), *f.kwargs.items()]}
         self._f, self._reach = f, Reach({getattr(f.f, "__name__", "f"): f.f} | arguments)
         self._reach.require_pure()
+
+    def is_stale(self, f: _Bound) -> bool:
+        old = self._f
+        has_arguments = f.args or f.kwargs or old.args or old.kwargs
+        is_other = has_arguments and not _same((f.args, f.kwargs), (old.args, old.kwargs))
+        return bool(is_other) or self._reach.is_stale()
+
+
+class _Version(_Traced):
+    @collector_paused()
+    def __init__(self, f: _Bound, point: np.ndarray, form: Form) -> None:
+        super().__init__(f)
+        inputs = list(map(Value, point))
         results, self.form = take_apart(call_on(f, inputs, form))
         if not list(map(as_value, results)):
             raise ValueError("the function's result is empty")
@@ -135,11 +167,47 @@ class _Version:
         )
         self.machine = Machine(program, read_data(self.weights))
 
-    def is_stale(self, f: _Bound) -> bool:
-        old = self._f
-        has_arguments = f.args or f.kwargs or old.args or old.kwargs
-        is_other = has_arguments and not _same((f.args, f.kwargs), (old.args, old.kwargs))
-        return bool(is_other) or self._reach.is_stale()
+
+class _Trainer(_Traced):
+    """Its program gives the gradients of the weights. If it has dropout, a row ends with a key."""
+
+    @collector_paused()
+    def __init__(self, f: _Bound, rows: np.ndarray) -> None:
+        super().__init__(f)
+        self._form, inputs, key = rows.shape[1:], list(map(Constant, rows[0].flat)), Constant(0)
+        with Noise(0.0, insists=False) as noise:
+            single(call_on(f, inputs, self._form))
+        self._is_noisy = noise.sites > 0
+        given = [*inputs, key] if self._is_noisy else inputs
+        program, self._weights = trace(lambda: [self._of_row(f, given)], self._reach, given)
+        if not self._weights:
+            raise ValueError("the function uses no Value from outside, so none can get a gradient")
+        self._machine = Machine(program, read_data(self._weights), len(self._weights))
+        self._are_leaves = not any(weight.operation for weight in self._weights)
+
+    def _of_row(self, f: _Bound, row: Sequence[Value]) -> Value:
+        inputs, key = (row[:-1], row[-1]) if self._is_noisy else (row, QUIET)
+        with Noise(key, insists=False):
+            return as_value(single(call_on(f, inputs, self._form)))
+
+    def backward(self, f: _Bound, rows: np.ndarray) -> float:
+        machine, weights, rows = self._machine, self._weights, rows.reshape(len(rows), -1)
+        if self._is_noisy:
+            rows = np.column_stack([rows, random.choices(range(KEYS), k=len(rows))])
+        machine.set_weights(read_data(weights))
+        machine.shared[1] = 0.0
+        losses, _, failed = machine.evaluate(rows, True)
+        gradients = machine.shared[1, : len(weights)] / len(rows)
+        if failed or np.isnan(gradients).any():  # Eagerly, it names the cause or knows the answer.
+            loss = mean(self._of_row(f, list(map(Constant, row))) for row in rows)
+            loss.backward()
+            return loss.data
+        if self._are_leaves:
+            for weight, gradient in zip(weights, gradients.tolist()):
+                weight.grad += gradient
+        else:
+            dot(weights, gradients).backward()
+        return float(losses.mean())
 
 
 def _same(a: Any, b: Any) -> bool:

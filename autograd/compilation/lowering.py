@@ -1,16 +1,16 @@
 """From a traced graph to a program: simple steps and matrix products, on numbered operands."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
-from itertools import count
+from itertools import chain, count
 from math import nan
-from operator import attrgetter
+from operator import add, attrgetter, mul
 from typing import Any
 
-from autograd import table
+from autograd import special, table
 from autograd.algebra import Algebra
-from autograd.compilation.program import Call, Product, Program, Step
+from autograd.compilation.program import AnyStep, Call, Lookup, Product, Program, Step
 from autograd.op import Formula, Op, Primitive, Variadic, as_float, evaluate
 from autograd.value import Value
 
@@ -34,14 +34,15 @@ class Lowering:
         self._constant_indices: dict[str, int] = {}
         self._graph: dict[int, tuple[Op, list[int]]] = {}
         self._varying = set(range(len(inputs)))  # All else is the same for every sample.
-        self._steps: list[Step | Call | Product] = []
+        self._steps: list[AnyStep] = []
         self._one = self.constant(1.0)
 
     def program(self, nodes: list[Value], outputs: list[Value]) -> Program:
         for node in nodes:
             self._index[node.serial] = self._number(node)
         results = [self._index[node.serial] for node in outputs]
-        products = self._find_products(results)
+        products: dict[int, Product | Lookup] = {**self._find_products(results)}
+        products |= self._find_lookups()
         needed = self._needed(results, products)
         for result, (op, operands) in self._graph.items():
             if result in products and result == products[result].results[0]:
@@ -75,7 +76,7 @@ class Lowering:
     def _is(self, index: int, *numbers: float) -> bool:
         return self._constants.get(index) in numbers
 
-    def _needed(self, outputs: list[int], products: dict[int, Product]) -> set[int]:
+    def _needed(self, outputs: list[int], products: Mapping[int, Product | Lookup]) -> set[int]:
         """Not the terms that products took over, nor anything else that is now unused."""
         needed = set(outputs).union(*{product.operands for product in products.values()})
         for result, (_, operands) in reversed(self._graph.items()):
@@ -102,6 +103,11 @@ class Lowering:
         return term.index if isinstance(term, _Term) else self.constant(as_float(term))
 
     def _expanded(self, op: Op, terms: list["_Term"]) -> object:
+        if op is table.total:
+            return _halves_added(terms)
+        if op is table.dot:
+            n = len(terms) // 2
+            return _halves_added([*map(mul, terms[:n], terms[n:]), *terms[2 * n :]])
         if isinstance(op, Variadic):
             return op.expanded(terms)
         if op is table.power:
@@ -151,6 +157,18 @@ class Lowering:
                     products[result] = product
         return products
 
+    def _find_lookups(self) -> dict[int, Lookup]:
+        """The step that gives each number which is looked up among weights and constants."""
+        columns: dict[tuple[int, int], dict[int, list[int]]] = {}
+        for result, (op, operands) in self._graph.items():
+            if op is special.lookup and self._varying.isdisjoint(operands[1:]):
+                columns.setdefault((operands[0], len(operands)), {})[result] = operands[1:]
+        steps = [
+            Lookup(list(own), list(chain(*zip(*own.values()))), (index,))
+            for (index, _), own in columns.items()
+        ]
+        return {result: step for step in steps for result in step.results}
+
     def _dot_terms(self, operands: list[int]) -> Terms:
         n = len(operands) // 2
         left, right = operands[:n], operands[n : 2 * n]
@@ -194,6 +212,14 @@ class _Term(Algebra):
     def _apply(self, op: Op, operands: Sequence[Any]) -> "_Term":
         indices = list(map(self.lowering.index_of, operands))
         return _Term(self.lowering, self.lowering.add(op, indices))
+
+
+def _halves_added(terms: list[Any]) -> object:
+    """Their sum, by steps that can run side by side."""
+    while len(terms) > 1:
+        half = len(terms) // 2
+        terms = [*map(add, terms[:half], terms[half:]), *terms[2 * half :]]
+    return terms[0]
 
 
 def _or_nan(derivative: Formula, *numbers: float) -> float:

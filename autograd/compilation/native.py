@@ -7,13 +7,14 @@ from typing import TypeVar
 from llvmlite import ir
 from numba.core import cgutils
 
-from autograd import table
+from autograd import special, table
 from autograd.compilation.kernel.build import address_of
 from autograd.compilation.kernel.elementary import FastLanes
 from autograd.compilation.kernel.instructions import SEED, WIDTH
 from autograd.compilation.kernel.lanes import DOUBLE, INTEGER, Lanes
+from autograd.compilation.layout import Layout
 from autograd.compilation.plan import Plan
-from autograd.compilation.program import Product, Program, Step
+from autograd.compilation.program import Lookup, Product, Program, Step
 from autograd.compilation.tracing import trace
 from autograd.derivatives import gradients
 from autograd.op import Formula, Symbol
@@ -24,16 +25,20 @@ S = TypeVar("S", bound=Symbol)
 POINTER = DOUBLE.as_pointer()
 
 
-def compile_program(program: Program, plan: Plan, differentiate: bool, is_vector: bool) -> int:
+def compile_program(
+    program: Program, layout: Layout, plan: Plan, differentiate: bool, is_vector: bool
+) -> int:
     """What the plan's instructions do, as one function that keeps its numbers in the processor."""
-    width, trained = WIDTH if is_vector else 1, program.weights[: plan.trained]
+    width, trained = WIDTH if is_vector else 1, layout.trained
     by = (trained or range(program.inputs)) if differentiate else ()
     whole = _with_gradients(program, by) if by else program
 
     def emit(builder: ir.IRBuilder, *given: ir.Value) -> ir.Value:
         shared, size, registers, lanes, used = given
 
-        weights = [FastLanes.load(builder, shared, INTEGER(plan.place(i))) for i in program.weights]
+        weights = [
+            FastLanes.load(builder, shared, INTEGER(layout.place(i))) for i in program.weights
+        ]
 
         def run(lane: ir.Value) -> Sequence[Lanes]:
             """Store the results for the samples from `lane` on; return the weights' gradients."""
@@ -78,6 +83,10 @@ def _replay(program: Program, inputs: Sequence[S], weights: Sequence[S]) -> list
             for result in step.results:
                 terms = [table.mul(weight, x) for x, weight in zip(operands, matrix)]
                 known[result] = reduce(table.add, terms[::-1])  # The bias is ready first.
+        elif isinstance(step, Lookup):
+            for j, result in enumerate(step.results):
+                column = [known[i] for i in step.matrix[j :: len(step.results)]]
+                known[result] = special.lookup(*operands, *column)
     return [known[i] for i in program.outputs]
 
 

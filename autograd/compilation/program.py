@@ -33,6 +33,19 @@ class Product(NamedTuple):
     operands: Sequence[int]
 
 
+class Lookup(NamedTuple):
+    """One row of a table of weights: an embedding."""
+
+    results: list[int]
+    matrix: list[int]
+    """Row by row."""
+    operands: Sequence[int]
+    """Only the row's number."""
+
+
+AnyStep = Step | Call | Product | Lookup
+
+
 @dataclass(frozen=True)
 class Program:
     size: int
@@ -42,7 +55,7 @@ class Program:
     weights: range
     """The next are the same for all samples, but may change between runs."""
     constants: dict[int, float]
-    steps: list[Step | Call | Product]
+    steps: list[AnyStep]
     outputs: list[int]
 
     def fixed_numbers(self, weights: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Running a function once on Values, to learn the graph that it builds for any input."""
 
+import math
 from bisect import bisect
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NoReturn
@@ -13,6 +14,7 @@ from autograd.freezing import guard, refuse
 from autograd.graph import ancestors, as_value
 from autograd.node import serials
 from autograd.purity.reach import Reach
+from autograd.table import total, where
 from autograd.value import Value, Wide, topological_order
 
 
@@ -40,6 +42,9 @@ def traced_graph(
         token = guard.set(watching)
         try:
             outputs = list(map(as_value, run()))
+            if watching.requirements:
+                holds = total(*watching.requirements) == len(watching.requirements)
+                outputs = [where(holds, output, math.nan) for output in outputs]
         finally:
             guard.reset(token)
             if watching.refusals:
@@ -82,6 +87,7 @@ class _Guard:
     def __init__(self) -> None:
         self.start = next(serials)
         self.refusals: list[TraceError] = []
+        self.requirements: list[Value] = []
 
     def is_older(self, node: Value) -> bool:
         """Then it is an input or a weight, which will hold other numbers on later runs."""

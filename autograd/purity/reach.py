@@ -84,6 +84,10 @@ class Reach:
     def is_stale(self) -> bool:
         return bool(self.state.change() or (self._vouched and self._vouched.is_stale()))
 
+    def states(self) -> list[State]:
+        """What `is_stale` looks at. These do not keep the roots themselves alive."""
+        return [self.state, *(self._vouched.states() if self._vouched else [])]
+
     def holds(self, value: Value) -> bool:
         return id(value) in self.reached or self.state.holds(value)
 

@@ -2,10 +2,11 @@
 
 from array import array
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from datetime import date, timedelta
 from decimal import Decimal
 from functools import partial
+from itertools import chain
 from numbers import Number
 from operator import call, is_
 from types import EllipsisType, FunctionType, NoneType, NotImplementedType
@@ -29,6 +30,11 @@ class State:
         self._getters: list[Callable[[], object]] = []
         self._held: list[object] = []
         self._containers: list[tuple[str, Any, list[object], bool]] = []
+        # Lists and dicts are first compared all at once, which mostly finds the very same items.
+        self._views: list[Collection[object]] = []
+        self._lengths: list[int] = []
+        self._items: list[object] = []
+        self._others: list[tuple[str, Any, list[object], bool]] = []
 
     def watch_variable(self, path: str, owner: Any, name: str) -> object:
         """Watch a dict's entry or an object's attribute, and return what it holds."""
@@ -49,7 +55,15 @@ class State:
 
     def watch_container(self, path: str, container: Any, only_atoms: bool = False) -> None:
         is_plain = only_atoms and type(container) is list  # Then == is enough, and much quicker.
-        self._containers.append((path, container, _contents(container), is_plain))
+        watched = path, container, _contents(container), is_plain
+        self._containers.append(watched)
+        if type(container) in (list, dict) and not is_plain:
+            views = [container, container.values()] if type(container) is dict else [container]
+            self._views += views
+            self._lengths += map(len, views)
+            self._items += watched[2]
+        else:
+            self._others.append(watched)
 
     def holds(self, item: object) -> bool:
         return any(item is x for _, _, held, _ in self._containers for x in held)
@@ -68,7 +82,9 @@ class State:
             for (path, owner, name), get, held in zip(self._variables, self._getters, self._held):
                 if not same(get(), held):
                     found.append((path, partial(_assign, owner, name, held)))
-        for path, container, held, is_plain in self._containers:
+        are_same = list(map(len, self._views)) == self._lengths
+        are_same = are_same and all(map(is_, chain.from_iterable(self._views), self._items))
+        for path, container, held, is_plain in self._others if are_same else self._containers:
             if (container != held) if is_plain else _has_changed(container, held):
                 path += _changed_key(container, held)
                 found.append((path, partial(_refill, container, held)))

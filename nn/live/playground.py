@@ -18,6 +18,9 @@ from autograd.inspection.page.document import Page, document
 from autograd.inspection.page.live import LiveGraph
 from autograd.inspection.page.script import function
 from autograd.inspection.printing import NEEDS_FLOATS
+from autograd.noise import QUIET, Noise
+from autograd.special import KEYS
+from autograd.value import Constant
 from nn.data import Data, Row
 from nn.live.network import network
 from nn.losses import Loss, mse
@@ -55,9 +58,10 @@ def playground(
     for what, size in zip(LIMITS, (len(job.parameters), len(X), X.size)):
         _check_size(what, size)
     inputs, targets = sample(X[0], "x"), sample(y[0], "y")
+    key = Constant(QUIET, "key")
     try:
         rule = Rule(job)
-        *outputs, result = _trace(job, inputs, targets)
+        *outputs, result = _trace(job, inputs, targets, key)
         descent = _descent(job, rule)
     except TraceError as error:
         raise TraceError(f"a playground compiles the model for the browser, but {error}") from None
@@ -66,7 +70,7 @@ def playground(
     given += zip(_names("y", job.names[1], targets), targets)
     unlabelled = [(path, p) for path, p in model.named_parameters().items() if not p.label]
     account = Account(result, None, None, language, unlabelled + given)
-    live = LiveGraph(account, [*outputs, *inputs, *targets, *job.optimizer.params])
+    live = LiveGraph(account, [*outputs, *inputs, *targets, key, *job.optimizer.params])
     labelled = {x for x in account.nodes if x.label or not x.operation}
     graph = live.data(labelled | account.scores | {account.output})
     if live.rows.needs_python:
@@ -80,8 +84,11 @@ def playground(
         "outputs": outputs,
         "trained": job.optimizer.params,
     }
-    data = graph | descent | {key: [live.exact[x.serial] for x in xs] for key, xs in named.items()}
+    data = (
+        graph | descent | {name: [live.exact[x.serial] for x in xs] for name, xs in named.items()}
+    )
     data |= {
+        "key": {"node": live.exact[key.serial], "quiet": QUIET, "count": KEYS},
         "X": X.tolist(),
         "y": y.tolist(),
         "columns": [name for name, _ in given],
@@ -102,19 +109,21 @@ def _check_size(what: str, size: int) -> None:
         )
 
 
-def _trace(job: Job, inputs: list[Value], targets: list[Value]) -> list[Value]:
+def _trace(job: Job, inputs: list[Value], targets: list[Value], key: Value) -> list[Value]:
     """The model's outputs and then the loss, in a graph that holds for any sample and weights."""
     loss_reach, reach = job.reach(loss=job.loss), job.reach(model=job.model, loss=job.loss)
     reach.require_pure()
-    prediction = job.model(sample(job.training[0][0], "x"))
-    loss = job.compare_with_row(prediction, job.training, 0)
+    with Noise(QUIET):
+        prediction = job.model(sample(job.training[0][0], "x"))
+        loss = job.compare_with_row(prediction, job.training, 0)
     checked_number(loss)
     checks.check_targets(job, prediction, loss_reach)
     checks.check_optimizer(job, loss)
 
     def run() -> list[object]:
-        prediction = job.model(list(inputs))
-        return [*flatten(prediction)[0], job.compare(prediction, targets)]
+        with Noise(key):
+            prediction = job.model(list(inputs))
+            return [*flatten(prediction)[0], job.compare(prediction, targets)]
 
     results, older, newer = traced_graph(run, reach)
     _check_size("nodes", len(newer))

@@ -3,8 +3,9 @@
 const MOST_KEPT = 4e6; // Numbers in the record. Beyond that, it keeps every other epoch.
 const STATES = data.state.length / data.trained.length;
 
-/** Put a sample into a graph and compute it. */
-export function present(graph, inputs, targets = data.y[0]) {
+/** Put a sample into a graph and compute it. Only a step of training has a key for dropout. */
+export function present(graph, inputs, targets = data.y[0], key = data.key.quiet) {
+  graph.values[data.key.node] = key;
   for (let i = 0; i < inputs.length; i++) graph.values[data.inputs[i]] = inputs[i];
   for (let i = 0; i < targets.length; i++) graph.values[data.targets[i]] = targets[i];
   graph.forward();
@@ -63,11 +64,11 @@ export class Training {
   *epoch(before) {
     const { graph } = this;
     const [weights, state] = [before.weights.slice(), Float64Array.from(before.state)];
-    const [order, dice] = shuffled(before.dice, data.X.length);
+    const [order, keys, dice] = shuffled(before.dice, data.X.length);
     let { steps } = before;
     loadWeights(graph, weights);
     for (let first = 0; first < order.length; first += data.batchSize) {
-      const gradients = yield* this.meanGradients(order.slice(first, first + data.batchSize));
+      const gradients = yield* this.meanGradients(order.slice(first, first + data.batchSize), keys);
       steps += 1;
       this.progress = first / order.length;
       if (!update(weights, gradients, state, [steps, this.rate, ...data.settings.slice(2)]))
@@ -80,11 +81,11 @@ export class Training {
       : null;
   }
 
-  *meanGradients(rows) {
+  *meanGradients(rows, keys = []) {
     const { graph, output } = this;
     const sums = new Float64Array(data.trained.length);
     for (const row of rows) {
-      present(graph, data.X[row], data.y[row]);
+      present(graph, data.X[row], data.y[row], keys[row]);
       graph.backward(output);
       if (!Number.isFinite(graph.values[output])) return sums.fill(NaN);
       for (let i = 0; i < sums.length; i++) sums[i] += graph.gradients[data.trained[i]];
@@ -127,16 +128,17 @@ function update(weights, gradients, state, settings) {
   return true;
 }
 
-/** The rows in the order of one draw each from NumPy's PCG64, and that generator's next state. */
+/** The rows in the order of one draw each from NumPy's PCG64, their keys, and its next state. */
 function shuffled(start, count) {
   const [multiplier, increment] = [0x2360ed051fc65da44385df649fccf645n, BigInt(data.shuffler[1])];
   let dice = start;
   const draws = Array.from({ length: count }, () => {
     dice = BigInt.asUintN(128, dice * multiplier + increment);
     const [bits, turn] = [BigInt.asUintN(64, (dice >> 64n) ^ dice), dice >> 122n];
-    return Number(BigInt.asUintN(64, (bits >> turn) | (bits << (64n - turn))));
+    return BigInt.asUintN(64, (bits >> turn) | (bits << (64n - turn)));
   });
-  return [[...draws.keys()].sort((a, b) => draws[a] - draws[b]), dice];
+  const order = [...draws.keys()].sort((a, b) => (draws[a] < draws[b] ? -1 : 1));
+  return [order, draws.map((draw) => Number(draw % BigInt(data.key.count))), dice];
 }
 
 /** The text of a file for `nn.load`, with the weights that this graph holds. */

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from autograd import TraceError
 from autograd.collector import collector_paused
 from autograd.compilation.descent import kernel_is_loaded
+from autograd.noise import Noise
 from autograd.purity.reach import Reach
 from nn.samples import sample, with_cost
 from nn.training import checks
@@ -25,8 +26,8 @@ class Chooser:
     has_begun: bool = False
 
     @collector_paused()
-    def __call__(self, row: int, epochs: int) -> EagerEngine:
-        """The engine for the `epochs` that are left, which begin with `row`."""
+    def __call__(self, row: int, key: float, epochs: int) -> EagerEngine:
+        """The engine for the `epochs` that are left, which begin with `row` and its `key`."""
         job, X, is_first = self.job, self.job.training[0], not self.has_begun
         self.has_begun = True
         job.optimizer.zero_grad()
@@ -34,14 +35,18 @@ class Chooser:
         reach = job.reach(model=job.model, loss=job.loss)
         if self.wanted == "compiled":
             reach.require_pure()
-        prediction, cost = with_cost(lambda: job.model(sample(X[row], "x")), len(job.parameters))
-        loss, loss_cost = with_cost(lambda: job.compare_with_row(prediction, job.training, row), 0)
+        with Noise(key) as noise:
+            prediction, cost = with_cost(
+                lambda: job.model(sample(X[row], "x")), len(job.parameters)
+            )
+            loss, extra = with_cost(lambda: job.compare_with_row(prediction, job.training, row), 0)
+        eager = EagerEngine(job, loss)
 
         if is_first:
             checks.check_targets(job, prediction, loss_reach)
             checks.check_optimizer(job, loss)
         try:
-            engine = self._compiled_or(EagerEngine(job, loss), reach, row, epochs, cost + loss_cost)
+            engine = self._compiled_or(eager, reach, row, epochs, cost + extra, noise.sites > 0)
         except TraceError:
             if checks.gradient_flows(job, loss):
                 raise
@@ -56,7 +61,7 @@ class Chooser:
         return engine
 
     def _compiled_or(
-        self, eager: EagerEngine, reach: Reach, row: int, epochs: int, cost: float
+        self, eager: EagerEngine, reach: Reach, row: int, epochs: int, cost: float, is_noisy: bool
     ) -> EagerEngine:
         job = self.job
         if self.wanted == "eager":
@@ -67,7 +72,7 @@ class Chooser:
         worthwhile = FIT_WORTH_TRACING + 4 * cost if kernel_is_loaded() else FIT_WORTH_LOADING_NUMBA
         try:
             if self.wanted == "compiled" or seconds > worthwhile:
-                return CompiledEngine(job, reach, row, epochs * job.steps_per_epoch)
+                return CompiledEngine(job, reach, row, epochs * job.steps_per_epoch, is_noisy)
             reach.require_pure()
             eager.reason = "the job is too small to repay compiling"
         except TraceError as error:

@@ -3,11 +3,15 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import numpy as np
+
 from autograd import TraceError, Value
-from autograd.compilation.descent import Descent, Epochs
+from autograd.compilation.descent import Descent, Epochs, Samples
 from autograd.compilation.tracing import trace
 from autograd.graph import read_data, write_data
+from autograd.noise import Noise
 from autograd.purity.reach import Reach
+from autograd.value import Constant
 from nn.samples import sample
 from nn.training.eager import EagerEngine
 from nn.training.job import Job
@@ -21,25 +25,28 @@ class CompiledEngine(EagerEngine):
 
     name = "compiled"
 
-    def __init__(self, job: Job, reach: Reach, row: int, steps: int) -> None:
+    def __init__(self, job: Job, reach: Reach, row: int, steps: int, is_noisy: bool) -> None:
         super().__init__(job)
         optimizer, (X, y) = job.optimizer, job.training
         self._reach, self._rule = reach, Rule(job)
         self.reaches = reach, self._rule.reach
         inputs, targets = sample(X[row], "x"), sample(y[row], "y")
-        program, self._weights = trace(
-            lambda: [job.compare(job.model(list(inputs)), targets)],
-            reach,
-            [*inputs, *targets],
-            optimizer.params,
-        )
+        weight, key = Constant(1.0), Constant(0.0)
+        extras = [weight] * (job.sample_weights is not None) + [key] * is_noisy
+
+        def run() -> list[Value]:
+            with Noise(key):
+                return [job.weighted(job.compare(job.model(list(inputs)), targets), weight)]
+
+        program, self._weights = trace(run, reach, [*inputs, *targets, *extras], optimizer.params)
         others = self._weights[len(optimizer.params) :]
         refuse_earlier_results(others)
-        data, numbers = (job.training, job.validation), read_data(self._weights)
+        data, numbers = _with_sample_weights(job), read_data(self._weights)
         self.descent = Descent(program, numbers, optimizer._state, data, job.batch_size, steps)
         with self._rule.reach.rehearsal():
-            self.descent.use(self._rule, len(self._rule.settings()))
-        self.has_gradient = self.descent.machine.plan.has_gradient
+            self.descent.use(self._rule, len(self._rule.settings()), bool(job.clip_norm))
+        self.has_gradient = self.descent.machine.plan(job.batch_size).has_gradient
+        self.is_noisy = is_noisy
         self.may_use_other_values = bool(others)
         self.epochs_per_block = NUMBERS_PER_BLOCK // len(X) + 1
 
@@ -78,6 +85,15 @@ class CompiledEngine(EagerEngine):
 
     def is_stale(self) -> bool:
         return self._reach.is_stale() or self._rule.is_stale()
+
+
+def _with_sample_weights(job: Job) -> tuple[Samples, Samples | None]:
+    """The training and validation data, with any weights as one more target."""
+    (X, y), held = job.training, job.validation
+    if job.sample_weights is None:
+        return job.training, held
+    held = held and (held[0], np.column_stack([held[1], np.ones(len(held[1]))]))
+    return (X, np.column_stack([y, job.sample_weights])), held
 
 
 def refuse_earlier_results(older: list[Value]) -> None:

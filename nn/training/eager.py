@@ -1,10 +1,15 @@
 """Training one step at a time, on Values."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
 
 from autograd import NonFiniteError, Value, total
 from autograd.compilation.descent import Epochs
 from autograd.graph import checked_number, read_data
+from autograd.noise import QUIET, Noise
 from nn.training.checks import NO_GRADIENT, gradient_flows
 from nn.training.job import Job
 
@@ -19,6 +24,8 @@ class EagerEngine:
     has_gradient = False
     """False until some sample's loss has been seen to depend on a parameter."""
     may_use_other_values = True
+    is_noisy = True
+    """Whether it may need each sample's key."""
     first_epoch = 0
     """Of the block that is being worked on."""
 
@@ -33,7 +40,7 @@ class EagerEngine:
         rows = block.orders[epoch, batch * job.batch_size :][: job.batch_size].tolist()
         job.optimizer.lr = block.rates.item(epoch)
         try:
-            block.loss_sums[step] = self._descend(rows)
+            block.loss_sums[step] = self._descend(rows, block.keys[epoch])
             if batch == job.steps_per_epoch - 1:
                 if not self.has_gradient:
                     raise ValueError(NO_GRADIENT)
@@ -50,29 +57,51 @@ class EagerEngine:
     def finish(self) -> None:
         """Leave the model and the optimizer up to date."""
 
-    def _descend(self, rows: list[int]) -> float:
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """For code that may look at the model and the optimizer, or change them."""
+        yield
+
+    def is_stale(self) -> bool:
+        return False
+
+    def _descend(self, rows: list[int], keys: np.ndarray) -> float:
         job, loss_sum = self.job, 0.0
         if self._first_loss is None:
             job.optimizer.zero_grad()
         for first in range(0, len(rows), SAMPLES_PER_GRAPH):
             part = rows[first : first + SAMPLES_PER_GRAPH]
-            loss = total(map(self._loss, part))
+            loss = total(self._loss(row, keys.item(row) if keys.size else QUIET) for row in part)
             self.has_gradient = self.has_gradient or gradient_flows(job, loss)
             (loss / len(rows)).backward()
             loss_sum += loss.data
         if not math.isfinite(loss_sum):
             raise NonFiniteError(f"the loss is {loss_sum}")
+        if job.l2 or job.clip_norm:
+            self._adjust_gradients()
         job.optimizer.step()
         return loss_sum
 
-    def _loss(self, row: int) -> Value:
-        loss, self._first_loss = self._first_loss, None
-        return self.job.loss_of_row(self.job.training, row) if loss is None else loss
+    def _loss(self, row: int, key: float) -> Value:
+        job, loss, self._first_loss = self.job, self._first_loss, None
+        if loss is None:
+            with Noise(key):
+                loss = job.loss_of_row(job.training, row)
+        return job.weighted(loss, 1.0 if job.sample_weights is None else job.sample_weights[row])
+
+    @np.errstate(all="ignore")
+    def _adjust_gradients(self) -> None:
+        params = self.job.optimizer.params
+        gradients = np.array([parameter.grad for parameter in params])
+        adjusted = self.job.adjusted(read_data(params), gradients, gradients @ gradients)
+        for parameter, gradient in zip(params, adjusted.tolist()):
+            parameter.grad = gradient
 
     def _validate(self) -> float:
         samples, loss_sum = self.job.validation, 0.0
         if samples is None:
             return 0.0
         for row in range(len(samples[0])):
-            loss_sum += checked_number(self.job.loss_of_row(samples, row))
+            with Noise(QUIET):
+                loss_sum += checked_number(self.job.loss_of_row(samples, row))
         return loss_sum / len(samples[0])

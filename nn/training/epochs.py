@@ -1,12 +1,14 @@
 """Epochs: shuffling, schedules and early stopping, whichever engine takes the steps."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from autograd.compilation.descent import Epochs
 from autograd.graph import write_data
+from autograd.special import KEYS
 from nn.schedules import Schedule
 from nn.training.choice import Chooser
 from nn.training.eager import EagerEngine
@@ -35,31 +37,44 @@ class History:
         return f"History({len(self.loss)} epochs{''.join(ends)}, {self.engine})"
 
 
-def run_epochs(
-    choose: Chooser,
-    epochs: int,
-    seed: int | None,
-    schedule: Schedule | None,
-    patience: int | None,
-    progress: bool | None,
-) -> History:
-    """Train, a block of epochs at a time. Without a `seed`, the rows stay in order."""
-    job, history = choose.job, History()
-    engine, rates = EagerEngine(job), Rates(job, schedule, epochs)
-    rows, kept = len(job.training[0]), len(job.optimizer.params) if patience else 0
-    best_loss, best_weights = math.inf, None
+Callback = Callable[[int, History], object]
+
+
+@dataclass
+class Course:
+    """How the epochs are to go."""
+
+    epochs: int
+    seed: int
+    shuffle: bool
+    schedule: Schedule | None
+    patience: int | None
+    callback: Callback | None
+    progress: bool | None
+
+
+def run_epochs(choose: Chooser, course: Course) -> History:
+    """Train, a block of epochs at a time."""
+    job, history, epochs, patience = choose.job, History(), course.epochs, course.patience
+    engine, rates = EagerEngine(job), Rates(job, course.schedule, epochs)
+    kept = len(job.optimizer.params) if patience else 0
+    most_at_once = 1 if course.callback else SNAPSHOT_NUMBERS // (kept + 1) + 1
+    best_loss, best_weights, must_choose = math.inf, None, True
     done, end = 0, min(epochs, patience or epochs)  # Each new best loss moves the end further.
     try:
-        with progress_bar(progress, epochs) as show:
+        with progress_bar(course.progress, epochs) as show:
             while done < end:
                 first = job.optimizer.epochs
                 rate, is_stale = rates.next(engine)
-                if not done or is_stale:
-                    engine, job.optimizer.lr = EagerEngine(job), rate
-                    engine = choose(_orders(rows, first, 1, seed).item(0), epochs - done)
+                if must_choose or is_stale:
+                    engine, job.optimizer.lr, must_choose = EagerEngine(job), rate, False
+                    orders, keys = _dealt(job, course, 1, True)
+                    engine = choose(orders.item(0), keys.item(orders.item(0)), epochs - done)
                     history.engine, history.reason = engine.name, engine.reason
-                count = min(end - done, engine.epochs_per_block, SNAPSHOT_NUMBERS // (kept + 1) + 1)
-                block = _new_block(job, rates.ahead(engine, rate, count), seed, kept)
+                coming = rates.ahead(
+                    engine, rate, min(end - done, engine.epochs_per_block, most_at_once)
+                )
+                block = _new_block(job, course, coming, kept, engine.is_noisy)
                 step, engine.first_epoch = 0, first
                 while step < len(block.loss_sums):
                     step = engine.advance(block, step)
@@ -71,7 +86,12 @@ def run_epochs(
                     best_loss, best_weights = block.validation_losses[best], block.weights[best]
                     history.best_epoch = done + best
                     end = min(epochs, history.best_epoch + 1 + patience)
-                done = len(history.loss)
+                done += len(coming)
+                if course.callback:
+                    with engine.paused():
+                        answer = course.callback(done - 1, history)
+                    must_choose = engine.is_stale()
+                    end = done if answer is True or answer is np.True_ else end
             show(done, history.loss)
     finally:
         engine.finish()
@@ -80,10 +100,10 @@ def run_epochs(
     return history
 
 
-def _new_block(job: Job, rates: np.ndarray, seed: int | None, kept: int) -> Epochs:
-    first, count = job.optimizer.epochs, len(rates)
+def _new_block(job: Job, course: Course, rates: np.ndarray, kept: int, is_noisy: bool) -> Epochs:
+    count = len(rates)
     return Epochs(
-        orders=_orders(len(job.training[0]), first, count, seed),
+        *_dealt(job, course, count, is_noisy),
         rates=rates,
         loss_sums=np.zeros(count * job.steps_per_epoch),
         validation_losses=np.zeros(count),
@@ -91,11 +111,14 @@ def _new_block(job: Job, rates: np.ndarray, seed: int | None, kept: int) -> Epoc
     )
 
 
-def _orders(rows: int, first_epoch: int, count: int, seed: int | None) -> np.ndarray:
-    """An order for each epoch, which depends on nothing but the seed and the epoch's number."""
-    if seed is None:
-        return np.tile(np.arange(rows), (count, 1))
-    return np.random.PCG64(seed).advance(first_epoch * rows).random_raw((count, rows)).argsort()
+def _dealt(job: Job, course: Course, count: int, is_noisy: bool) -> tuple[np.ndarray, np.ndarray]:
+    """The coming epochs' orders and keys. They follow from the seed and the epoch's number."""
+    rows, draws = len(job.training[0]), np.zeros((count, 0), np.uint64)
+    if course.shuffle or is_noisy:
+        dice = np.random.PCG64(course.seed).advance(job.optimizer.epochs * rows)
+        draws = dice.random_raw((count, rows))
+    orders = draws.argsort() if course.shuffle else np.tile(np.arange(rows), (count, 1))
+    return orders, (draws[:, : rows * is_noisy] % KEYS).astype(float)
 
 
 def _record(history: History, block: Epochs, job: Job) -> None:

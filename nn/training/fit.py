@@ -2,7 +2,9 @@
 
 import random
 
-from nn.data import Data, Names, as_samples, column_names
+import numpy as np
+
+from nn.data import Data, Names, as_matrix, as_samples, check_pairing, column_names
 from nn.layers import check_parameter_count
 from nn.losses import Loss, mse
 from nn.module import Module
@@ -10,7 +12,7 @@ from nn.optimizers import Adam, Optimizer
 from nn.schedules import Schedule
 from nn.settings import Engine, check_engine, non_negative, whole
 from nn.training.choice import Chooser
-from nn.training.epochs import History, run_epochs
+from nn.training.epochs import Callback, Course, History, run_epochs
 from nn.training.job import Job, Samples
 
 
@@ -29,6 +31,9 @@ def fit(
     l2: float = 0.0,
     validation: tuple[Data, Data] | None = None,
     patience: int | None = None,
+    callback: Callback | None = None,
+    sample_weight: Data | None = None,
+    clip_norm: float | None = None,
     engine: Engine = "auto",
     progress: bool | None = None,
 ) -> History:
@@ -37,24 +42,30 @@ def fit(
     `batch_size=None` is the full batch. `schedule(epoch)` gives the learning rate. `l2` adds
     l2 · Σw² to what is minimised. `validation` is a pair (X, y); with `patience`, training stops
     after that many epochs without a new lowest validation loss, and the best weights come back.
+    `callback(epoch, history)` runs after each epoch, and stops training by returning True.
+    `sample_weight` makes the mean a weighted one. `clip_norm` limits the length of the gradient.
     """
     check_engine(engine)
     if schedule is not None and not callable(schedule):
         raise TypeError(f"schedule must be a function from epoch to rate, got {schedule!r}")
+    if callback is not None and not callable(callback):
+        raise TypeError(f"callback must be a function of (epoch, history), got {callback!r}")
+    if clip_norm is not None and not non_negative("clip_norm", clip_norm):
+        raise ValueError("clip_norm must be above 0")
     epochs, l2 = whole("epochs", epochs, least=0), non_negative("l2", l2)
     if patience is not None and whole("patience", patience) and validation is None:
         raise ValueError("patience needs validation=(X, y) to tell when to stop")
     seed = random.getrandbits(64) if seed is None else whole("seed", seed, least=0)
     job = new_job(model, X, y, loss, optimizer, batch_size, validation)
-    optimizer, parameters = job.optimizer, job.parameters
+    job.l2, job.clip_norm = l2, clip_norm and float(clip_norm)
+    if sample_weight is not None:
+        job.sample_weights = _weights(X, len(job.training[0]), sample_weight)
+    course = Course(epochs, seed, shuffle, schedule, patience, callback, progress)
 
-    own_decay, steps = optimizer.weight_decay, optimizer.steps
+    optimizer, parameters, steps = job.optimizer, job.parameters, job.optimizer.steps
     try:
-        optimizer.weight_decay += 2 * l2
-        order = seed if shuffle else None
-        return run_epochs(Chooser(job, engine), epochs, order, schedule, patience, progress)
+        return run_epochs(Chooser(job, engine), course)
     finally:
-        optimizer.weight_decay = own_decay
         for parameter in parameters + (optimizer.params if optimizer.params != parameters else []):
             parameter.grad = 0.0
         for value, gradient in job.other_grads.items():
@@ -84,6 +95,17 @@ def new_job(
     return Job(
         model, parameters, loss, optimizer, training, held_out, batch_size, bool(given), names
     )
+
+
+def _weights(X: Data, rows: int, sample_weight: Data) -> np.ndarray:
+    weights = as_matrix(sample_weight, "sample_weight").astype(float)
+    if weights.shape != (rows, 1):
+        raise ValueError(f"sample_weight must hold one number for each of the {rows} rows of X")
+    check_pairing(X, sample_weight, "X", "sample_weight")
+    if weights.min() < 0 or not weights.any():
+        raise ValueError("sample_weight must be at least 0 in every row, and above 0 in one")
+    weights = weights[:, 0] / weights.max()
+    return weights / weights.mean()
 
 
 def _outputs(y: Data) -> Names:

@@ -1,13 +1,17 @@
 """What there is to train."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
-from autograd import Value
+import numpy as np
+
+from autograd import Value, minimum, sqrt
 from autograd.compilation.descent import Samples
 from autograd.forms import flatten
 from autograd.graph import as_value
 from autograd.node import serials
 from autograd.purity.reach import Reach
+from autograd.table import chain
 from nn.data import Names
 from nn.losses import Loss
 from nn.module import Module
@@ -29,6 +33,10 @@ class Job:
     has_own_optimizer: bool = True
     names: tuple[Names, Names] = None, None
     """Of the columns of X and of y."""
+    sample_weights: np.ndarray | None = None
+    """Scaled to a mean of 1."""
+    l2: float = 0.0
+    clip_norm: float | None = None
     start: int = field(default_factory=serials.__next__)
     other_grads: dict[Value, float] = field(default_factory=dict)
     """What `.grad` held on the Values that the loss uses, but that are not this model's."""
@@ -36,6 +44,15 @@ class Job:
     @property
     def steps_per_epoch(self) -> int:
         return -(-len(self.training[0]) // self.batch_size)
+
+    def adjusted(self, weight: Any, gradient: Any, squares: Any) -> Any:
+        """The gradient that the optimizer gets. `squares` is the sum of all the loss's, squared."""
+        if self.clip_norm:
+            gradient = gradient * minimum(1, self.clip_norm / sqrt(squares))
+        return gradient + 2 * self.l2 * weight if self.l2 else gradient
+
+    def weighted(self, loss: Value, weight: Value | float) -> Value:
+        return loss if self.sample_weights is None else chain(weight, loss)
 
     def reach(self, **roots: object) -> Reach:
         return Reach(roots, self.optimizer, ADVANCED_BY_FIT)

@@ -13,7 +13,7 @@ from nn.training.job import Job
 class Rule:
     def __init__(self, job: Job) -> None:
         """Raises unless the optimizer's steps are shown to follow from its rule alone."""
-        self._optimizer = optimizer = job.optimizer
+        self._job, self._optimizer = job, (optimizer := job.optimizer)
         if self._has_own_step():
             raise TraceError("cannot compile an optimizer with its own step(): give it a rule")
         for name in "lr", "steps", "weight_decay", *optimizer.setting_names:
@@ -27,12 +27,14 @@ class Rule:
         self, weight: float, gradient: float, state: list[float], settings: list[float]
     ) -> Sequence[float]:
         """The new weight, and then its new state."""
-        return self._optimizer.update(weight, gradient, *settings[:3], *state, *settings[3:])
+        steps, rate, squares, decay, *own = settings
+        gradient = self._job.adjusted(weight, gradient, squares)
+        return self._optimizer.update(weight, gradient, steps, rate, decay, *state, *own)
 
     def settings(self) -> np.ndarray:
-        """They begin with the number of steps so far and the rate."""
+        """They begin with the steps so far, the rate, and room for the gradient's norm."""
         optimizer = self._optimizer
-        common = optimizer.steps, optimizer.lr, optimizer.weight_decay
+        common = optimizer.steps, optimizer.lr, 0.0, optimizer.weight_decay
         return np.array([*common, *optimizer.settings()])
 
     def is_stale(self) -> bool:

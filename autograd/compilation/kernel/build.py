@@ -29,7 +29,7 @@ _OPTIONS = {"error_model": "numpy", "_nrt": False}
 
 # For signatures. DATA is the type of users' arrays.
 MATRIX, VECTOR, DATA = "float64[:, ::1]", "float64[::1]", "Array(float64, 2, 'C', readonly=True)"
-FRAME = f"Tuple((int32[:, ::1], int64, {MATRIX}, {MATRIX}, int64))"
+FRAME = f"Tuple((int32[:, ::1], int32[::1], int64, {MATRIX}, {MATRIX}, int64, int64))"
 
 _libraries: dict[str, CodeLibrary] = {}
 

@@ -4,28 +4,27 @@ from numpy import ndarray
 
 from autograd.compilation.kernel.build import DATA, FRAME, MATRIX, entry_point
 from autograd.compilation.kernel.instructions import FIRST_INPUT
-from autograd.compilation.kernel.interpreter import frame_of, load, run
+from autograd.compilation.kernel.interpreter import Arguments, frame_of, load, run
 from autograd.compilation.kernel.intrinsics import at, pointer
 
 
-@entry_point(f"int64({FRAME}, int64, int64[::1], {DATA}, {MATRIX}, {MATRIX})")
+@entry_point(f"int64({FRAME}, int64[::1], {DATA}, {MATRIX}, {MATRIX})")
 def evaluation(
-    given: tuple[ndarray, int, ndarray, ndarray, int],
-    first_output: int,
+    given: Arguments,
     in_order: ndarray,
     points: ndarray,
     outputs: ndarray,
     gradients: ndarray,
 ) -> int:
     """Fill `outputs`, and `gradients` unless it has no columns. Returns how many NaNs they got."""
-    frame, memory, columns, nans = frame_of(*given), given[3], points.shape[1], 0
+    frame, memory, columns, nans = frame_of(given), given[4], points.shape[1], 0
     first_gradient = len(memory) // 2 + FIRST_INPUT
     for first in range(0, len(points), frame.lanes):
         used = min(frame.lanes, len(points) - first)
         part = at(pointer(points), first * columns)
         load(frame, FIRST_INPUT, part, columns, pointer(in_order), used)
-        run(frame, used)
-        for results, register in (outputs, first_output), (gradients, first_gradient):
+        run(frame, used, 1.0)
+        for results, register in (outputs, frame.output), (gradients, first_gradient):
             for lane in range(used):
                 for j in range(results.shape[1]):
                     number = results[first + lane, j] = memory[register + j, lane]

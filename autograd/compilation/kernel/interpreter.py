@@ -1,8 +1,7 @@
 """The kernel proper: it carries out a plan's instructions, with one sample in each lane."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-import numpy as np
 from numba import int32, uint8
 
 from autograd.compilation.kernel import instructions as code
@@ -12,33 +11,41 @@ from autograd.compilation.kernel.intrinsics import Pointer, at, dgemm, elementwi
 
 one_lane, many_lanes = elementwise(1), elementwise(code.WIDTH)
 AS_IS, TRANSPOSED = ord("N"), ord("T")
+Arguments = tuple[Any, ...]  # Of the types that an entry point's signature gives
 
 
 class Frame(NamedTuple):
     instructions: Pointer
     length: int
+    places: Pointer
+    """The lists that COPY and ADD go through."""
     native: int
     """The address of a function that does the same as the instructions, or 0."""
     shared: Pointer
     """`size` weights, and then their gradients."""
     size: int
     registers: Pointer
-    """Each has `lanes` numbers, of which a run says how many are `used`."""
+    """Each has `lanes` numbers."""
     lanes: int
+    output: int
+    """The register of the first output."""
     callback: int
     """The `id` of the Python function behind CALL."""
 
 
 @inner(forceinline=True)
-def frame_of(
-    plan: np.ndarray, native: int, shared: np.ndarray, memory: np.ndarray, f: int
-) -> Frame:
-    size, lanes = shared.shape[1], memory.shape[1]
-    return Frame(pointer(plan), len(plan), native, pointer(shared), size, pointer(memory), lanes, f)
+def frame_of(given: Arguments) -> Frame:
+    plan, places, native, shared, memory, output, callback = given
+    program = pointer(plan), len(plan), pointer(places), native
+    memories = pointer(shared), shared.shape[1], pointer(memory), memory.shape[1]
+    return Frame(*program, *memories, output, callback)
 
 
 @inner(forceinline=True)
-def run(frame: Frame, used: int) -> None:
+def run(frame: Frame, used: int, seed: float) -> None:
+    """The first `used` lanes hold samples."""
+    for lane in range(frame.lanes):
+        frame.registers[code.SEED * frame.lanes + lane] = seed if lane < used else 0.0
     if frame.native:
         intrinsics.call_native(
             frame.native, (frame.shared, frame.size, frame.registers, frame.lanes, used)
@@ -52,25 +59,31 @@ def interpret(frame: Frame, used: int) -> None:
     registers, lanes = frame.registers, frame.lanes
     for i in range(frame.length):
         fields = at(frame.instructions, i * code.SIZE)
-        opcode = fields[0]
+        opcode, count = fields[0], fields[code.COUNT] * lanes
         if opcode >= code.FIRST_ELEMENTWISE:
-            if lanes == 1:
-                one_lane(fields, registers, 1, 1)
-            else:
-                many_lanes(fields, registers, lanes, used)
-        elif opcode <= code.PRODUCT_TO_X:
-            matrix = at(
-                frame.shared, fields[2] + (frame.size if opcode == code.PRODUCT_TO_W else 0)
-            )
+            whole = count & -code.WIDTH
+            if whole:
+                many_lanes(fields, registers, lanes, whole)
+            for rest in range(whole, count):
+                one_lane(fields, registers, 1, rest)
+        elif opcode <= code.LOOKUP_TO_W:
+            is_gradient = opcode == code.PRODUCT_TO_W or opcode == code.LOOKUP_TO_W  # noqa: SIM109
+            matrix = at(frame.shared, fields[2] + (frame.size if is_gradient else 0))
             y, x = at(registers, fields[1] * lanes), at(registers, fields[3] * lanes)
-            if lanes == 1:
+            if opcode >= code.LOOKUP:
+                look_up(fields, y, matrix, x, count)
+            elif count == 1:
                 matrix_vector(fields, y, matrix, x)
             else:
-                matrix_matrix(fields, y, matrix, x, lanes, used)
+                matrix_matrix(fields, y, matrix, x, count)
+        elif opcode <= code.SCATTER:
+            move_weights(fields, frame)
         elif opcode == code.CALL:
             intrinsics.call_python(frame.callback, (fields[1] + 0, lanes, used))
+        elif lanes == 1:
+            move(fields, frame, 1)  # A copy of the code with no loops over lanes
         else:
-            move_weights(fields, frame, used)
+            move(fields, frame, lanes)
 
 
 @inner(fastmath={"contract", "reassoc"}, forceinline=True)
@@ -101,37 +114,85 @@ def add_multiple(to: Pointer, factor: float, source: Pointer, count: int) -> Non
 
 
 @inner()
-def matrix_matrix(fields: Pointer, y: Pointer, w: Pointer, x: Pointer, lanes: int, n: int) -> None:
+def matrix_matrix(fields: Pointer, y: Pointer, w: Pointer, x: Pointer, columns: int) -> None:
     """BLAS reads by columns, so it sees each matrix transposed. It does c = a @ b + keep · c."""
     opcode, m, k, keep = fields[0], fields[4], fields[5], float(fields[6])
-    plain, turned, step, used = uint8(AS_IS), uint8(TRANSPOSED), int32(lanes), int32(n)
+    plain, turned, n = uint8(AS_IS), uint8(TRANSPOSED), int32(columns)
     if opcode == code.PRODUCT:
-        dgemm((plain, plain, used, m, k, 1.0, x, step, w, k, 0.0, y, step))
+        dgemm((plain, plain, n, m, k, 1.0, x, n, w, k, 0.0, y, n))
     elif opcode == code.PRODUCT_TO_W:
-        dgemm((turned, plain, k, m, used, 1.0, x, step, y, step, 1.0, w, k))
+        dgemm((turned, plain, k, m, n, 1.0, x, n, y, n, 1.0, w, k))
     else:
-        dgemm((plain, turned, used, k, m, 1.0, y, step, w, k, keep, x, step))
+        dgemm((plain, turned, n, k, m, 1.0, y, n, w, k, keep, x, n))
 
 
 @inner()
-def move_weights(fields: Pointer, frame: Frame, used: int) -> None:
-    opcode, size, weight = fields[0], frame.size, at(frame.shared, fields[2])
-    register, copy = at(frame.registers, fields[1] * frame.lanes), at(frame.shared, fields[1])
+def look_up(fields: Pointer, y: Pointer, matrix: Pointer, x: Pointer, columns: int) -> None:
+    """The program checks each index for itself. Here a bad one must only stay in bounds."""
+    m, k = fields[4], fields[5]
+    for i in range(columns):
+        row = at(matrix, int(x[i]) * m if 0 <= x[i] < k else 0)
+        if fields[0] == code.LOOKUP:
+            for j in range(m):
+                y[j * columns + i] = row[j]
+        else:
+            for j in range(m):
+                row[j] += y[j * columns + i]
+
+
+@inner()
+def move_weights(fields: Pointer, frame: Frame) -> None:
+    opcode, size, lanes, weights = fields[0], frame.size, frame.lanes, at(frame.shared, fields[2])
+    block, copy = at(frame.registers, fields[1] * lanes), at(frame.shared, fields[1])
     if opcode == code.BROADCAST:
-        for lane in range(frame.lanes):
-            register[lane] = weight[0]
+        for j in range(fields[code.COUNT]):
+            weight = weights[j]
+            for lane in range(lanes):
+                block[j * lanes + lane] = weight
     elif opcode == code.REDUCE:
-        total = 0.0
-        for lane in range(used):
-            total += register[lane]
-        weight[size] += total
+        for j in range(fields[code.COUNT]):
+            weights[size + j] += sum_of(at(block, j * lanes), lanes, 1)
     elif opcode == code.GATHER:
-        for j in range(fields[3]):
-            copy[j] = weight[j]
+        for j in range(fields[code.COUNT]):
+            copy[j] = weights[j]
     else:
-        for j in range(fields[3]):
-            weight[size + j] += copy[size + j]
+        for j in range(fields[code.COUNT]):
+            weights[size + j] += copy[size + j]
             copy[size + j] = 0.0
+
+
+@inner(fastmath={"reassoc"}, forceinline=True)
+def sum_of(numbers: Pointer, count: int, step: int) -> float:
+    total = 0.0
+    for i in range(count):
+        total += numbers[i * step]
+    return total
+
+
+@inner(forceinline=True)
+def move(fields: Pointer, frame: Frame, lanes: int) -> None:
+    opcode, count, registers = fields[0], fields[code.COUNT], frame.registers
+    places = at(frame.places, fields[1])
+    if opcode == code.COPY:
+        for i in range(count):
+            y, x = at(registers, places[2 * i] * lanes), at(registers, places[2 * i + 1] * lanes)
+            for lane in range(lanes):
+                y[lane] = x[lane]
+    elif opcode == code.ADD:
+        for i in range(count):
+            y, a = at(registers, places[3 * i] * lanes), at(registers, places[3 * i + 1] * lanes)
+            b = at(registers, places[3 * i + 2] * lanes)
+            for lane in range(lanes):
+                y[lane] = a[lane] + b[lane]
+    else:
+        y, x = at(registers, fields[1] * lanes), at(registers, fields[2] * lanes)
+        for lane in range(lanes):
+            if opcode == code.SUM:
+                y[lane] = registers[fields[3] * lanes + lane] + sum_of(at(x, lane), count, lanes)
+            else:
+                number = x[lane]
+                for i in range(count):
+                    y[i * lanes + lane] = number
 
 
 @inner(forceinline=True)
@@ -143,9 +204,9 @@ def load(frame: Frame, first: int, data: Pointer, columns: int, which: Pointer, 
             registers[j] = data[which[0] * columns + j]
         return
     last = used - 1  # Spare lanes repeat the last sample, so that they hold harmless numbers.
-    for lane in range(0, used, code.WIDTH):
+    for lane in range(0, lanes, code.WIDTH):
         starts = (
-            which[lane], which[min(lane + 1, last)], which[min(lane + 2, last)],
+            which[min(lane, last)], which[min(lane + 1, last)], which[min(lane + 2, last)],
             which[min(lane + 3, last)], which[min(lane + 4, last)], which[min(lane + 5, last)],
             which[min(lane + 6, last)], which[min(lane + 7, last)],
         )  # fmt: skip

@@ -11,7 +11,7 @@ from numba.extending import get_cython_function_address, intrinsic
 from scipy.linalg import cython_blas
 
 from autograd.compilation.kernel.elementary import FastLanes
-from autograd.compilation.kernel.instructions import ELEMENTWISE
+from autograd.compilation.kernel.instructions import ELEMENTWISE, ZERO
 from autograd.compilation.kernel.lanes import DOUBLE, INTEGER, call
 from autograd.errors import TraceError
 from autograd.op import Formula, Op
@@ -35,7 +35,10 @@ binding.add_symbol(
 
 
 def elementwise(width: int) -> Formula:
-    """A function that runs any elementwise instruction: a `switch` with a case for each formula."""
+    """A function that runs any elementwise instruction: a `switch` with a case for each formula.
+
+    With vectors it does the first `used` numbers of the blocks, and otherwise the one at `used`.
+    """
 
     def emit(context: Context, builder: ir.IRBuilder, _: object, arguments: Given) -> None:
         instruction, registers, lanes, used = arguments
@@ -45,6 +48,7 @@ def elementwise(width: int) -> Formula:
 
         def emit_case(op: Op, operand: int | None, lane: ir.Value, starts: list[ir.Value]) -> None:
             y, *sources = (builder.add(start, lane) for start in starts)
+            sources[-1] = builder.select(is_zero, starts[-1], sources[-1])  # ZERO is no block.
             a, b, c, gradient, so_far = (
                 FastLanes.load(builder, registers, i, width) for i in sources
             )
@@ -57,13 +61,14 @@ def elementwise(width: int) -> Formula:
                 local = op.derivatives[operand](*operands)
                 a.store(registers, y, so_far + passed_back(op, gradient, local, bool(op.pole)))
 
+        is_zero = builder.icmp_unsigned("==", field(6), INTEGER(ZERO))
         done = builder.append_basic_block()
         switch = builder.switch(field(0), done)
         for (op, operand), opcode in ELEMENTWISE.items():
             builder.position_at_end(builder.append_basic_block(op.name))
             switch.add_case(INTEGER(opcode), builder.block)
             if width == 1:
-                emit_case(op, operand, INTEGER(0), [field(i) for i in range(1, 7)])
+                emit_case(op, operand, used, [field(i) for i in range(1, 7)])
             else:
                 starts = [builder.mul(field(i), lanes) for i in range(1, 7)]
                 with cgutils.for_range_slice(builder, INTEGER(0), used, INTEGER(width)) as loop:

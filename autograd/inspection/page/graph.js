@@ -119,9 +119,11 @@ export class TextbookGraph extends Graph {
     return this.gradients[node];
   }
 
-  /** Which operand a `where` takes; for any other node, undefined. */
+  /** Which operand a `where` or a lookup takes; for any other node, undefined. */
   branch(node) {
-    if (this.rows[node]?.name === "where") return this.values[this.operands[node][0]] !== 0 ? 1 : 2;
+    const [name, first] = [this.rows[node]?.name, this.values[this.operands[node]?.[0]]];
+    if (name === "where") return first !== 0 ? 1 : 2;
+    return name === "lookup" ? 1 + first : undefined;
   }
 
   /** The node where the NaN in `node` began. */

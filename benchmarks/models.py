@@ -1,0 +1,168 @@
+"""Real models, written the natural way, beside JAX with its whole loop jitted.
+
+Each gets the same weights and batches. Give the names of models to run only those.
+"""
+
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from sklearn.datasets import load_digits
+from timing import beside, duration, geometric_mean, header, row
+from training import timed
+from workloads import jax_loop
+
+import autograd as ag
+import nn
+
+sys.path.append(str(Path(__file__).parent.parent / "examples"))
+import gpt
+
+jax.config.update("jax_enable_x64", True)
+rng = np.random.default_rng(0)
+IMAGES, DIGITS = (x[:1792] for x in load_digits(return_X_y=True))
+
+
+def dense(p, name, x):
+    return x @ p[f"{name}.weight"].T + p[f"{name}.bias"]
+
+
+def cross_entropies(scores, y):
+    return -jnp.take_along_axis(jax.nn.log_softmax(scores), y[..., None], -1)[..., 0]
+
+
+def characters():
+    return nn.Sequential(nn.Embedding(27, 10, seed=0), nn.MLP(30, [200, 27], "tanh", seed=0))
+
+
+def characters_in_jax(p, x, y):
+    hidden = jnp.tanh(dense(p, "1.layers.0", p["0.weight"][x].reshape(len(x), -1)))
+    return cross_entropies(dense(p, "1.layers.1", hidden), y).mean()
+
+
+class Recurrent(nn.Module):
+    def __init__(self):
+        self.letters = nn.Embedding(27, 16, seed=0)
+        self.cell, self.out = nn.Layer(32, 16, "tanh", seed=1), nn.Layer(16, 27, "identity", seed=2)
+
+    def __call__(self, word):
+        state, scores = [0.0] * 16, []
+        for letter in word:
+            state = self.cell(self.letters(letter) + state)
+            scores.append(self.out(state))
+        return scores
+
+
+def mean_cross_entropy(scores, targets):
+    return ag.mean(map(nn.cross_entropy, scores, targets))
+
+
+def recurrent_in_jax(p, x, y):
+    def step(state, vectors):
+        state = jnp.tanh(dense(p, "cell", jnp.concatenate([vectors, state], -1)))
+        return state, state
+
+    _, states = jax.lax.scan(step, jnp.zeros((len(x), 16)), p["letters.weight"][x.T])
+    return cross_entropies(dense(p, "out", states), y.T).mean()
+
+
+class Convolution(nn.Module):
+    def __init__(self):
+        self.filters, self.out = nn.Layer(9, 8, seed=0), nn.Layer(72, 10, "identity", seed=1)
+
+    def __call__(self, pixels):
+        image = ag.array(pixels).reshape(8, 8)
+        maps = [self.filters(image[i : i + 3, j : j + 3].ravel()) for i, j in np.ndindex(6, 6)]
+        return self.out(ag.array(maps).reshape(3, 2, 3, 2, 8).max(axis=(1, 3)).ravel())
+
+
+def convolution_in_jax(p, x, y):
+    # Patches and a matrix product, which is several times quicker here than lax.conv
+    image = x.reshape(-1, 8, 8)
+    patches = jnp.stack([image[:, i : i + 6, j : j + 6] for i, j in np.ndindex(3, 3)], -1)
+    maps = jax.nn.relu(dense(p, "filters", patches)).reshape(-1, 3, 2, 3, 2, 8)
+    pooled = jnp.maximum(jnp.maximum(maps[:, :, 0, :, 0], maps[:, :, 0, :, 1]), maps[:, :, 1, :, 0])
+    pooled = jnp.maximum(pooled, maps[:, :, 1, :, 1])
+    return cross_entropies(dense(p, "out", pooled.reshape(len(x), -1)), y).mean()
+
+
+def attention_in_jax(p, words, targets):
+    def normalized(x):
+        return x * jax.lax.rsqrt(jnp.mean(x * x, -1, keepdims=True) + 1e-5)
+
+    x, y = p["letters.weight"][words[0]] + p["places"], targets[0]
+    q, k, v = ((normalized(x) @ p[name]).reshape(16, 4, 4) for name in ("query", "key", "value"))
+    scores = jnp.where(np.tri(16, dtype=bool), jnp.einsum("thd,shd->hts", q, k) / 2, -jnp.inf)
+    x = x + jnp.einsum("hts,shd->thd", jax.nn.softmax(scores), v).reshape(16, 16) @ p["mix"]
+    x = x + jax.nn.relu(normalized(x) @ p["up"]) @ p["down"]
+    return jnp.where(y < 0, 0, cross_entropies(x @ p["scores"], y.clip(0))).sum() / (y >= 0).sum()
+
+
+@dataclass
+class Task:
+    build: object
+    loss: object
+    in_jax: object
+    X: np.ndarray
+    y: np.ndarray
+    batch: int
+    epochs: int
+
+    def fit(self):
+        model = self.build()
+        optimizer = nn.Adam(model.parameters(), LR)
+        options = {"epochs": self.epochs, "batch_size": self.batch, "shuffle": False}
+        return lambda: nn.fit(
+            model, self.X, self.y, loss=self.loss, optimizer=optimizer, progress=False, **options
+        ).loss[-1]
+
+    def with_jax(self):
+        params = {name: jnp.array(x) for name, x in self.build().state_dict().items()}
+        batches = [x.reshape(-1, self.batch, *x.shape[1:]) for x in (self.X, self.y)]
+        return jax_loop(self.in_jax, params, batches, "Adam", LR, self.epochs)
+
+
+def symbols(*shape):
+    return rng.integers(27, size=shape)
+
+
+# Each takes 20,000 steps or so, which is about what these models need to learn.
+LR, WORDS = 1e-5, map(np.array, gpt.encoded(gpt.made_up_words(2000, gpt.random.Random(0))))
+TASKS = {
+    "characters": Task(
+        characters, nn.cross_entropy, characters_in_jax, symbols(3200, 3), symbols(3200), 32, 200
+    ),
+    "recurrent": Task(
+        Recurrent, mean_cross_entropy, recurrent_in_jax, *symbols(2, 3200, 14), 32, 200
+    ),
+    "convolution": Task(
+        Convolution, nn.cross_entropy, convolution_in_jax, IMAGES / 16, DIGITS, 32, 357
+    ),
+    "attention": Task(gpt.GPT, gpt.surprise, attention_in_jax, *WORDS, 1, 10),
+}
+
+
+def compare(names):
+    header("Model", "hanagrad", "JAX, warm", "JAX, compiling too", "Differs by")
+    ratios = []
+    for task in map(TASKS.get, names):
+        ours, warm, cold = [], [], []
+        for _ in range(3):
+            train = task.with_jax()
+            cold.append(timed(train))
+            warm.append(timed(train))
+            ours.append(timed(task.fit()))
+        (mine, loss), (theirs, their_loss), (first, _) = (sorted(x)[1] for x in (ours, warm, cold))
+        np.testing.assert_allclose(loss, their_loss, rtol=1e-5)
+        ratios.append((theirs / mine, first / mine))
+        times = duration(mine), beside(theirs, mine), beside(first, mine)
+        row(names[len(ratios) - 1], *times, f"{abs(loss / their_loss - 1):.0e}")
+    row("geometric mean", "", *map(geometric_mean, zip(*ratios)), "")
+
+
+if __name__ == "__main__":
+    nn.fit(nn.MLP(1, [1]), [0], [0], engine="compiled")  # Load the kernel.
+    compare(sys.argv[1:] or list(TASKS))
