@@ -13,9 +13,10 @@ Shape = tuple[int, ...]
 
 
 class Branches(NamedTuple):
-    """The form of a dict, or without `keys` of a tuple."""
+    """The form of a dict, a list or a tuple."""
 
-    keys: tuple[object, ...] | None
+    kind: type
+    keys: tuple[object, ...]
     parts: tuple["Shape | Branches", ...]
 
 
@@ -28,21 +29,23 @@ class Several(tuple[object, ...]):
 
 def flatten(x: object) -> tuple[list[Any], Shape]:
     """The items of a number, a sequence or an array, and its shape."""
-    if isinstance(x, Value):
+    if isinstance(x, Value | float):
         return [x], ()
     array = np.asarray(list(x) if isinstance(x, Iterator) else x, dtype=object)
     return array.ravel().tolist(), array.shape
 
 
 def take_apart(x: Any) -> tuple[list[Any], Form]:
-    """Like `flatten`, but also for dicts, and for tuples whose parts differ in shape."""
-    if not isinstance(x, Mapping | tuple) or not x:
-        return flatten(() if isinstance(x, Mapping) else x)
-    keys = tuple(x) if isinstance(x, Mapping) else None
-    items, forms = zip(*map(take_apart, x.values() if isinstance(x, Mapping) else x))
-    is_array = type(forms[0]) is tuple and len(set(forms)) == 1
-    is_array = is_array and keys is None and not isinstance(x, Several)
-    form = (len(x), *forms[0]) if is_array else Branches(keys, forms)
+    """Like `flatten`, but also for dicts, and for lists and tuples whose parts differ in shape."""
+    kind = dict if isinstance(x, Mapping) else tuple if isinstance(x, tuple) else type(x)
+    if kind not in (dict, list, tuple) or not x:
+        return flatten(() if kind is dict else x)
+    items, forms = zip(*map(take_apart, x.values() if kind is dict else x))
+    is_even = type(forms[0]) is tuple and len(set(forms)) == 1
+    is_array = is_even and kind is not dict and not isinstance(x, Several)
+    form = (
+        (len(x), *forms[0]) if is_array else Branches(kind, tuple(x if kind is dict else ()), forms)
+    )
     return [item for part in items for item in part], form
 
 
@@ -60,4 +63,4 @@ def put_together(array: Array, *forms: Form, lead: Shape = ()) -> Any:
     axis = array.ndim - len(forms)
     pieces = np.split(array, np.cumsum([size(part) for part in form.parts[:-1]], dtype=int), axis)
     parts = [put_together(x, part, *inner, lead=lead) for x, part in zip(pieces, form.parts)]
-    return tuple(parts) if form.keys is None else dict(zip(form.keys, parts))
+    return form.kind(zip(form.keys, parts) if form.kind is dict else parts)

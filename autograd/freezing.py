@@ -24,6 +24,8 @@ class Guard(Protocol):
 
 
 guard: ContextVar[Guard | None] = ContextVar("guard", default=None)
+inside_transform: ContextVar[bool] = ContextVar("inside_transform", default=False)
+"""Whether the caller is part of a function that is being differentiated or compiled."""
 
 
 def refuse(what: str, advice: str) -> NoReturn:

@@ -7,8 +7,10 @@ from itertools import count
 from threading import RLock
 from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self, TypeVar, cast
 
+import numpy as np
+
 from autograd import copying, special, table
-from autograd.freezing import guard, refuse
+from autograd.freezing import guard, inside_transform, refuse
 from autograd.op import NUMBER_TYPES, Condition, Formula, Number, Op, Symbol, as_float
 
 N = TypeVar("N", bound="Node")
@@ -180,6 +182,8 @@ class Node(Symbol):
     def _asks_identity(self, other: object) -> bool:
         if not isinstance(other, Node) or self.equals_by_number or other.equals_by_number:
             return False
+        if inside_transform.get():  # There a Value stands for the float that the code expects.
+            return False
         if not guard.get() or self is other:
             return True
         # In a trace, a Value may stand for what would otherwise be a bool or a float.
@@ -188,10 +192,18 @@ class Node(Symbol):
         return False
 
 
+def with_a_stranger(op: Op, a: Any, b: Any) -> Any:
+    """One operand is neither a Value nor a number. If it is from pandas, the result is an array."""
+    if not (op.numpy and (hasattr(a, "to_numpy") or hasattr(b, "to_numpy"))):
+        return NotImplemented
+    node = a if isinstance(a, Node) else b
+    return type(node).__array_ufunc__(node, getattr(np, op.numpy), "__call__", a, b)
+
+
 def _compare(op: Op, a: Any, b: Any) -> Any:
     """A bool, except in a trace, where the answer is not known yet and is a node."""
     if not isinstance(a, _OPERANDS) or not isinstance(b, _OPERANDS):
-        return NotImplemented
+        return with_a_stranger(op, a, b)
     if watching := guard.get():
         return watching.undecided(op(a, b))
     x = a._data if isinstance(a, Node) else float(a)

@@ -113,11 +113,11 @@ def largest(xs: Sequence[Any]) -> tuple[Any, list[bool]]:
     """The largest of `xs`, and for each x whether it is the one that was picked."""
     rivals = list(zip(xs, range(len(xs))))
     while len(rivals) > 1:  # A tournament, since the matches of one round can run side by side
-        winners = []
-        for (x, i), (y, j) in zip(rivals[::2], rivals[1::2]):
+        winners, half = [], len(rivals) // 2
+        for (x, i), (y, j) in zip(rivals[:half], rivals[half:]):
             larger = y > x
             winners.append((pick(larger, y, x), pick(larger, j, i)))
-        rivals = winners + rivals[2 * len(winners) :]
+        rivals = winners + rivals[2 * half :]
     top, position = rivals[0]
     return top, [position == i for i in range(len(xs))]
 

@@ -20,7 +20,7 @@ from autograd.arrays.array import ValueArray
 from autograd.collector import collector_paused
 from autograd.derivatives import gradient_graph, gradient_numbers
 from autograd.forms import Form, Several, flatten, put_together, take_apart
-from autograd.freezing import guard
+from autograd.freezing import guard, inside_transform
 from autograd.graph import ancestors, as_value, read_data
 from autograd.node import serials
 from autograd.op import Array
@@ -29,8 +29,6 @@ from autograd.value import Value, topological_order
 # What a function gives, and so its derivative, depends on the numbers that it is called with.
 Function = Callable[..., Any]
 
-inside_transform: ContextVar[bool] = ContextVar("inside_transform", default=False)
-"""Whether the caller is part of a function that is being differentiated or compiled."""
 nan_is_allowed: ContextVar[bool] = ContextVar("nan_is_allowed", default=False)
 """Whether a transform around the caller has `allow_nan`."""
 

@@ -11,7 +11,7 @@ from operator import attrgetter
 from typing import Any
 
 from autograd import nonfinite, table
-from autograd.node import Node, Shares, one_thread_at_a_time, serials
+from autograd.node import Node, Shares, one_thread_at_a_time, serials, with_a_stranger
 from autograd.op import NUMBER_TYPES, Number, Op, as_float, as_label
 
 SWAP, ABSENT = True, object()
@@ -115,7 +115,7 @@ def record(op: Op, left: Any, right: Any = ABSENT, swap: bool = False) -> Value:
     elif isinstance(right, NUMBER_TYPES):
         right, y = None, right if type(right) is int else float(right)
     else:
-        return NotImplemented
+        return with_a_stranger(op, *((right, left) if swap else (left, right)))
     if swap:
         left, right, x, y = right, left, y, x
     node, formula = next(_blank_values), op.forward  # A new Value, without its __init__

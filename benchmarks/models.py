@@ -1,19 +1,22 @@
 """Real models, written the natural way, beside JAX with its whole loop jitted.
 
-Each gets the same weights and batches. Give the names of models to run only those.
+Each gets the same weights and batches. Give the names of sections to run only those.
 """
 
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import jax
 import jax.numpy as jnp
+import jax.scipy.special
 import numpy as np
+import scipy.special
 from sklearn.datasets import load_digits
-from timing import beside, duration, geometric_mean, header, row
+from timing import beside, duration, geometric_mean, header, race, row
 from training import timed
-from workloads import jax_loop
+from workloads import jax_loop, model_of, standard, with_torch
 
 import autograd as ag
 import nn
@@ -145,24 +148,96 @@ TASKS = {
 }
 
 
-def compare(names):
-    header("Model", "hanagrad", "JAX, warm", "JAX, compiling too", "Differs by")
+def compare(share):
+    """With this share of each task's epochs."""
+    header("Model", "Steps", "hanagrad", "JAX, warm", "JAX, compiling too", "Differs by")
     ratios = []
-    for task in map(TASKS.get, names):
-        ours, warm, cold = [], [], []
+    for name, whole in TASKS.items():
+        task, ours, warm, cold = replace(whole, epochs=round(whole.epochs * share)), [], [], []
         for _ in range(3):
             train = task.with_jax()
             cold.append(timed(train))
             warm.append(timed(train))
             ours.append(timed(task.fit()))
         (mine, loss), (theirs, their_loss), (first, _) = (sorted(x)[1] for x in (ours, warm, cold))
-        np.testing.assert_allclose(loss, their_loss, rtol=1e-5)
+        np.testing.assert_allclose(loss, their_loss, rtol=1e-9)
         ratios.append((theirs / mine, first / mine))
+        steps = task.epochs * len(task.X) // task.batch
         times = duration(mine), beside(theirs, mine), beside(first, mine)
-        row(names[len(ratios) - 1], *times, f"{abs(loss / their_loss - 1):.0e}")
-    row("geometric mean", "", *map(geometric_mean, zip(*ratios)), "")
+        row(name, f"{steps:,}", *times, f"{abs(loss / their_loss - 1):.0e}")
+    row("geometric mean", "", "", *map(geometric_mean, zip(*ratios)), "")
 
+
+def dropout():
+    def fit(*between):
+        layers = nn.Layer(64, 32, seed=0), *between, nn.Layer(32, 10, "identity", seed=1)
+        options = {"loss": nn.cross_entropy, "epochs": 300, "seed": 0, "progress": False}
+        nn.fit(nn.Sequential(*layers), IMAGES / 16, DIGITS, **options)
+
+    plain, dropped = race(fit, lambda: fit(nn.Dropout(0.2)))
+    header("64-32-10 on digits", "Without dropout", "With p = 0.2")
+    row("16,800 steps", duration(plain), f"{duration(dropped)} (+{dropped / plain - 1:.0%})")
+
+
+def likelihood():
+    X = rng.normal(size=(10_000, 3))
+    y, point = X @ [1, -2, 0.5] + rng.standard_t(4, len(X)), np.array([0.9, -1.8, 0.4, 0.1, 1.2, 5])
+
+    def student(p, np=np, special=scipy.special):
+        z, freedom = (y - X @ p[:3] - p[3]) / p[4], p[5]
+        height = special.gammaln((freedom + 1) / 2) - special.gammaln(freedom / 2)
+        height = height - np.log(np.pi * freedom) / 2 - np.log(p[4])
+        return -np.sum(height - (freedom + 1) / 2 * np.log1p(z**2 / freedom))
+
+    def in_jax():  # A new function each time, so that JAX has to compile it anew
+        return partial(student, np=jnp, special=jax.scipy.special)
+
+    ours, theirs = ag.jit(student).value_and_grad, jax.jit(jax.value_and_grad(in_jax()))
+    warm = lambda: np.hstack(ours(point)), lambda: np.hstack(theirs(point))
+    first = (
+        lambda: ag.jit(ag.hessian(student))(point),
+        lambda: np.asarray(jax.jit(jax.hessian(in_jax()))(point)),
+    )
+    header("Student-t regression, 10,000 rows", "hanagrad", "JAX")
+    for name, pair, calls in ("value and gradient", warm, 300), ("Hessian, first call", first, 1):
+        np.testing.assert_allclose(*(call() for call in pair), rtol=1e-9)
+        mine, peer = race(*pair, calls=calls, rounds=3)
+        row(name, duration(mine), beside(peer, mine))
+
+
+def own_loop():
+    digits = standard()[2]
+
+    def train():
+        model = model_of(digits)
+        optimizer = nn.Adam(model.parameters(), digits.lr)
+        loss = ag.jit(lambda row: nn.cross_entropy(model(row[:-1]), row[-1]))
+        batches = np.column_stack([digits.X, digits.y]).reshape(-1, digits.batch, 65)
+
+        def step(batch):
+            optimizer.zero_grad()
+            value = loss.backward(batch)
+            optimizer.step()
+            return value
+
+        return [np.mean(list(map(step, batches))) for _ in range(digits.short_epochs)][-1]
+
+    pair = train, lambda: with_torch(digits, digits.short_epochs)()
+    np.testing.assert_allclose(*(call() for call in pair), rtol=1e-9)
+    mine, peer = race(*pair)
+    header("A loop of your own, 64-32-10", "hanagrad", "PyTorch")
+    row("1,120 steps", duration(mine), beside(peer, mine))
+
+
+SECTIONS = {
+    "long": lambda: compare(1),
+    "short": lambda: compare(0.1),
+    "dropout": dropout,
+    "likelihood": likelihood,
+    "loop": own_loop,
+}
 
 if __name__ == "__main__":
     nn.fit(nn.MLP(1, [1]), [0], [0], engine="compiled")  # Load the kernel.
-    compare(sys.argv[1:] or list(TASKS))
+    for section in sys.argv[1:] or SECTIONS:
+        SECTIONS[section]()

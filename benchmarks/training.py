@@ -86,11 +86,12 @@ def prediction():
         X = np.random.default_rng(0).normal(size=(rows, 64))
         ours = partial(model.predict, X)
 
+        @torch.no_grad()
         def theirs(X=X):
             return ((torch.from_numpy(X) @ w1.T + b1).relu() @ w2.T + b2).numpy()
 
         np.testing.assert_allclose(ours(), theirs(), atol=1e-12)
-        our_time, their_time = race(ours, theirs)
+        our_time, their_time = race(ours, theirs, calls=100_000 // rows + 1)
         row(f"{rows:,} rows", duration(our_time), beside(their_time, our_time))
 
 

@@ -78,8 +78,7 @@ def untuned():
     ]
 
 
-def with_hanagrad(w, epochs):
-    """Each `with_` function sets up, and returns the call to be timed."""
+def model_of(w):
     import nn
 
     model = nn.MLP(w.widths[0], w.widths[1:], w.activation, w.output)
@@ -87,6 +86,14 @@ def with_hanagrad(w, epochs):
     for i, (weight, bias) in enumerate(w.weights()):
         state |= {f"layers.{i}.weight": weight, f"layers.{i}.bias": bias}
     model.load_state_dict(state)
+    return model
+
+
+def with_hanagrad(w, epochs):
+    """Each `with_` function sets up, and returns the call to be timed."""
+    import nn
+
+    model = model_of(w)
     optimizer = getattr(nn, w.optimizer)(model.parameters(), lr=w.lr)
     options = {"epochs": epochs, "batch_size": w.batch, "shuffle": False, "progress": False}
     return lambda: nn.fit(

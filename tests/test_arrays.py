@@ -115,6 +115,13 @@ def filled(a):
     return np.exp(b) * np.ones_like(a) * c * d
 
 
+def clamped(a):
+    a = a.copy()
+    a[a < 0.3] = 0.5
+    return a
+
+
+COLUMN = pd.Series([0.5, 1, 2], index=[7, 3, 5])
 CALLS = """
 np.sum(a, (0, 1)); np.sum(a, 1, initial=2); np.cumprod(a); np.amax(a, 0) - np.amin(a); np.ptp(a)
 np.max(a, initial=0.8); np.any(a > 0.8, 1) * a[:, 0]; np.all(a > 0.2, 0) * a; np.std(a, ddof=1)
@@ -140,6 +147,11 @@ np.where(a[0, 0] > 0.2, a[0, 1], 0); np.stack([a[0, 0], a[1, 1]]); np.sum(a[0, 0
 np.arcsin(np.array([a[0, 0], a[1, 1]])); np.floor(np.asarray(5 * a))
 np.exp(np.asarray(a)); np.vectorize(lambda x: x * x)(a)
 (np.where(a > 0.5, True, a > 0.3) + (a > 0.7)) * a; ((a > 0.5) * (a > 0.6) + (a > 0.7)) * a
+np.diff(a > 0.5, 2) * a[:, :1]; (a > 0.2) @ (a > 0.3).T * a[0, 0]
+(np.pad(a[0] > 0.2, 1) + np.pad(a[1] > 0.2, 1)) * a[0, 0]
+np.dot(a[0] > 0.2, a[1] > 0.2) * a; np.convolve(a[0] > 0.2, a[1] > 0.2) * a[0, 0]
+~np.any(a > 5) * a; a * (a.max() == a[1, 1]); a + np.ones_like(a[0, 0]) + np.zeros_like(a[0, 0])
+clamped(a); np.mean((COLUMN - a[0, 0] * COLUMN - a[1]) ** 2); np.where(COLUMN > a[0, 1], a[0], 0)
 """
 BRANCHING_CALLS = """
 a[a > 0.5]; a.flat[a.argmax()]; a.flat[np.argmin(a)]; np.sort(a); np.sort(a, None); np.median(a)
@@ -183,12 +195,20 @@ def test_every_function_that_is_let_through_is_tried():
         (lambda a: np.ones((2, 2)).__iadd__(a), r"a = a \+ b"),
         (lambda a: np.asarray(a, float), "autograd.array"),
         (lambda a: a * np.ma.masked_less([0, 1], 1).view(), "masked"),
+        (lambda a: np.ma.masked_less([0, 1], 1) - a[0, 0], "np.ma"),
+        (lambda a: np.where(~(a[0, 0] > 0), a, 0), "logical_not"),
+        (lambda a: a * np.eye(2).view(np.matrix), "np.matrix"),
         (lambda a: a + 1j, "complex"),
     ],
 )
 def test_what_is_not_supported_says_so_by_name(call, name):
     with pytest.raises(TypeError, match=name):
         call(array([[1, 2], [3, 4]]))
+
+
+def test_pandas_objects_in_different_orders_are_not_paired_by_position():
+    with pytest.raises(ValueError, match="different labels"):
+        np.exp(array([1, 2, 3]) * COLUMN) - COLUMN.sort_index()
 
 
 def test_making_an_array():

@@ -237,11 +237,10 @@ def test_many_points_and_threads():
         assert list(pool.map(fast, xs[:500])) == close(np.sin(xs[:500, 0]) * xs[:500, 1])
 
 
-def test_conditions_can_be_compared_but_other_values_cannot():
+def test_values_compare_by_their_numbers():
     assert_same(lambda x: ag.where((x[0] > 0) == (x[1] > 0), x[0], -x[0]), [[1, 2], [1, -2]])
     assert_same(lambda x: ag.where((x[0] > 0) != (x[1] > 0), x[0], -x[0]), [[1, 2], [1, -2]])
-    with pytest.raises(TraceError, match="a - b == 0"):
-        jit(lambda x: x * (2 * (x > 0) == x))(2)
+    assert [jit(lambda x: x * (2 * (x > 0) == x))(x) for x in (2, 3)] == [2, 0]
 
 
 def test_a_refusal_cannot_be_swallowed():

@@ -100,7 +100,7 @@ SAMPLES = {
     "both": (lambda x, y: int(bool(x and y)), PAIRS),
     "either": (lambda x, y: int(bool(x or y)), PAIRS),
 }
-# These give a gradient other than the true one, or take whole numbers: operands, value and gradients.
+# These override the true gradient, or take whole numbers: operands, value and gradients.
 OVERRIDES = {"detach": ([2], 2, [0]), "with_slope": ([2, 3, 5], 2, [1, 5, 0])}
 OVERRIDES["refined"] = [2, 3], 3, [1, 0]
 OVERRIDES |= {"lookup": ([1, 5, 7, 9], 7, [0, 0, 1, 0]), "kept": ([-1, 3, 0.5], 1, [0, 0, 0])}

@@ -235,6 +235,12 @@ def test_a_compiled_function_follows_the_keys_of_its_dict():
     assert fast({"b": 1, "a": [5, 6]})["gap"].tolist() == [4, 5]
 
 
+def test_a_dict_may_hold_a_list_of_layers():
+    layers = {"layers": [(np.eye(2), np.ones(2))]}
+    [(W, b)] = grad(lambda p: sum((W @ [1, 2] + b).sum() for W, b in p["layers"]))(layers)["layers"]
+    assert (W.tolist(), b.tolist()) == ([[1, 2], [1, 2]], [1, 1])
+
+
 def test_the_other_transforms_take_dicts():
     assert gradcheck(of_a_dict, PARAMETERS)
     second = hessian(of_a_dict)(PARAMETERS)

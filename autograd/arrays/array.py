@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from operator import add, mul, sub, truediv
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -33,7 +33,7 @@ def array(data: object) -> "ValueArray":
 
 
 def _has_gaps(data: object) -> bool:
-    return hasattr(data, "_mask") and np.ma.is_masked(data)
+    return isinstance(data, np.ndarray) and hasattr(data, "mask") and np.ma.is_masked(data)
 
 
 def _array_ufunc(_: object, ufunc: np.ufunc, method: str, *operands: Any, **options: Any) -> Any:
@@ -42,12 +42,17 @@ def _array_ufunc(_: object, ufunc: np.ufunc, method: str, *operands: Any, **opti
         return OPERATORS[ufunc.__name__](float(operands[0]), operands[1])
     if any(map(_has_gaps, operands)):
         unsupported("a masked array", "Use np.where")
+    if np.matrix in map(type, operands):
+        unsupported("np.matrix", "Use an array, and @")
+    labels = _labels_in_common(operands) if method == "__call__" and ufunc is not np.matmul else ()
     (out,) = options.pop("out", [None])
     if isinstance(out, Symbol):
         raise TypeError("out= needs an array, since a Value is never overwritten")
     result = call(ufunc, method, list(map(np.asarray, operands)), options)
     if out is None:
-        return wrapped(result)
+        if type(result := wrapped(result)) is ValueArray and labels:
+            result._labels = labels
+        return result
     if out.dtype != object and np.asarray(result).dtype == object:
         raise TypeError(
             f"an array of {out.dtype} cannot hold Values: write a = a + b in place of a += b, "
@@ -57,6 +62,18 @@ def _array_ufunc(_: object, ufunc: np.ufunc, method: str, *operands: Any, **opti
     return out
 
 
+def _labels_in_common(operands: Sequence[object]) -> Sequence[Any]:
+    """pandas would pair its operands by label, so here their labels must be in the same order."""
+    known = [getattr(x, "axes", None) or getattr(x, "_labels", ()) for x in operands]
+    longest = max(known, key=len)
+    if not all(a.equals(b) for labels in known for a, b in zip(labels[::-1], longest[::-1])):
+        raise ValueError(
+            "these pandas objects have different labels, and arrays of Values go by position: "
+            "align them first, or pass .to_numpy()"
+        )
+    return longest
+
+
 def _array_function(_: object, function: Any, types: object, given: Any, options: Any) -> Any:
     def argument(x: object) -> object:
         """Or NumPy's own code would come back to a Value, and ask it again."""
@@ -64,7 +81,27 @@ def _array_function(_: object, function: Any, types: object, given: Any, options
 
     named = {key: argument(x) for key, x in options.items()}
     result = wrapped(implementation(function)(*map(argument, given), **named))
-    return result[()] if isinstance(result, ValueArray) and not result.ndim else result
+    if (
+        guard.get()
+        and isinstance(result, ValueArray | Value)
+        and _gives_bools(function, given, options)
+    ):
+        return (
+            result if stands_for_bools(np.asarray(result)) else np.not_equal(cast(Array, result), 0)
+        )
+    is_of_a_scalar = any(isinstance(x, Value) for x in given) and getattr(result, "ndim", 1) == 0
+    return result[()] if is_of_a_scalar and isinstance(result, ValueArray) else result
+
+
+def _gives_bools(function: Any, given: Sequence[object], options: Any) -> bool:
+    """Whether NumPy would, where the trace has nodes that stand for bools."""
+    cells = [np.asarray(x) if isinstance(x, ValueArray | Value) else None for x in given]
+    if not any(x is not None for x in cells) or not all(
+        x is None or stands_for_bools(x) for x in cells
+    ):
+        return False
+    examples = [x if own is None else np.ones(own.shape, bool) for x, own in zip(given, cells)]
+    return bool(np.asarray(function(*examples, **options)).dtype == bool)
 
 
 def wrapped(result: Any) -> Any:
@@ -91,7 +128,8 @@ def _on_arrays(op: Op, operands: Sequence[object]) -> Array:
 class ValueArray(np.ndarray):
     """Its cells are Values, and plain numbers where those were mixed in."""
 
-    __slots__ = ()
+    __slots__ = ("_labels",)  # The axes of the pandas objects that it was computed from, if any
+    _labels: Sequence[Any]
     __array_ufunc__, __array_function__ = _array_ufunc, _array_function  # type: ignore[assignment]
 
     @property
@@ -132,6 +170,13 @@ class ValueArray(np.ndarray):
             return super().__getitem__(key)
         return wrapped(indexed(np.asarray(self), key))
 
+    def __setitem__(self, key: Any, value: Any) -> None:
+        if isinstance(key, ValueArray) and stands_for_bools(key):
+            if np.ndim(value) or key.shape != self.shape:
+                refuse("assigns by a comparison", "Write np.where(mask, new, x)")
+            key, value = ..., np.where(key, value, self)
+        super().__setitem__(key, value)
+
     def astype(self, dtype: Any, *options: Any, **named: Any) -> Any:
         """A Value is a float already, and keeps its gradient."""
         if np.dtype(dtype) == bool:
@@ -159,6 +204,9 @@ def _method(name: str) -> object:
 # The engine knows nothing of arrays, so they are introduced to it here.
 Op.on_arrays = _on_arrays
 Value.__array_ufunc__, Value.__array_function__ = _array_ufunc, _array_function  # type: ignore[attr-defined]
+# pandas leaves arithmetic to whatever has a higher priority. np.ma would take a Value's `_data`.
+Value.__pandas_priority__ = ValueArray.__pandas_priority__ = 5000  # type: ignore[attr-defined]
+Value._mask = property(lambda _: unsupported("np.ma", "Use np.where"))  # type: ignore[attr-defined]
 # On an object array that np.array made, a ufunc looks for each element's method of its own name.
 for name in ("arcsin", "arccos", "arctan", "arctan2", "hypot", "conjugate", "fabs", "exp2"):
     setattr(Value, name, _method(name))

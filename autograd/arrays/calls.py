@@ -17,6 +17,7 @@ from autograd.value import Value
 ON_BOOLS: dict[str, np.ufunc] = {
     **dict.fromkeys(["add", "maximum"], np.logical_or),
     **dict.fromkeys(["multiply", "minimum"], np.logical_and),
+    "subtract": np.not_equal,  # As np.diff does it
 }
 IN_ONE_NODE = {"add": table.total, "logaddexp": table.logsumexp}
 HARMLESS = {"dtype": (None, float, object, bool), "where": (True,), "subok": (True, False)}
@@ -53,7 +54,13 @@ def call(ufunc: np.ufunc, method: str, operands: list[Array], options: dict[str,
         unsupported(f"{name} with {key}=", "Leave that out, or use np.where")
 
     if ufunc is np.matmul:
-        return matmul(*operands)
+        product = matmul(*operands)
+        is_logic = all(map(stands_for_bools, operands))
+        return (
+            call(np.not_equal, method, [np.asarray(product), np.array(0)], {})
+            if is_logic
+            else product
+        )
     formula = partial(as_test, UFUNCS[name]) if name in TESTS else UFUNCS[name]
     match method:
         case "__call__":

@@ -51,6 +51,8 @@ def _numbers(given: object) -> object:
 def where(condition: Any, *branches: object) -> Any:
     if not branches:
         return np.nonzero(condition)
+    if type(condition) is int and condition < 0:
+        raise TypeError("~ of a single comparison is -1 or -2 in Python: write np.logical_not")
     test, *options = (np.asarray(x) for x in (condition, *branches))
     if all(map(stands_for_bools, options)):
         return each(lambda *xs: as_test(table.unequal, table.where(*xs), 0), [test, *options])

@@ -22,7 +22,7 @@ class Adjoint:
     def elementwise(self, op: Op, y: int, operands: Sequence[int], n: int) -> None:
         if (g := self._block(y, n)) == code.ZERO:
             return
-        a, b, c = (*operands, 0, 0)[:3]
+        a, b, c = (*operands, y, y)[:3]
         for i, (x, slope) in enumerate(zip(operands, op.fixed_slopes)):
             if slope == 0 or self.active.isdisjoint(range(x, x + n)):
                 continue

@@ -61,17 +61,25 @@ class Descent:
         # Numbers that were stored one at a time are slow to load as a vector.
         self._width = 1 if self.machine.is_native and batch_size == 1 else WIDTH
         self._state = aligned_zeros(len(state), trained + -trained % self._width)
-        self.weights, self.state = self.machine.shared[0, :trained], self._state[:, :trained]
-        self.state[:] = state
+        self._places = self.machine.layout.places_of_trained
+        self._state[:, self._places] = state
         work = self.machine.work * batch_size * (1 + len(self._held_out[0]) / len(X))
         self.steps_per_call = int(WORK_PER_CALL / (work + trained)) + 1
+
+    def read(self) -> tuple[np.ndarray, np.ndarray]:
+        """The trained weights and their state."""
+        return self.machine.shared[0, self._places], self._state[:, self._places]
+
+    def write(self, weights: np.ndarray, state: np.ndarray) -> None:
+        self.machine.set_weights(weights)
+        self._state[:, self._places] = state
 
     def use(self, rule: Formula, settings: int, wants_norm: bool) -> None:
         """Update by `rule(weight, gradient, states, settings)`, which gives weight and states."""
         from autograd.compilation.native import compile_update
 
         self._wants_norm = wants_norm
-        self._update = compile_update(rule, len(self.state), settings, self._width)
+        self._update = compile_update(rule, len(self._state), settings, self._width)
 
     def run(self, epochs: Epochs, settings: np.ndarray, first: int, last: int) -> int:
         """Take all these steps or none. Returns `last`, or the step that was not finite.
@@ -95,4 +103,8 @@ class Descent:
         finally:
             if reached != last:
                 machine.shared[:], self._state[:] = before
+        if reached == last and epochs.weights.size:  # The kernel has them in an order of its own.
+            steps = len(epochs.loss_sums) // len(epochs.weights)
+            ended = epochs.weights[first // steps : last // steps]
+            ended[:] = ended[:, self._places]
         return reached

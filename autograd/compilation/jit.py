@@ -15,7 +15,7 @@ from autograd.collector import collector_paused
 from autograd.compilation.machine import Machine
 from autograd.compilation.tracing import trace
 from autograd.forms import Form, put_together, size, take_apart
-from autograd.freezing import guard, refuse
+from autograd.freezing import guard, inside_transform, refuse
 from autograd.functions import dot, mean
 from autograd.graph import as_value, checked_number, number_of, read_data
 from autograd.noise import QUIET, Noise
@@ -76,10 +76,8 @@ class Compiled:
             take_apart(x) if type(x) is not np.ndarray and isinstance(x, Mapping) else (x, None)
         )
         points = np.asarray(items)
-        if points.dtype.kind not in "fiub" or transforms.inside_transform.get():
-            has_values = transforms.inside_transform.get() or any(
-                isinstance(p, Value) for p in points.flat
-            )
+        if points.dtype.kind not in "fiub" or inside_transform.get():
+            has_values = inside_transform.get() or any(isinstance(p, Value) for p in points.flat)
             if points.ndim < 2 and has_values:  # The graph around it must not lose gradients.
                 return self._allowing_nan(_eagerly, f, x, differentiate)
             points = np.vectorize(as_float, [float])(np.asarray(items, object))
@@ -197,7 +195,7 @@ class _Trainer(_Traced):
         machine.set_weights(read_data(weights))
         machine.shared[1] = 0.0
         losses, _, failed = machine.evaluate(rows, True)
-        gradients = machine.shared[1, : len(weights)] / len(rows)
+        gradients = machine.shared[1, machine.layout.places_of_trained] / len(rows)
         if failed or np.isnan(gradients).any():  # Eagerly, it names the cause or knows the answer.
             loss = mean(self._of_row(f, list(map(Constant, row))) for row in rows)
             loss.backward()

@@ -1,40 +1,54 @@
 """Where a program's weights lie in the kernel's array `shared`."""
 
+from collections.abc import Iterable
+
+import numpy as np
+
 from autograd.compilation.kernel.instructions import WIDTH
 from autograd.compilation.listing import runs
 from autograd.compilation.program import Lookup, Product, Program
 
 
 class Layout:
-    """The first `trained` weights come first, in whole vectors. Last come matrices whose weights
-    do not lie side by side already, as a Layer's do."""
+    """The first `trained` weights come first, in whole vectors, and in the order of the matrices
+    that they are in. Last come copies for the matrices that this does not suit."""
 
     def __init__(self, program: Program, trained: int) -> None:
         self.weights, self.trained = program.weights, program.weights[:trained]
-        self._padding = -trained % WIDTH
-        self.indices = [*self.trained, *[program.size] * self._padding, *program.weights[trained:]]
-        """For each place, the index of its number in the program."""
+        steps = [step for step in program.steps if isinstance(step, Product | Lookup)]
+        matrices = _distinct(step.matrix for step in steps)
+        wanted = np.concatenate(
+            [*matrices.values(), np.arange(self.trained.start, self.trained.stop)]
+        ).astype(int)
+        wanted = wanted[(wanted >= self.trained.start) & (wanted < self.trained.stop)]
+        ordered = wanted[np.sort(np.unique(wanted, return_index=True)[1])]
+        padding, others = [program.size] * (-trained % WIDTH), program.weights[trained:]
+        parts = [
+            np.concatenate([ordered, padding, np.arange(others.start, others.stop)]).astype(int)
+        ]
+        self.place = np.zeros(program.size + 1, int)
+        self.place[parts[0]] = np.arange(len(parts[0]))
+        self.places_of_trained = self.place[self.trained.start : self.trained.stop]
+
         self.copies: list[tuple[int, int, int]] = []
-        """The trained weights that must be copied into those matrices: (to, from, count)."""
-        self.matrix: dict[int, int] = {}
+        """The trained weights that must be copied: (to, from, count)."""
+        firsts = {key: self._placed(matrix, parts) for key, matrix in matrices.items()}
+        self.matrix = {step.results[0]: firsts[tuple(step.matrix)] for step in steps}
         """For the first result of each product or lookup, the place of its matrix."""
-        known: dict[tuple[int, ...], int] = {}
-        for step in program.steps:
-            if isinstance(step, Product | Lookup):
-                self.matrix[step.results[0]] = self._matrix(step.matrix, known)
+        self.indices = np.concatenate(parts)
+        """For each place, the index of its number in the program."""
 
-    def place(self, weight: int) -> int:
-        return weight - self.weights.start + (0 if weight in self.trained else self._padding)
-
-    def _matrix(self, weights: list[int], known: dict[tuple[int, ...], int]) -> int:
-        first = self.place(weights[0])
-        if self.indices[first : first + len(weights)] == weights:
+    def _placed(self, matrix: np.ndarray, parts: list[np.ndarray]) -> int:
+        first = int(self.place[matrix[0]])
+        if np.array_equal(parts[0][first : first + len(matrix)], matrix):
             return first
-        key = tuple(weights)
-        if key not in known:
-            known[key] = len(self.indices)
-            places = enumerate(weights, len(self.indices))
-            pairs = [(to, self.place(w)) for to, w in places if w in self.trained]
-            self.copies += [(*run[0], len(run)) for run in runs(pairs, (1, 1))]
-            self.indices += weights
-        return known[key]
+        first = sum(map(len, parts))
+        parts.append(matrix)
+        (moved,) = np.nonzero((matrix >= self.trained.start) & (matrix < self.trained.stop))
+        pairs = list(zip((first + moved).tolist(), self.place[matrix[moved]].tolist()))
+        self.copies += [(*run[0], len(run)) for run in runs(pairs, (1, 1))]
+        return first
+
+
+def _distinct(matrices: Iterable[list[int]]) -> dict[tuple[int, ...], np.ndarray]:
+    return {key: np.fromiter(key, int, len(key)) for key in dict.fromkeys(map(tuple, matrices))}

@@ -40,7 +40,7 @@ class Machine:
         self, program: Program, weights: np.ndarray, trained: int = 0, targets: int = 0
     ) -> None:
         self.program, self.layout = program, Layout(program, trained)
-        indices = np.fromiter(self.layout.indices, int, len(self.layout.indices))
+        indices = self.layout.indices
         self.shared = aligned_zeros(2, len(indices) + -len(indices) % code.WIDTH)
         self.shared[0, : len(indices)] = program.fixed_numbers(weights)[indices]
         self._places = np.flatnonzero(indices < program.weights.stop)

@@ -30,14 +30,14 @@ def compile_program(
 ) -> int:
     """What the plan's instructions do, as one function that keeps its numbers in the processor."""
     width, trained = WIDTH if is_vector else 1, layout.trained
-    by = (trained or range(program.inputs)) if differentiate else ()
+    by = (layout.indices[: len(trained)].tolist() or range(program.inputs)) if differentiate else ()
     whole = _with_gradients(program, by) if by else program
 
     def emit(builder: ir.IRBuilder, *given: ir.Value) -> ir.Value:
         shared, size, registers, lanes, used = given
 
         weights = [
-            FastLanes.load(builder, shared, INTEGER(layout.place(i))) for i in program.weights
+            FastLanes.load(builder, shared, INTEGER(layout.place.item(i))) for i in program.weights
         ]
 
         def run(lane: ir.Value) -> Sequence[Lanes]:

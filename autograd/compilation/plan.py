@@ -108,9 +108,9 @@ class Plan:
             self._listing.emit(code.GATHER, to, source, count=count)
             self._tape.append((Adjoint.gather, (to, source, count)))
         used = set(program.outputs).union(*(step.operands for step in program.steps))
-        weights = sorted(filter(layout.weights.__contains__, used))
+        weights = sorted(filter(layout.weights.__contains__, used), key=layout.place.item)
         self.register.update((weight, self._new_registers(1)) for weight in weights)
-        rows = [(self.register[w], layout.place(w), w in layout.trained) for w in weights]
+        rows = [(self.register[w], int(layout.place[w]), w in layout.trained) for w in weights]
         for run in runs(rows, (1, 1, 0)):
             y, w, is_trained = run[0]
             self._listing.emit(code.BROADCAST, y, w, count=len(run))

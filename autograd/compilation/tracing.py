@@ -60,6 +60,9 @@ class _Undecided(Wide):
     def __hash__(self) -> int:
         refuse("uses a comparison as a key", "Write where(x > 0, a, b)")
 
+    def __invert__(self) -> Value:
+        refuse("applies ~ to a single comparison", "That gives -1 or -2: write np.logical_not")
+
     @property
     def __array_struct__(self) -> NoReturn:
         """NumPy asks for this of whatever it puts into an array."""
@@ -81,6 +84,9 @@ class _InArray(_Undecided):
         return super().__add__(other)
 
     __radd__ = __add__
+
+    def __invert__(self) -> Value:
+        return np.logical_not(self)
 
 
 class _Guard:

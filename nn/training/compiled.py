@@ -76,12 +76,11 @@ class CompiledEngine(EagerEngine):
         try:
             yield
         finally:
-            self.descent.machine.set_weights(read_data(self._weights))
-            self.descent.state[:] = self.job.optimizer._state
+            self.descent.write(read_data(self._weights), self.job.optimizer._state)
 
     def finish(self) -> None:
-        write_data(self.job.optimizer.params, self.descent.weights)
-        self.job.optimizer._state = self.descent.state.copy()
+        weights, self.job.optimizer._state = self.descent.read()
+        write_data(self.job.optimizer.params, weights)
 
     def is_stale(self) -> bool:
         return self._reach.is_stale() or self._rule.is_stale()

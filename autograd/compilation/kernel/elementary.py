@@ -6,6 +6,7 @@ two.
 
 from collections.abc import Sequence
 from math import factorial, inf, log, nan, pi, sqrt
+from operator import is_
 
 from autograd import table
 from autograd.compilation.kernel.lanes import Lanes
@@ -93,6 +94,11 @@ FOR_VECTORS: dict[Op, Formula] = {
 
 
 class FastLanes(Lanes):
+    known: tuple[Op, Sequence[Lanes], Lanes] | None = None
+    """An operation, its one or two operands beginning with this, and its result."""
+
     def _apply(self, op: Op, operands: Sequence[Lanes | float]) -> Lanes:
+        if self.known and op is self.known[0] and all(map(is_, operands, self.known[1])):
+            return self.known[2]
         series = ALWAYS.get(op) or (self.width > 1 and FOR_VECTORS.get(op))
         return series(self) if series else super()._apply(op, operands)

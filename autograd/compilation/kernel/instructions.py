@@ -39,6 +39,7 @@ FIRST_ELEMENTWISE = 14
 # One opcode for each row's forward formula (operand None), and one for each of its derivatives.
 #   forward:    y, a, b, c:          y… = op(a…, b…, c…)
 #   derivative: y, a, b, c, g, sum:  y… = sum… + g… × ∂op(a…, b…, c…)/∂operand
+# For a derivative of a row with fewer than three operands, c is the row's result.
 _FORMULAS = [
     (op, operand)
     for op in TABLE.values()

@@ -2,15 +2,13 @@
 
 from typing import Any, NamedTuple
 
-from numba import int32, uint8
-
 from autograd.compilation.kernel import instructions as code
 from autograd.compilation.kernel import intrinsics
 from autograd.compilation.kernel.build import inner
-from autograd.compilation.kernel.intrinsics import Pointer, at, dgemm, elementwise, pointer
+from autograd.compilation.kernel.intrinsics import Pointer, at, elementwise, pointer
+from autograd.compilation.kernel.products import look_up, matrix_matrix, matrix_vector
 
 one_lane, many_lanes = elementwise(1), elementwise(code.WIDTH)
-AS_IS, TRANSPOSED = ord("N"), ord("T")
 Arguments = tuple[Any, ...]  # Of the types that an entry point's signature gives
 
 
@@ -84,60 +82,6 @@ def interpret(frame: Frame, used: int) -> None:
             move(fields, frame, 1)  # A copy of the code with no loops over lanes
         else:
             move(fields, frame, lanes)
-
-
-@inner(fastmath={"contract", "reassoc"}, forceinline=True)
-def matrix_vector(fields: Pointer, y: Pointer, matrix: Pointer, x: Pointer) -> None:
-    """The three products for a single sample, where BLAS would cost more than it saves."""
-    opcode, m, k, keep = fields[0], fields[4], fields[5], fields[6]
-    if opcode == code.PRODUCT:
-        for i in range(m):
-            total = 0.0
-            for j in range(k):
-                total += matrix[i * k + j] * x[j]
-            y[i] = total
-    elif opcode == code.PRODUCT_TO_W:
-        for i in range(m):
-            add_multiple(at(matrix, i * k), y[i], x, k)
-    else:
-        for j in range(0 if keep else k):
-            x[j] = 0.0
-        for i in range(m):
-            add_multiple(x, y[i], at(matrix, i * k), k)
-
-
-@inner(fastmath={"contract"}, forceinline=True)
-def add_multiple(to: Pointer, factor: float, source: Pointer, count: int) -> None:
-    if factor != 0:
-        for j in range(count):
-            to[j] += factor * source[j]
-
-
-@inner()
-def matrix_matrix(fields: Pointer, y: Pointer, w: Pointer, x: Pointer, columns: int) -> None:
-    """BLAS reads by columns, so it sees each matrix transposed. It does c = a @ b + keep · c."""
-    opcode, m, k, keep = fields[0], fields[4], fields[5], float(fields[6])
-    plain, turned, n = uint8(AS_IS), uint8(TRANSPOSED), int32(columns)
-    if opcode == code.PRODUCT:
-        dgemm((plain, plain, n, m, k, 1.0, x, n, w, k, 0.0, y, n))
-    elif opcode == code.PRODUCT_TO_W:
-        dgemm((turned, plain, k, m, n, 1.0, x, n, y, n, 1.0, w, k))
-    else:
-        dgemm((plain, turned, n, k, m, 1.0, y, n, w, k, keep, x, n))
-
-
-@inner()
-def look_up(fields: Pointer, y: Pointer, matrix: Pointer, x: Pointer, columns: int) -> None:
-    """The program checks each index for itself. Here a bad one must only stay in bounds."""
-    m, k = fields[4], fields[5]
-    for i in range(columns):
-        row = at(matrix, int(x[i]) * m if 0 <= x[i] < k else 0)
-        if fields[0] == code.LOOKUP:
-            for j in range(m):
-                y[j * columns + i] = row[j]
-        else:
-            for j in range(m):
-                row[j] += y[j * columns + i]
 
 
 @inner()

@@ -58,6 +58,8 @@ def elementwise(width: int) -> Formula:
             elif op.fixed_slopes[operand] is not None:
                 a.store(registers, y, so_far + gradient * op.fixed_slopes[operand])
             else:
+                # Many derivatives, such as exp's, hold the result.
+                a.known = (op, operands, c) if len(operands) < 3 else None
                 local = op.derivatives[operand](*operands)
                 a.store(registers, y, so_far + passed_back(op, gradient, local, bool(op.pole)))
 
