@@ -105,7 +105,9 @@ def _local_graphs(
         return []
     if op is table.refined and not _asks_about_the_plain_route(node, wanted):
         return [(operand, 1.0) for i, operand in followed if i == 1]
-    arguments = list(map(_as_recorded, node.operands, node._numbers))
+    arguments: list[Scalar] = list(map(_as_recorded, node.operands, node._numbers))
+    if op is table.power and node.operands[1] is None:
+        arguments[1] = node._numbers[1]  # As a node it would get a gradient, with log(x) in it.
     listed = op.derivatives[0](arguments) if isinstance(op, Variadic) else None
     return [(x, listed[i] if listed else op.derivatives[i](*arguments)) for i, x in followed]
 

@@ -195,11 +195,14 @@ def likelihood():
     ours, theirs = ag.jit(student).value_and_grad, jax.jit(jax.value_and_grad(in_jax()))
     warm = lambda: np.hstack(ours(point)), lambda: np.hstack(theirs(point))
     first = (
-        lambda: ag.jit(ag.hessian(student))(point),
+        lambda: ag.hessian(student)(point),
         lambda: np.asarray(jax.jit(jax.hessian(in_jax()))(point)),
     )
     header("Student-t regression, 10,000 rows", "hanagrad", "JAX")
-    for name, pair, calls in ("value and gradient", warm, 300), ("Hessian, first call", first, 1):
+    for name, pair, calls in (
+        ("value and gradient", warm, 300),
+        ("`hessian`, beside JAX's first call", first, 1),
+    ):
         np.testing.assert_allclose(*(call() for call in pair), rtol=1e-9)
         mine, peer = race(*pair, calls=calls, rounds=3)
         row(name, duration(mine), beside(peer, mine))

@@ -51,6 +51,7 @@ def draw_gallery():
         gallery / "worksheet_key.svg",
         *gallery.glob("*.html"),
         *gallery.glob("*.txt"),
+        *gallery.glob("*.json"),
         gallery / "worksheet_ja.svg",
     ]:
         page.unlink()

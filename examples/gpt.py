@@ -40,12 +40,14 @@ class GPT(nn.Module):
             for t in range(len(x))
         )
 
-    def __call__(self, word):
-        """For each position, a score for every letter that could come next."""
+    def features(self, word):
         x = array(self.letters(word)).reshape(-1, WIDTH) + self.places[: len(word)]
         x = x + self.attention(normalized(x)) @ self.mix
-        x = x + relu(normalized(x) @ self.up) @ self.down
-        return x @ self.scores
+        return x + relu(normalized(x) @ self.up) @ self.down
+
+    def __call__(self, word):
+        """For each position, a score for every letter that could come next."""
+        return self.features(word) @ self.scores
 
 
 def surprise(scores, targets):
@@ -77,7 +79,7 @@ def invented(model, rng):
 
 
 if __name__ == "__main__":
-    output_folder(__doc__)
+    out = output_folder(__doc__)
     rng, model = random.Random(0), GPT()
     X, y = encoded(made_up_words(2000, rng))
     optimizer = nn.AdamW(model.parameters())
@@ -85,7 +87,10 @@ if __name__ == "__main__":
     history = nn.fit(model, X, y, loss=surprise, optimizer=optimizer, **options)
     words = [invented(model, rng) for _ in range(12)]
     print(history, "It invents:", " ".join(words), sep="\n")
+    nn.save(model, out / "gpt.json")
 
-    print("\nAfter '.k', how does the loss for the letter 'a' depend on the last matrix?\n")
-    loss = nn.cross_entropy(model([0, LETTERS.index("k")])[-1], LETTERS.index("a"))
-    print(explain(loss, model.scores[0, LETTERS.index("a")].named("w")))
+    print("\nIf 'a' follows a first 'k', how should the weight w from feature f1 to 'a' move?\n")
+    k, a = LETTERS.index("k"), LETTERS.index("a")
+    features = array(f.named(f"f{i}") for i, f in enumerate(model.features([0, k])[-1], 1))
+    loss = nn.cross_entropy(features @ model.scores, a)
+    print(explain(loss, model.scores[0, a].named("w")))

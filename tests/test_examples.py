@@ -1,5 +1,6 @@
 """Run each example, and hold its results against the course's reference values."""
 
+import re
 import runpy
 import sys
 from types import SimpleNamespace
@@ -19,7 +20,7 @@ def example(request, tmp_path, monkeypatch):
     name = request.node.name.removeprefix("test_")
     monkeypatch.syspath_prepend(ROOT / "examples")
     monkeypatch.setattr(sys, "argv", [name, "--out", str(tmp_path / "new")])
-    yield SimpleNamespace(**runpy.run_path(ROOT / "examples" / f"{name}.py"))
+    yield SimpleNamespace(**runpy.run_path(ROOT / "examples" / f"{name}.py", run_name="__main__"))
     assert list((tmp_path / "new").glob(f"{name}.*"))
     plt.close("all")
 
@@ -118,3 +119,11 @@ def test_likelihood(example):
     curvature = central_differences(slopes, example.best.x, 1e-4)
     assert example.errors == pytest.approx(np.sqrt(np.diag(np.linalg.inv(curvature))), rel=1e-4)
     assert (abs(example.best.x - [*example.truth.values()]) < 3 * example.errors).all()
+
+
+def test_gpt(example):
+    # The words' own entropy: the first syllable, two more on average, and the choice of length
+    least = (np.log(2) + 3 * (np.log(7) + np.log(2 * 3) / 2) + np.log(3)) / 7
+    assert example.history.engine == "compiled" and example.history.loss[-1] < 1.03 * least
+    valid = r"([kstnhmr][ei]){2,4}|([kstnhmr][aou]){2,4}"
+    assert sum(bool(re.fullmatch(valid, word)) for word in example.words) >= 11

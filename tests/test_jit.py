@@ -154,7 +154,7 @@ def test_using_an_inner_compiled_function_does_not_make_the_outer_one_stale(monk
     inner = jit(lambda x: weight * x)
     outer = jit(lambda x: inner(x))
     assert (outer(2), inner(3)) == (2, 3)
-    monkeypatch.setattr("autograd.compilation.jit.trace", None)
+    monkeypatch.setattr("autograd.compilation.versions.trace", None)
     assert outer(4) == 4
 
 

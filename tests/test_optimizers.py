@@ -1,3 +1,4 @@
+import inspect
 import math
 
 import numpy as np
@@ -78,6 +79,8 @@ def test_schedules():
     [
         ("SGD", "SGD", {}),
         ("SGD", "SGD", {"lr": 0.1, "weight_decay": 0.1}),
+        ("SGD", "SGD", {"momentum": 0.9, "weight_decay": 0.1}),
+        ("AdamW", "AdamW", {}),
         ("Momentum", "SGD", {"momentum": 0.9}),
         ("Adagrad", "Adagrad", {}),
         ("RMSProp", "RMSprop", {}),
@@ -103,3 +106,34 @@ def test_a_hundred_steps_follow_pytorch(ours, theirs, options, engine):
     nn.fit(model, X, y, optimizer=optimizer, epochs=100, engine=engine)
     layers = [torch.column_stack(pair).flatten() for pair in (tensors[:2], tensors[2:])]
     assert weights_of(model) == pytest.approx(torch.cat(layers).tolist(), abs=1e-10, rel=0)
+
+
+@pytest.mark.peers
+@pytest.mark.parametrize("name", ["SGD", "Adagrad", "RMSprop", "Adadelta", "Adam", "AdamW"])
+def test_signatures_and_unused_parameters_are_as_the_manual_says(name):
+    import torch
+
+    ours, theirs = getattr(nn, name.replace("prop", "Prop")), getattr(torch.optim, name)
+    own, their = (inspect.signature(kind).parameters for kind in (ours, theirs))
+    assert all(x.default == their[x.name].default for x in own.values())
+    positional = [x.name for x in own.values() if x.kind is x.POSITIONAL_OR_KEYWORD]
+    assert positional == list(their)[: len(positional)]
+
+    options = {"lr": 0.1, "weight_decay": 0.1} | ({"momentum": 0.5} if name == "SGD" else {})
+    values = [Value(1), Value(2)]
+    tensors = [torch.tensor(x.data, dtype=float, requires_grad=True) for x in values]
+    optimizer, peer = ours(values, **options), theirs(tensors, **options)
+    for used in 2, 1, 1, 2:
+        optimizer.zero_grad()
+        peer.zero_grad(set_to_none=False)
+        for weights, stepper in (values, optimizer), (tensors, peer):
+            sum(w * w for w in weights[:used]).backward()
+            stepper.step()
+    assert [x.data for x in values] == pytest.approx([x.item() for x in tensors], rel=1e-12)
+
+
+def test_momentum_that_comes_too_late_is_refused():
+    optimizer = nn.SGD([Value(1)])
+    optimizer.momentum = 0.9
+    with pytest.raises(ValueError, match="without momentum"):
+        optimizer.step()

@@ -60,6 +60,11 @@ def test_100_steps_equal_fits(show, kind):
     assert optimizer.steps == 108 and found == near(weights_of(model))
 
 
+def symbol_model():
+    layers = nn.Layer(4, 5, "tanh", seed=0), nn.Dropout(0.3), nn.MLP(5, [1], seed=0)
+    return nn.Sequential(nn.Embedding(3, 2, seed=0), *layers)
+
+
 TASKS = {
     "scores": (lambda: nn.MLP(2, [4, 3], seed=0), X, SECTOR, nn.cross_entropy),
     "one-hot": (
@@ -68,6 +73,7 @@ TASKS = {
         np.eye(3)[SECTOR],
         nn.cross_entropy,
     ),
+    "symbols": (symbol_model, (X > 0) * [1, 2], X[:, 0], nn.mse),
     "curve": (Wave, X[:, :1], np.sin(3 * X[:, 0]), nn.mse),
     "table": (lambda: nn.MLP(3, [2], seed=0), X[:, [0, 1, 1]] ** [1, 1, 2], X, nn.mse),
 }

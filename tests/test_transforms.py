@@ -91,6 +91,11 @@ def test_second_derivatives_where_a_gradient_is_zero(f, x, expected):
     assert np.array(hessian(f)(x)).tolist() == expected
 
 
+def test_a_square_of_a_negative_number_needs_no_second_sweep(monkeypatch):
+    monkeypatch.setattr("autograd.nonfinite.Care", None)
+    assert hessian(lambda x: (x**2) ** 2)(-1) == 12
+
+
 def test_gradients_leaves_grad_alone():
     x, unused = Value(3), Value(1)
     h = x * x
@@ -152,7 +157,8 @@ def test_detach_gives_floats(transform, expected):
 
 
 def compiled(transform):
-    return lambda f: ag.jit(transform(f))
+    """Behind a lambda, so that the transform itself is traced."""
+    return lambda f: ag.jit(lambda x, derivative=transform(f): derivative(x))  # noqa: B008
 
 
 @pytest.mark.parametrize(
@@ -217,7 +223,7 @@ def of_a_dict(p, x=(1, 10)):
 
 
 @pytest.mark.parametrize(
-    "transform", [value_and_grad, compiled(value_and_grad), lambda f: ag.jit(f).value_and_grad]
+    "transform", [value_and_grad, compiled(value_and_grad), lambda f: ag.jit(value_and_grad(f))]
 )
 def test_parameters_in_a_dict(transform):
     value, gradient = transform(of_a_dict)(PARAMETERS)

@@ -12,5 +12,5 @@ adjoint   adds the instructions for the gradients
 kernel    runs those, with one sample in each vector lane; numba builds it once, from the table
 native    machine code made to order: for a small hot program, and for an update rule
 
-machine   a program with its plan and memory; jit and descent drive one
+machine   a program with its plan and memory; descent drives one, and so do jit's versions
 """

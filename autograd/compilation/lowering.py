@@ -1,7 +1,7 @@
 """From a traced graph to a program: simple steps and matrix products, on numbered operands."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from functools import partial
 from itertools import chain, count
 from math import nan
@@ -15,6 +15,7 @@ from autograd.op import Formula, Op, Primitive, Variadic, as_float, evaluate
 from autograd.value import Value
 
 SMALLEST_PRODUCT = 8  # A hand-written sum with fewer weights than this is quicker step by step.
+LONG_SUM = 16
 _serial = attrgetter("serial")
 SUMS = table.add, table.total
 Terms = tuple[list[int], list[int]]  # The weights of a sum, and what each multiplies
@@ -43,6 +44,7 @@ class Lowering:
         results = [self._index[node.serial] for node in outputs]
         products: dict[int, Product | Lookup] = {**self._find_products(results)}
         products |= self._find_lookups()
+        self._join_running_sums(results, products)
         needed = self._needed(results, products)
         for result, (op, operands) in self._graph.items():
             if result in products and result == products[result].results[0]:
@@ -69,12 +71,31 @@ class Lowering:
             operands = [self.constant(n) if x is None else index[x.serial] for x, n in pairs]
         if op in (table.identity, table.refined) or (op is table.add and self._is(operands[0], 0)):
             return operands[-1]  # Python's `sum` begins by adding 0.
+        if op is table.power and self._is(operands[1], 1):
+            return operands[0]
         self._graph[result := next(self._fresh)] = op, operands
         self._varying.add(result)
         return result
 
     def _is(self, index: int, *numbers: float) -> bool:
         return self._constants.get(index) in numbers
+
+    def _join_running_sums(self, outputs: list[int], products: Container[int]) -> None:
+        """A long a + b + c + … becomes one total, so that its terms need not wait in line."""
+        sums = {i: x for i, (op, x) in self._graph.items() if op is table.add and i not in products}
+        if len(sums) < LONG_SUM:
+            return
+        uses = self._uses(outputs)
+        while sums:
+            result, (left, *terms) = sums.popitem()
+            while left in sums and uses[left] == 1:
+                left, term = sums.pop(left)
+                terms.append(term)
+            if len(terms) >= LONG_SUM:
+                self._graph[result] = table.total, [left, *terms[::-1]]
+
+    def _uses(self, outputs: list[int]) -> Counter[int]:
+        return Counter(chain(outputs, *(operands for _, operands in self._graph.values())))
 
     def _needed(self, outputs: list[int], products: Mapping[int, Product | Lookup]) -> set[int]:
         """Not the terms that products took over, nor anything else that is now unused."""
@@ -130,10 +151,8 @@ class Lowering:
 
     def _find_products(self, outputs: list[int]) -> dict[int, Product]:
         """The product that computes each weighted sum."""
-        uses = Counter(outputs)
         hand_written = sum(op is table.mul for op, _ in self._graph.values()) >= SMALLEST_PRODUCT
-        for _, operands in self._graph.values() if hand_written else ():
-            uses.update(operands)
+        uses = self._uses(outputs) if hand_written else Counter()
 
         sums: dict[tuple[int, ...], list[tuple[int, list[int]]]] = {}
         inner_sums: set[int] = set()

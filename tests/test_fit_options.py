@@ -1,0 +1,104 @@
+"""`callback`, `sample_weight` and `clip_norm`, in both engines."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from support import close, weights_of
+
+import nn
+
+rng = np.random.default_rng(0)
+X, y = rng.normal(size=(12, 2)), rng.normal(size=12)
+
+
+@pytest.fixture(params=["eager", "compiled"])
+def engine(request):
+    return request.param
+
+
+def network():
+    return nn.MLP(2, [4, 1], "tanh", seed=0)
+
+
+def test_a_callback_sees_the_model_as_it_is_and_can_stop(engine):
+    model, seen = network(), []
+
+    def callback(epoch, history):
+        seen.append((epoch, len(history.loss), weights_of(model)))
+        return np.bool_(epoch == 3) or "no reason to stop"
+
+    history = nn.fit(model, X, y, callback=callback, seed=0, engine=engine)
+    assert len(history.loss) == 4 and history.engine == engine
+    for epoch, (given, length, weights) in enumerate(seen):
+        nn.fit(twin := network(), X, y, epochs=epoch + 1, seed=0, engine="eager")
+        assert (given, length, weights) == (epoch, epoch + 1, close(weights_of(twin)))
+
+
+class Scaled(nn.Module):
+    def __init__(self):
+        self.inner, self.gain = network(), 1.0
+
+    def __call__(self, x):
+        return self.gain * self.inner(x)
+
+
+def test_what_a_callback_changes_takes_effect(engine):
+    def change(model, optimizer):
+        model.gain, optimizer.lr = model.gain + 1, optimizer.lr / 2
+        model.parameters()[0].data = 0.5
+
+    model, twin = Scaled(), Scaled()
+    options = {"optimizer": nn.Adam(model.parameters(), 0.1), "seed": 0, "engine": engine}
+    nn.fit(
+        model, X, y, epochs=3, callback=lambda *_: change(model, options["optimizer"]), **options
+    )
+    optimizer = nn.Adam(twin.parameters(), 0.1)
+    for _ in range(3):
+        nn.fit(twin, X, y, optimizer=optimizer, epochs=1, seed=0, engine="eager")
+        change(twin, optimizer)
+    assert weights_of(model) == close(weights_of(twin), 1e-9)
+
+
+def test_a_weight_counts_as_so_many_copies_of_its_row(engine):
+    counts, model, twin = np.arange(12) % 4, network(), network()
+    options = {"batch_size": None, "epochs": 5, "validation": (X, y)}
+    weighted = nn.fit(model, X, y, sample_weight=counts, engine=engine, **options)
+    copied = nn.fit(twin, X.repeat(counts, 0), y.repeat(counts), engine="eager", **options)
+    assert weights_of(model) == close(weights_of(twin), 1e-9)
+    assert weighted.loss + weighted.validation_loss == close(copied.loss + copied.validation_loss)
+
+
+@pytest.mark.parametrize("limit", [0.1, 100])
+def test_clipping_comes_before_the_penalty(engine, limit):
+    model = nn.Neuron(2, "identity", weights=[1, -2], bias=0.5)
+    start, rows = np.array(weights_of(model)), np.column_stack([X, np.ones(12)])
+    gradient = 2 * rows.T @ (rows @ start - y) / 12
+    gradient *= min(1, limit / np.linalg.norm(gradient))
+    optimizer = nn.SGD(model.parameters(), lr=0.1)
+    nn.fit(model, X, y, optimizer=optimizer, epochs=1, clip_norm=limit, l2=0.25, engine=engine)
+    assert weights_of(model) == close(start - 0.1 * (gradient + 0.5 * start))
+
+
+def test_l2_stays_a_penalty_under_adamw(engine):
+    model, twin = network(), network()
+    options = {"epochs": 5, "l2": 0.1, "seed": 0, "engine": engine}
+    nn.fit(model, X, y, optimizer=nn.AdamW(model.parameters(), weight_decay=0), **options)
+    nn.fit(twin, X, y, **options)
+    assert weights_of(model) == close(weights_of(twin))
+
+
+@pytest.mark.parametrize(
+    "options, message",
+    [
+        ({"sample_weight": [1] * 11}, "each of the 12 rows"),
+        ({"sample_weight": [-1] + [1] * 11}, "at least 0"),
+        ({"sample_weight": [0] * 12}, "above 0"),
+        ({"sample_weight": [np.nan] * 12}, "finite"),
+        ({"sample_weight": pd.Series(range(12))[::-1]}, "different orders"),
+        ({"clip_norm": 0}, "above 0"),
+        ({"callback": 3}, "function"),
+    ],
+)
+def test_bad_options(options, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        nn.fit(network(), pd.DataFrame(X), y, **options)
