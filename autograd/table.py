@@ -50,14 +50,14 @@ relu = Unary("relu", "relu", lambda x: pick(x <= 0, 0.0, x), lambda x: (x > 0) *
              selects=True, printed=[lambda x, h: pick(x > 0, 1.0, 0.0)])
 absolute = Unary("abs", "abs", operator.abs, lambda x: pick(x > 0, 1.0, pick(x < 0, -1.0, 0.0)),
                  numpy="absolute", machine="fabs")
-leaky_relu = Binary("leaky_relu", "leaky_relu", lambda x, y: pick((x > 0) & (y == y), x, y * x),
+leaky_relu = Binary("leaky_relu", "leaky_relu", lambda x, y: pick((x > 0) & (y == y), 1.0, y) * x,
                     lambda x, y: pick(x > 0, 1.0, y), lambda x, y: pick(x > 0, 0.0, x))
 step = Unary("step", "step", lambda x: pick(x >= 0, 1.0, pick(x < 0, 0.0, x)), 0.0,
              selects=True)
-maximum = Binary("maximum", "max", lambda x, y: pick(x >= y, x, pick(x < y, y, x + y)),
+maximum = Binary("maximum", "max", lambda x, y: 1.0 * pick(x >= y, x, pick(x < y, y, x + y)),
                  lambda x, y: _wins(x, y), lambda x, y: _wins(y, x),
                  selects=True, numpy="maximum")
-minimum = Binary("minimum", "min", lambda x, y: pick(x <= y, x, pick(x > y, y, x + y)),
+minimum = Binary("minimum", "min", lambda x, y: 1.0 * pick(x <= y, x, pick(x > y, y, x + y)),
                  lambda x, y: _wins(y, x), lambda x, y: _wins(x, y),
                  selects=True, numpy="minimum")
 where = Op("where", "where", lambda c, x, y: x if c else y,

@@ -59,6 +59,22 @@ def fit(model, X, y, **options):
     )
 
 
+def on_an_array(numbers):
+    x = ag.array(numbers)
+    (ag.softmax(x) @ np.clip(np.cumsum(x), 0, 9)).backward()
+
+
+def on_symbols(symbols, positions):
+    layers = nn.Embedding(symbols, 8, seed=0), nn.Dropout(0.1), nn.Layer(8 * positions, 3, seed=0)
+    X = np.random.default_rng(0).integers(symbols, size=(1000, positions))
+    fit(nn.Sequential(*layers), X, X[:, 0] % 3, epochs=3)
+
+
+def own_loss(rows):
+    model = network(1000)
+    return ag.jit(lambda x: nn.cross_entropy(model(x[:-1]), x[-1])), np.column_stack(data(rows))
+
+
 def saved(model):
     nn.save(model, FILE)
     return [FILE]
@@ -124,6 +140,24 @@ FEATURES = [
     ),
     ("`predict`", "100 rows", lambda n: [network(1000), data(n)[0]], nn.Module.predict),
     ("`predict`", "10,000 rows", lambda n: [network(1000), data(n)[0]], nn.Module.predict),
+    ("`array`, a softmax and `backward`", "1,000 numbers", lambda n: [np.ones(n)], on_an_array),
+    (
+        "`jit`, a dict, a repeated call",
+        "100 numbers",
+        lambda n: [ag.jit(ag.grad(lambda p: np.tanh(p["W"]).sum())), {"W": np.ones((n // 10, 10))}],
+        lambda f, p: f(p),
+    ),
+    ("`fit`, `Embedding` and `Dropout`, 3 epochs", "100 symbols", lambda n: [n, 4], on_symbols),
+    ("`fit`, the same, longer rows", "4 positions", lambda n: [30, n], on_symbols),
+    (
+        "`fit`, with a callback, weights and clipping, 10 epochs",
+        "1,000 rows",
+        lambda n: [network(1000), *data(n)],
+        lambda m, X, y: fit(
+            m, X, y, epochs=10, callback=lambda *_: 0, sample_weight=y, clip_norm=1
+        ),
+    ),
+    ("`jit(f).backward`, a repeated call", "100 rows", own_loss, lambda f, rows: f.backward(rows)),
     (
         "`plot.history`",
         "1,000 epochs",

@@ -17,7 +17,7 @@ from autograd.value import Constant
 from nn.activations import ACTIVATIONS, Activation, activation_function, named_activation
 from nn.contents import Parts
 from nn.data import Names, Sample, as_row, as_sample
-from nn.module import Module
+from nn.module import Module, Switchable
 from nn.settings import whole
 
 Seed = Union[int, "np.random.Generator", None]
@@ -166,8 +166,11 @@ class Sequential(Module):
     def __call__(self, x: Any) -> Any:
         x = as_row(x, self._input_names())
         for module in self.modules:
-            is_activation = isinstance(module, Op) or module in ACTIVATIONS.values()
-            x = list(map(module, x)) if is_activation and isinstance(x, list) else module(x)
+            x = (
+                list(map(module, x))
+                if _is_activation(module) and isinstance(x, list)
+                else module(x)
+            )
         return x
 
     def __getitem__(self, index: int) -> Any:
@@ -178,11 +181,17 @@ class Sequential(Module):
         return dict(enumerate(rest.pop("modules"))) | rest
 
     def _input_names(self) -> Names:
-        first = self.modules[0]
+        """Those of the first module that does more than treat each input on its own."""
+        mixing = (x for x in self.modules if not (_is_activation(x) or isinstance(x, Switchable)))
+        first = next(mixing, None)
         return self.input_names or (first._input_names() if isinstance(first, Module) else None)
 
     def __repr__(self) -> str:
         return f"Sequential({', '.join(map(repr, self.modules))})"
+
+
+def _is_activation(module: object) -> bool:
+    return isinstance(module, Op) or module in ACTIVATIONS.values()
 
 
 def layers_of(model: object) -> list[Layer]:

@@ -20,7 +20,11 @@ def standardized():
     return nn.Sequential(nn.Standardize(frame), nn.MLP(2, [3, 1], "tanh", seed=0))
 
 
-@pytest.mark.parametrize("build", [fitted, standardized])
+def behind_dropout():
+    return nn.Sequential(nn.Dropout(0.1), standardized())
+
+
+@pytest.mark.parametrize("build", [fitted, standardized, behind_dropout])
 def test_columns_are_matched_by_name_also_after_saving(build, tmp_path):
     expected = build().predict(frame.to_numpy()).tolist()
     nn.save(build(), tmp_path / "model.json")

@@ -6,6 +6,7 @@ import pytest
 from support import close, weights_of
 
 import nn
+from autograd import where
 
 rng = np.random.default_rng(0)
 X, y = rng.normal(size=(12, 2)), rng.normal(size=12)
@@ -102,3 +103,24 @@ def test_l2_stays_a_penalty_under_adamw(engine):
 def test_bad_options(options, message):
     with pytest.raises((ValueError, TypeError), match=message):
         nn.fit(network(), pd.DataFrame(X), y, **options)
+
+
+def test_the_best_weights_are_those_that_the_callback_left(engine):
+    model = nn.Neuron(1, "identity", weights=[1])
+
+    def clamp(*_):
+        model.b.data = max(model.b.data, 0)
+
+    data = [1, 2], [-1, -2]
+    nn.fit(model, *data, validation=data, patience=3, epochs=9, callback=clamp, engine=engine)
+    assert model.b.data == 0 and model.w[0].data < 1
+
+
+@pytest.mark.rescued
+def test_steps_that_are_redone_eagerly_are_reported(capsys):
+    def loss(p, t):
+        return where(t > 0, p / t, 0)
+
+    history = nn.fit(network(), X, y > 0, loss=loss, epochs=60, engine="compiled")
+    assert history.reason.startswith("60 step(s) gave NaN")
+    assert capsys.readouterr().err.count("training is slow") == 1

@@ -50,6 +50,7 @@ def test_a_lookup_among_weights_is_one_step(monkeypatch):
 
 KEYS = """
 i; -i - 1; (i, j); (slice(None), j); (..., i); (i, None, 1); row; (row, 1, row); (i, [0, 2])
+np.minimum(i, 2); np.where(i > 1, 3, 0)
 [i, 1]; (row[:2, None], row); (np.array([True, False, True, False]), j)
 """
 

@@ -541,7 +541,7 @@ def test_what_the_function_does_not_use_does_not_matter(monkeypatch):
     finally:
         done.set()
         thread.join()
-    monkeypatch.setattr("autograd.compilation.jit.trace", None)
+    monkeypatch.setattr("autograd.compilation.versions.trace", None)
     mean[0] += 1
     assert fast([2, 4]) == 10
 

@@ -230,3 +230,9 @@ def test_digamma_to_any_order(x):
     for order in range(1, 5):
         f = ag.grad(f)
         assert f(x) == pytest.approx(float(mp.polygamma(order, x)), rel=1e-12)
+
+
+@pytest.mark.parametrize("name", ["maximum", "minimum", "leaky_relu", "pow", "hypot", "atan2"])
+def test_a_whole_number_as_operand_gives_a_float(name):
+    pairs = (Value(5), 3), (Value(1), 3), (3, Value(5)), (3, Value(1))
+    assert {type(TABLE[name](*pair).data) for pair in pairs} == {float}

@@ -16,17 +16,18 @@ from autograd.value import Value
 def indexed(cells: Array, key: Any) -> Any:
     parts = list(key) if isinstance(key, tuple) else [key]
     for i, part in enumerate(parts):
-        if not isinstance(part, Value | list | np.ndarray):
+        if not isinstance(part, Value | float | list | np.ndarray):
             continue
-        if (indices := np.asarray(part)).dtype != object:
+        if (indices := np.asarray(part)).dtype.kind not in "Of":
             continue
         if stands_for_bools(indices):
             refuse("picks elements by a comparison", "Write np.where(mask, x, 0) for x[mask]")
-        if guard.get():
+        is_traced = bool(guard.get()) and indices.dtype == object
+        if is_traced:
             # Along this axis, each index gets a place of its own, which holds what it picks.
             axis = _axis_of(parts, i, cells.ndim)
             cells = np.stack([_picked(cells, axis, index) for index in indices.flat], axis)
-        numbers = range(indices.size) if guard.get() else map(whole_number, indices.flat)
+        numbers = range(indices.size) if is_traced else map(whole_number, indices.flat)
         parts[i] = np.fromiter(numbers, int).reshape(indices.shape)[()]
     return cells[tuple(parts)]
 

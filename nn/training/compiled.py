@@ -1,5 +1,6 @@
 """Training many steps at a time, in the kernel."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -18,6 +19,7 @@ from nn.training.job import Job
 from nn.training.rule import Rule
 
 NUMBERS_PER_BLOCK = 1 << 16  # Enough epochs that Python's share vanishes, and still in the cache
+REDONE_WORTH_A_WORD = 50
 
 
 class CompiledEngine(EagerEngine):
@@ -28,6 +30,7 @@ class CompiledEngine(EagerEngine):
     def __init__(self, job: Job, reach: Reach, row: int, steps: int, is_noisy: bool) -> None:
         super().__init__(job)
         optimizer, (X, y) = job.optimizer, job.training
+        self._trained, self._redone = list(optimizer.params), 0
         self._reach, self._rule = reach, Rule(job)
         self.reaches = reach, self._rule.reach
         inputs, targets = sample(X[row], "x"), sample(y[row], "y")
@@ -67,6 +70,13 @@ class CompiledEngine(EagerEngine):
 
     def _redo_eagerly(self, block: Epochs, step: int) -> int:
         """The eager engine either names the cause of the NaN, or knows the right answer."""
+        self._redone += 1
+        self.reason = (
+            f"{self._redone:,} step(s) gave NaN in compiled code and were redone eagerly. Keep the "
+            "unused branch of a where finite: divide by maximum(n, 1), say"
+        )
+        if self._redone == REDONE_WORTH_A_WORD:
+            print(f"hanagrad: training is slow, because {self.reason}.", file=sys.stderr)
         with self.paused():
             return super().advance(block, step)
 
@@ -80,10 +90,11 @@ class CompiledEngine(EagerEngine):
 
     def finish(self) -> None:
         weights, self.job.optimizer._state = self.descent.read()
-        write_data(self.job.optimizer.params, weights)
+        write_data(self._trained, weights)
 
     def is_stale(self) -> bool:
-        return self._reach.is_stale() or self._rule.is_stale()
+        has_others = self.job.optimizer.params != self._trained
+        return has_others or self._reach.is_stale() or self._rule.is_stale()
 
 
 def _with_sample_weights(job: Job) -> tuple[Samples, Samples | None]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from autograd.compilation.descent import Epochs
-from autograd.graph import write_data
+from autograd.graph import read_data, write_data
 from autograd.special import KEYS
 from nn.schedules import Schedule
 from nn.training.choice import Chooser
@@ -29,7 +29,7 @@ class History:
     """With `patience`, the index of the epoch whose weights the model now has."""
     engine: str = "eager"
     reason: str | None = None
-    """Why it ran eagerly, if it did."""
+    """Why it ran eagerly, if it did, or if some of its steps did."""
 
     def __repr__(self) -> str:
         curves = {"loss": self.loss, "validation_loss": self.validation_loss}
@@ -70,7 +70,6 @@ def run_epochs(choose: Chooser, course: Course) -> History:
                     engine, job.optimizer.lr, must_choose = EagerEngine(job), rate, False
                     orders, keys = _dealt(job, course, 1, True)
                     engine = choose(orders.item(0), keys.item(orders.item(0)), epochs - done)
-                    history.engine, history.reason = engine.name, engine.reason
                 coming = rates.ahead(
                     engine, rate, min(end - done, engine.epochs_per_block, most_at_once)
                 )
@@ -81,6 +80,7 @@ def run_epochs(choose: Chooser, course: Course) -> History:
                     job.optimizer.epochs = first + step // job.steps_per_epoch
                     show(done + step / job.steps_per_epoch, history.loss)
                 _record(history, block, job)
+                history.engine, history.reason = engine.name, engine.reason
                 if patience and block.validation_losses.min() < best_loss:
                     best = int(block.validation_losses.argmin())
                     best_loss, best_weights = block.validation_losses[best], block.weights[best]
@@ -90,6 +90,8 @@ def run_epochs(choose: Chooser, course: Course) -> History:
                 if course.callback:
                     with engine.paused():
                         answer = course.callback(done - 1, history)
+                        if history.best_epoch == done - 1:  # As the callback left them
+                            best_weights = read_data(job.optimizer.params)
                     must_choose = engine.is_stale()
                     end = done if answer is True or answer is np.True_ else end
             show(done, history.loss)
