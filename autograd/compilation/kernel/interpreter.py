@@ -39,7 +39,7 @@ def frame_of(given: Arguments) -> Frame:
     return Frame(*program, *memories, output, callback)
 
 
-@inner(forceinline=True)
+@inner(inline="always")  # As a function of its own, it would build the interpreter once more.
 def run(frame: Frame, used: int, seed: float) -> None:
     """The first `used` lanes hold samples."""
     for lane in range(frame.lanes):

@@ -8,7 +8,7 @@ from autograd.compilation.kernel.interpreter import Arguments, Frame, frame_of, 
 from autograd.compilation.kernel.intrinsics import Pointer, at, call_native, pointer
 
 
-@inner(forceinline=True)
+@inner(inline="always")
 def loss_sum(frame: Frame, samples: Arguments, keys: Pointer, which: Pointer, n: int) -> float:
     """Run `n` samples, as many at a time as there are lanes."""
     (X, y, key_columns), total, first = samples, 0.0, 0
