@@ -14,7 +14,6 @@ class Guard(Protocol):
     """A refusal counts even if it is caught on its way, as NumPy does with one from an index."""
 
     requirements: list[Any]
-    """Conditions whose failure would raise. Compiled code gives NaN then, and is rerun eagerly."""
 
     def __call__(self, node: Any, action: str) -> None:
         """Refuse if `node` depends on an input or a weight."""
@@ -26,6 +25,13 @@ class Guard(Protocol):
 guard: ContextVar[Guard | None] = ContextVar("guard", default=None)
 inside_transform: ContextVar[bool] = ContextVar("inside_transform", default=False)
 """Whether the caller is part of a function that is being differentiated or compiled."""
+
+
+def require(condition: Any) -> None:
+    """In a trace: compiled code cannot raise, so it gives NaN where this fails and is rerun."""
+    watching = guard.get()
+    assert watching
+    watching.requirements.append(condition)
 
 
 def refuse(what: str, advice: str) -> NoReturn:

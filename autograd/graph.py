@@ -64,7 +64,8 @@ def _apart(nodes: Sequence[Value], run: Callable[[], T]) -> tuple[list[Any], T]:
 
 def require_value(node: object, caller: str) -> None:
     if not isinstance(node, Value):
-        raise TypeError(f"{caller} works on Values, got {type(node).__name__}")
+        advice = f": write model.named_parameters()[{node!r}]" if isinstance(node, str) else ""
+        raise TypeError(f"{caller} works on Values, got {type(node).__name__}{advice}")
 
 
 def as_value(operand: Any) -> Value:

@@ -25,7 +25,7 @@ TESTS: dict[str, Formula] = {op.numpy: op for op in _ROWS if isinstance(op, Cond
 
 UFUNCS: dict[str, Formula] = {op.numpy: op for op in _ROWS} | {
     **TESTS,
-    "conjugate": table.identity,
+    **dict.fromkeys(["conjugate", "real"], table.identity),
     "fabs": table.absolute,
     "float_power": table.power,
     "logaddexp": table.logsumexp,

@@ -38,6 +38,10 @@ def as_matrix(data: Any, name: str, columns: Names = None) -> np.ndarray:
     if matrix.dtype.kind not in "biuf":
         matrix = _only_numbers(np.asarray(data, object), name)
     matrix = matrix.reshape(len(matrix), -1)
+    if columns and not _are_numbers(columns) and matrix.shape[1] != len(columns):
+        raise ValueError(
+            f"{name} has {matrix.shape[1]} columns, but the model expects {reprlib.repr(columns)}"
+        )
     if not np.isfinite([matrix.min(), matrix.max()]).all():
         row, column = np.argwhere(~np.isfinite(matrix))[0]
         raise ValueError(_bad_cell(name, row, column, float(matrix[row, column])))
@@ -115,7 +119,7 @@ def _order(given: Names, wanted: Names, name: str) -> list[int] | None:
         return None
     raise ValueError(
         f"{name} has the columns {reprlib.repr(given)}, but the model expects "
-        f"{reprlib.repr(wanted)}. Rename them, or pass .to_numpy() to go by position"
+        f"{reprlib.repr(wanted)}. Select or rename them, or pass .to_numpy() to go by position"
     )
 
 

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from autograd import Value, log, log1p, log_softmax, logsumexp, mean, relu, softplus, total
+from autograd.freezing import require
 from autograd.op import NUMBER_TYPES, as_float
 from autograd.signatures import Comparison, typed
-from autograd.table import chain, normalizer, pick, probability, refined, sigmoid, where
+from autograd.table import chain, normalizer, pick, probability, refined, sigmoid
 
 Loss = Callable[[Any, Any], Any]  # Of one output and one target, or of a list of each
 Scalar = Any  # The same code runs on Values and on floats, and on conditions while it is traced.
@@ -29,7 +30,8 @@ def hinge(prediction: object, target: object) -> Scalar:
 
     def loss(score: Scalar, t: Scalar) -> Scalar:
         rule = "hinge needs targets of -1 or 1 (for labels of 0 or 1, use 2 * y - 1)"
-        return relu(1 - _checked(t, abs(t) == 1, rule, t) * score)
+        _require(abs(t) == 1, rule, t)
+        return relu(1 - t * score)
 
     return _mean_over_pairs(loss, prediction, target)
 
@@ -40,7 +42,7 @@ def binary_cross_entropy(prediction: object, target: object) -> Scalar:
     rivals = cache(_rivals_of_the_favourite)
 
     def loss(p: Scalar, t: Scalar) -> Scalar:
-        t = _checked(t, (t >= 0) & (t <= 1), "binary_cross_entropy needs targets from 0 to 1", t)
+        _require((t >= 0) & (t <= 1), "binary_cross_entropy needs targets from 0 to 1", t)
         surprise_if_1, surprise_if_0 = _surprises(p, rivals)
         return _weighted([t, 1 - t], [surprise_if_1, surprise_if_0])
 
@@ -54,7 +56,8 @@ def cross_entropy(prediction: object, target: object) -> Scalar:
     if len(shape) != 1:
         raise ValueError(
             f"cross_entropy needs one sample's scores for two or more classes, got shape {shape}; "
-            "for a single probability use binary_cross_entropy"
+            "for several samples take the mean over them, and for a single probability use "
+            "binary_cross_entropy"
         )
     probabilities = scores if all(_made_by(probability, p) for p in scores) else None
     if probabilities:
@@ -72,16 +75,17 @@ def cross_entropy(prediction: object, target: object) -> Scalar:
         if probabilities:
             loss = refined(-log(_chosen(hits, probabilities)), loss)
         rule = f"the class index must be a whole number from 0 to {len(scores) - 1}"
-        return _checked(loss, reduce(or_, hits), rule, targets[0])
+        _require(reduce(or_, hits), rule, targets[0])
+        return loss
 
     if len(targets) != len(scores):
         raise ValueError(f"got {len(scores)} scores but a one-hot row of {len(targets)}")
     surprises = [-x for x in log_softmax(scores)]
     if probabilities:
         surprises = [refined(-log(p), exact) for p, exact in zip(probabilities, surprises)]
-    loss = _weighted(targets, surprises)
     valid = reduce(and_, [t >= 0 for t in targets], abs(total(targets) - 1) < 1e-3)
-    return _checked(loss, valid, "a one-hot row must be non-negative and add up to 1", *targets)
+    _require(valid, "a one-hot row must be non-negative and add up to 1", *targets)
+    return _weighted(targets, surprises)
 
 
 def _weighted(targets: list[Scalar], surprises: list[Scalar]) -> Scalar:
@@ -111,7 +115,7 @@ def _surprises(
         odds = score - pick(is_favourite, rivals_of_the_favourite(log_total), rivals)
     else:
         rule = 'binary_cross_entropy needs a probability, such as from output="sigmoid"'
-        p = _checked(p, ((p < 0) | (p > 1)) == 0, rule, p)
+        _require(((p < 0) | (p > 1)) == 0, rule, p)
         return -log(p), -log1p(-p)
     complement = refined(1 - p, sigmoid(-odds))
     return refined(-log(p), softplus(-odds)), refined(-log(complement), softplus(odds))
@@ -130,13 +134,11 @@ def _made_by(op: Scalar, node: Any) -> bool:
     return isinstance(node, Value) and node.operation is op
 
 
-def _checked(result: Scalar, holds: bool | Value, rule: str, *given: Scalar) -> Scalar:
-    """`result` if the rule holds. Compiled code cannot raise: it gives NaN, then reruns eagerly."""
+def _require(holds: bool | Value, rule: str, *given: Scalar) -> None:
     if isinstance(holds, Value):
-        return where(holds, result, math.nan)
-    if not holds:
+        require(holds)
+    elif not holds:
         raise ValueError(f"{rule}, got {', '.join(f'{number:g}' for number in given)}")
-    return result
 
 
 def _mean_over_pairs(loss: Callable[[Any, Any], Any], prediction: Any, target: Scalar) -> Scalar:

@@ -177,7 +177,8 @@ def _refuse_computed_weights(results: dict[Value, str], parameters: list[Value])
         if node.serial in strays:
             raise ValueError(
                 f"{path} is the result of an operation ({node.op}), so it could be neither trained "
-                "nor saved. Make it a leaf: write Value(x * 0.1), not Value(x) * 0.1, or .detach()"
+                "nor saved. Make it a leaf: write Value(x * 0.1) or array(x * 0.1), with the "
+                "arithmetic inside, or .detach()"
             )
 
 

@@ -237,7 +237,9 @@ def _each_value(params: Params) -> list[Any]:
 
 def _check_parameters(params: list[Value]) -> None:
     if not params:
-        raise ValueError("the optimizer was given no parameters")
+        raise ValueError(
+            "the optimizer was given no parameters: weights must be Values, or an autograd.array"
+        )
     for parameter in params:
         if not isinstance(parameter, Value):
             raise TypeError(f"parameters must be Values, got {type(parameter).__name__}")

@@ -56,6 +56,8 @@ def document_of(model: Module) -> dict[str, Any]:
 
 def load(path: str | os.PathLike[str], into: Module | None = None) -> Any:
     """The model saved at `path`. A Module of your own needs an instance to load `into`."""
+    if not isinstance(into, Module | None):
+        raise TypeError(f"into must be an instance of a Module, such as Net(), got {into!r}")
     try:
         document = json.loads(Path(path).read_bytes())
     except (ValueError, RecursionError) as error:

@@ -105,7 +105,7 @@ nn.fit(nn.MLP(1, [1]), np.ones((1, 1)), [1], loss=lambda p, t: abs(p - t))
 
 def test_a_type_checker_catches_mistakes_and_nothing_else(tmp_path):
     (tmp_path / "user.py").write_text(RIGHT + MISTAKES)
-    command = [sys.executable, "-m", "mypy", tmp_path / "user.py"]
+    command = [sys.executable, "-m", "mypy", "--follow-imports=silent", tmp_path / "user.py"]
     report = subprocess.run(command, cwd=ROOT, capture_output=True, text=True).stdout
     lines = (RIGHT + MISTAKES).splitlines()
     flagged = {lines[int(x.split(":")[1]) - 1] for x in report.splitlines() if ": error" in x}

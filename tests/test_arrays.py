@@ -95,7 +95,7 @@ def scalar(f):
 X = np.array([0.31, 0.74, 0.12, 0.55, 0.93, 0.27])
 
 
-@pytest.mark.parametrize("name", sorted(UFUNCS.keys() - {"clip"}))
+@pytest.mark.parametrize("name", sorted(UFUNCS.keys() - {"clip", "real"}))
 def test_every_ufunc(name):
     ufunc = getattr(np, name, None) or getattr(special, name)
 
@@ -196,7 +196,7 @@ def test_every_function_that_is_let_through_is_tried():
         (lambda a: np.asarray(a, float), "autograd.array"),
         (lambda a: a * np.ma.masked_less([0, 1], 1).view(), "masked"),
         (lambda a: np.ma.masked_less([0, 1], 1) - a[0, 0], "np.ma"),
-        (lambda a: np.where(~(a[0, 0] > 0), a, 0), "logical_not"),
+        (lambda a: np.where(~int(a[0, 0] > 0), a, 0), "logical_not"),
         (lambda a: a * np.eye(2).view(np.matrix), "np.matrix"),
         (lambda a: a + 1j, "complex"),
     ],
@@ -225,6 +225,8 @@ def test_making_an_array():
     for twin in copy.deepcopy(a), pickle.loads(pickle.dumps(a)):
         assert type(twin) is type(a) and twin[0, 1] is not w and (twin == a).all()
     assert "Value(data=0.0" in repr(a) and "Value(data=0.0" in str(a)
+    with pytest.raises(ValueError, match="up to 10,000,000"):
+        array(np.broadcast_to(0.0, 10**12))
     with pytest.raises(ValueError, match="equal length"):
         array([[1, 2], [3]])
     with pytest.raises(TypeError, match="str"):

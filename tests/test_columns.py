@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import nn
+from autograd import Value
 
 frame = pd.DataFrame(np.random.default_rng(0).normal(size=(8, 2)), columns=["age", "pay"])
 swapped, y = frame[["pay", "age"]], frame["age"] > 0
@@ -56,3 +57,15 @@ def test_labels_are_never_taken_for_data():
     model = nn.Neuron(2, "identity", weights=[1, 10])
     assert model(pd.DataFrame([[2, 3]])).data == 32
     assert model.predict(pd.DataFrame({"filled": [2], "mask": [3]})).tolist() == [32]
+
+
+def test_an_array_must_be_as_wide_as_the_named_columns():
+    class First(nn.Module):
+        w = Value(1)
+
+        def __call__(self, x):
+            return self.w * x[0]
+
+    nn.fit(model := First(), frame, y, epochs=1)
+    with pytest.raises(ValueError, match="3 columns.*'age'"):
+        model.predict(np.ones((2, 3)))

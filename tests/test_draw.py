@@ -155,7 +155,8 @@ def test_what_is_hidden_is_not_in_the_file(suffix, max_boxes, tmp_path):
         ["0.0214", "0.9526", "0.249", "0.237", "0.0903"],
     )
     for show, shown in ("all", values + derivatives), ("values", values), ("given", []):
-        draw(loss, weights["w1"], max_boxes=max_boxes, show=show).save(tmp_path / f"a.{suffix}")
+        most = 40 if show == "given" else max_boxes  # A worksheet is never folded.
+        draw(loss, weights["w1"], max_boxes=most, show=show).save(tmp_path / f"a.{suffix}")
         content = (tmp_path / f"a.{suffix}").read_text("utf-8")
         assert [
             x for x in values + derivatives if re.search(rf"(?<![\d,]){re.escape(x)}", content)
@@ -210,3 +211,10 @@ def test_a_nan_weight_does_not_double_an_arrow():
     source = draw(nn.mse(model([0.5, -1, 2]), 1), wrt=weight).graph.source
     arrows = re.findall(r"n\d+ -> n\d+", source)
     assert len(arrows) == len(set(arrows)) > 4
+
+
+def test_a_worksheet_is_never_folded():
+    loss = nn.mse(nn.MLP(2, [4, 4, 1], "tanh", seed=0)([1, 2]), 1)
+    with pytest.raises(ValueError, match="max_boxes"):
+        draw(loss, show="given")
+    assert "w28" in draw(loss, show="given", max_boxes=80).graph.source

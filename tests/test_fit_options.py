@@ -124,3 +124,14 @@ def test_steps_that_are_redone_eagerly_are_reported(capsys):
     history = nn.fit(network(), X, y > 0, loss=loss, epochs=60, engine="compiled")
     assert history.reason.startswith("60 step(s) gave NaN")
     assert capsys.readouterr().err.count("training is slow") == 1
+
+
+@pytest.mark.rescued
+def test_a_bad_target_raises_even_in_a_branch_that_is_not_taken(engine):
+    targets = np.array([[0, 1]] * 5 + [[0, 7]] + [[0, 1]] * 5 + [[-9, 1], [9, 1]])
+
+    def loss(p, t):
+        return p + where(t[0] > 99, nn.hinge(p, t[1]), 0)
+
+    with pytest.raises(ValueError, match="-1 or 1"):
+        nn.fit(network(), np.ones((13, 2)), targets, loss=loss, engine=engine)

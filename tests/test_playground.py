@@ -239,10 +239,17 @@ def module(call):
         (module(lambda self, x: ag.log(-self.w)), {}, ag.NonFiniteError, r"log\(-1\)"),
         (nn.MLP(2, [150, 150, 1]), {}, ValueError, f"limit is {LIMITS['parameters']:,}"),
         (nn.MLP(2, [2]), {"loss": nn.cross_entropy}, ValueError, "class index"),
+        (
+            module(lambda self, x: self.w * x[0]),
+            {"loss": lambda p, t: nn.binary_cross_entropy(p, 1)},
+            ValueError,
+            'output="sigmoid".*row 1 ',
+        ),
         (nn.MLP(2, [1]), {"samples": ["one"]}, ValueError, "each of the 30 rows"),
         (nn.MLP(2, [1]), {"language": "fr"}, ValueError, "language"),
     ],
 )
+@pytest.mark.rescued
 def test_refusals_say_why(model, options, error, message):
     with pytest.raises(error, match=message):
         nn.playground(model, X, SECTOR, **options)

@@ -1,6 +1,7 @@
 """NumPy arrays of Values. Each element is a node of its own; there is no tensor node.
 
 cells      the table's rows on plain object arrays: element by element, along axes, and `@`
+bools      arrays of comparisons, in a trace
 calls      what a call of a ufunc, or of its `reduce` or `accumulate`, comes to
 functions  which of NumPy's other functions work, and our own versions of a few
 indexing   Values as indices

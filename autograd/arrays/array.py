@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from operator import add, mul, sub, truediv
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from autograd.arrays.calls import call, stands_for_bools, unsupported
+from autograd.arrays.bools import gives_bools, stands_for_bools
+from autograd.arrays.calls import call, unsupported
 from autograd.arrays.cells import each, numbers_in
 from autograd.arrays.functions import implementation
 from autograd.arrays.indexing import indexed
@@ -19,6 +20,7 @@ from autograd.ufuncs import UFUNCS
 from autograd.value import Value
 
 OPERATORS = {"add": add, "subtract": sub, "multiply": mul, "divide": truediv}
+MOST_VALUES = 10_000_000
 
 
 @collector_paused()
@@ -26,6 +28,11 @@ def array(data: object) -> "ValueArray":
     """An array of Values: numbers become new leaves, and Values stay."""
     if _has_gaps(data):
         raise ValueError("the array has masked entries: fill them in, or leave them out")
+    if getattr(data, "size", 0) > MOST_VALUES:
+        raise ValueError(
+            f"an array holds up to {MOST_VALUES:,} Values, since each is a Python object. "
+            "Data that needs no gradient can stay in a plain NumPy array"
+        )
     cells = np.asarray(list(data) if isinstance(data, Iterator) else data, object)
     if any(isinstance(cell, list | tuple | np.ndarray) for cell in cells.flat):
         raise ValueError("the rows of an array must be of equal length")
@@ -81,27 +88,11 @@ def _array_function(_: object, function: Any, types: object, given: Any, options
 
     named = {key: argument(x) for key, x in options.items()}
     result = wrapped(implementation(function)(*map(argument, given), **named))
-    if (
-        guard.get()
-        and isinstance(result, ValueArray | Value)
-        and _gives_bools(function, given, options)
-    ):
-        return (
-            result if stands_for_bools(np.asarray(result)) else np.not_equal(cast(Array, result), 0)
-        )
+    has_nodes = guard.get() and isinstance(result, ValueArray | Value)
+    if has_nodes and gives_bools(function, given, options):
+        return result if stands_for_bools(np.asarray(result)) else np.not_equal(result, 0)
     is_of_a_scalar = any(isinstance(x, Value) for x in given) and getattr(result, "ndim", 1) == 0
     return result[()] if is_of_a_scalar and isinstance(result, ValueArray) else result
-
-
-def _gives_bools(function: Any, given: Sequence[object], options: Any) -> bool:
-    """Whether NumPy would, where the trace has nodes that stand for bools."""
-    cells = [np.asarray(x) if isinstance(x, ValueArray | Value) else None for x in given]
-    if not any(x is not None for x in cells) or not all(
-        x is None or stands_for_bools(x) for x in cells
-    ):
-        return False
-    examples = [x if own is None else np.ones(own.shape, bool) for x, own in zip(given, cells)]
-    return bool(np.asarray(function(*examples, **options)).dtype == bool)
 
 
 def wrapped(result: Any) -> Any:

@@ -7,18 +7,12 @@ from typing import Any, NoReturn
 import numpy as np
 
 from autograd import table
+from autograd.arrays.bools import ON_BOOLS, as_test, stands_for_bools
 from autograd.arrays.cells import across, along, each, matmul, numbers_in
 from autograd.freezing import guard
-from autograd.op import Array, Condition, Formula
+from autograd.op import Array, Formula
 from autograd.ufuncs import TESTS, UFUNCS
-from autograd.value import Value
 
-# In a trace, nodes stand for what would be arrays of bools. This is NumPy's arithmetic on those.
-ON_BOOLS: dict[str, np.ufunc] = {
-    **dict.fromkeys(["add", "maximum"], np.logical_or),
-    **dict.fromkeys(["multiply", "minimum"], np.logical_and),
-    "subtract": np.not_equal,  # As np.diff does it
-}
 IN_ONE_NODE = {"add": table.total, "logaddexp": table.logsumexp}
 HARMLESS = {"dtype": (None, float, object, bool), "where": (True,), "subok": (True, False)}
 
@@ -95,18 +89,3 @@ def _reduce(
         return IN_ONE_NODE[name](*items) if name in IN_ONE_NODE else reduce(formula, items)
 
     return along(combine, cells, axis, keepdims)
-
-
-def as_test(formula: Formula, *operands: object) -> object:
-    """In a trace, the node that stands for a NumPy bool."""
-    result, watching = formula(*operands), guard.get()
-    if not (watching and isinstance(result, Value)):
-        return np.bool_(result)
-    return watching.undecided(result, in_array=True)
-
-
-def stands_for_bools(cells: Array) -> bool:
-    def is_bool(x: object) -> bool:
-        return isinstance(x, bool | np.bool_) or isinstance(getattr(x, "operation", 0), Condition)
-
-    return bool(guard.get()) and cells.size > 0 and all(map(is_bool, cells.flat))

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from autograd import table
-from autograd.arrays.calls import as_test, stands_for_bools, unsupported
+from autograd.arrays.bools import as_test, stands_for_bools
+from autograd.arrays.calls import unsupported
 from autograd.arrays.cells import Axes, along, each, numbers_in
 from autograd.op import Array, Formula
 
@@ -77,7 +78,7 @@ def norm(x: Array, ord: Any = None, axis: Axes = None, keepdims: bool = False) -
     return np.sum(abs(x), **options) if ord == 1 else np.sum(abs(x) ** ord, **options) ** (1 / ord)
 
 
-def average(a: Any, axis: int | None = None, weights: Any = None, keepdims: bool = False) -> Any:
+def average(a: Any, axis: int | None = None, weights: Any = None, keepdims: Any = False) -> Any:
     if weights is None:
         return np.mean(a, axis, keepdims=keepdims)
     if np.shape(weights) != np.shape(a):

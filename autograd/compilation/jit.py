@@ -71,9 +71,8 @@ class Compiled:
         return name if is_decorator else (Compiled, (self._f, self._allow_nan))
 
     def _run(self, x: object, f: Bound, differentiate: bool) -> tuple[object, object]:
-        items, form = (
-            take_apart(x) if type(x) is not np.ndarray and isinstance(x, Mapping) else (x, None)
-        )
+        is_dict = type(x) is not np.ndarray and isinstance(x, Mapping)
+        items, form = take_apart(x) if is_dict else (x, None)
         points = np.asarray(items)
         if points.dtype.kind not in "fiub" or inside_transform.get():
             has_values = inside_transform.get() or any(isinstance(p, Value) for p in points.flat)

@@ -41,6 +41,11 @@ class Scene:
         """The nodes that arrows run between, whether or not there is room to draw them."""
         edges = _all_edges(whole, self.output, max_boxes)
         self.is_folded, self.is_network = edges is None, False
+        if self.is_folded and show == "given":
+            raise ValueError(
+                "a worksheet has to show every given number, and this graph would be folded: "
+                "use a smaller one, or raise max_boxes"
+            )
         self.paths, self.path_count = self._paths_to(wrt)
         if edges is None:
             edges, shown = self._network(whole, max_boxes) or self._fold(whole)

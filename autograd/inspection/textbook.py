@@ -84,7 +84,7 @@ class Textbook:
         if op is table.power and getattr(first, "op", "") == "sech" and last == 2:  # tanh's slope
             return 1 - table.tanh(self._operand(node.inputs[0], 0)) ** 2
         if op is table.where and isinstance(first, Value) and last != last:
-            return terms[1] if first else None  # As a traced loss checks its target
+            return terms[1] if first else None  # As a trace checks what it requires
         if op is table.normalizer and node.data < 700:
             return self._surprise(node)
         whole = node.operands[-1]

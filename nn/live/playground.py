@@ -9,9 +9,11 @@ import numpy as np
 
 from autograd import TraceError, Value
 from autograd.collector import collector_paused
+from autograd.compilation.columns import Columns
+from autograd.compilation.lowering import Lowering
 from autograd.compilation.tracing import traced_graph
 from autograd.forms import flatten
-from autograd.graph import checked_number
+from autograd.graph import checked_number, read_data
 from autograd.inspection.account import Account
 from autograd.inspection.language import Language
 from autograd.inspection.page.document import Page, document
@@ -111,13 +113,11 @@ def _check_size(what: str, size: int) -> None:
 
 def _trace(job: Job, inputs: list[Value], targets: list[Value], key: Value) -> list[Value]:
     """The model's outputs and then the loss, in a graph that holds for any sample and weights."""
-    loss_reach, reach = job.reach(loss=job.loss), job.reach(model=job.model, loss=job.loss)
+    reach = job.reach(model=job.model, loss=job.loss)
     reach.require_pure()
     with Noise(QUIET):
         prediction = job.model(sample(job.training[0][0], "x"))
         loss = job.compare_with_row(prediction, job.training, 0)
-    checked_number(loss)
-    checks.check_targets(job, prediction, loss_reach)
     checks.check_optimizer(job, loss)
 
     def run() -> list[object]:
@@ -131,6 +131,14 @@ def _trace(job: Job, inputs: list[Value], targets: list[Value], key: Value) -> l
     if not checks.gradient_flows(job, results[-1]):
         raise ValueError(checks.NO_GRADIENT)
     checks.check_values_are_found(job, prediction, loss, reach)
+
+    # A row that has no loss even at the start is at fault, and only Python can say how.
+    lowering = Lowering([*inputs, *targets, key], (), older)
+    columns = Columns(lowering.program(newer, results[-1:]))
+    rows = np.column_stack([*job.training, np.full(len(job.training[0]), QUIET)])
+    for row in np.flatnonzero(np.isnan(columns.evaluate(read_data(lowering.weights), rows))):
+        with Noise(QUIET):
+            checked_number(job.loss_of_row(job.training, int(row)))
     return results
 
 

@@ -70,9 +70,8 @@ def run_epochs(choose: Chooser, course: Course) -> History:
                     engine, job.optimizer.lr, must_choose = EagerEngine(job), rate, False
                     orders, keys = _dealt(job, course, 1, True)
                     engine = choose(orders.item(0), keys.item(orders.item(0)), epochs - done)
-                coming = rates.ahead(
-                    engine, rate, min(end - done, engine.epochs_per_block, most_at_once)
-                )
+                count = min(end - done, engine.epochs_per_block, most_at_once)
+                coming = rates.ahead(engine, rate, count)
                 block = _new_block(job, course, coming, kept, engine.is_noisy)
                 step, engine.first_epoch = 0, first
                 while step < len(block.loss_sums):
