@@ -168,6 +168,8 @@ def listed(calls):
 
 @pytest.mark.parametrize("call", listed(CALLS) + listed(BRANCHING_CALLS))
 def test_numpys_functions(call):
+    if "unstack" in call:
+        pytest.importorskip("numpy", "2.1")
     assert_like_numpy(scalar(eval(f"lambda a: {call}")), X, call in listed(CALLS))
 
 

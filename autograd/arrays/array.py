@@ -121,6 +121,7 @@ class ValueArray(np.ndarray):
 
     __slots__ = ("_labels",)  # The axes of the pandas objects that it was computed from, if any
     _labels: Sequence[Any]
+    __pandas_priority__ = __array_priority__ = 5000  # Above pandas' own, so it leaves sums to us
     __array_ufunc__, __array_function__ = _array_ufunc, _array_function  # type: ignore[assignment]
 
     @property
@@ -195,8 +196,8 @@ def _method(name: str) -> object:
 # The engine knows nothing of arrays, so they are introduced to it here.
 Op.on_arrays = _on_arrays
 Value.__array_ufunc__, Value.__array_function__ = _array_ufunc, _array_function  # type: ignore[attr-defined]
-# pandas leaves arithmetic to whatever has a higher priority. np.ma would take a Value's `_data`.
-Value.__pandas_priority__ = ValueArray.__pandas_priority__ = 5000  # type: ignore[attr-defined]
+Value.__pandas_priority__ = ValueArray.__pandas_priority__  # type: ignore[attr-defined]
+# np.ma would take a Value's `_data` for its own.
 Value._mask = property(lambda _: unsupported("np.ma", "Use np.where"))  # type: ignore[attr-defined]
 # On an object array that np.array made, a ufunc looks for each element's method of its own name.
 for name in ("arcsin", "arccos", "arctan", "arctan2", "hypot", "conjugate", "fabs", "exp2"):
