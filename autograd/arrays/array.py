@@ -121,7 +121,7 @@ class ValueArray(np.ndarray):
 
     __slots__ = ("_labels",)  # The axes of the pandas objects that it was computed from, if any
     _labels: Sequence[Any]
-    __pandas_priority__ = __array_priority__ = 5000  # Above pandas' own, so it leaves sums to us
+    __pandas_priority__ = __array_priority__ = 5000  # Above pandas' own, which then steps aside
     __array_ufunc__, __array_function__ = _array_ufunc, _array_function  # type: ignore[assignment]
 
     @property

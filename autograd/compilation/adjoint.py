@@ -87,4 +87,7 @@ class Adjoint:
         return self.gradient.get(first, code.ZERO)
 
     def _is_at(self, first: int, count: int, place: int) -> None:
-        self.gradient.update(zip(range(first, first + count), range(place, place + count)))
+        if count == 1:
+            self.gradient[first] = place
+        else:
+            self.gradient.update(zip(range(first, first + count), range(place, place + count)))

@@ -67,12 +67,12 @@ class Plan:
 
         self._bring_weights(program)
         for group in groups:
-            if isinstance(group[0], Step):
-                self._add_steps(group)
-            elif isinstance(group[0], Call):
-                self._add_call(group[0])
-            else:
+            if id(group) in blocks:
                 self._add_products(group, blocks[id(group)])
+            elif isinstance(group[0], Step) and (len(group) > 1 or group[0].op == "identity"):
+                self._add_steps(group)
+            else:
+                self._add_lone_step(group[0])
         self._fill(self.first_output, program.outputs)
 
     def _new_registers(self, count: int) -> int:
@@ -164,12 +164,15 @@ class Plan:
                 return self._tape.append((Adjoint.elementwise, (op, y, operands, count)))
         return None
 
-    def _add_call(self, call: Call) -> None:
-        operands = self._registers_of(call.operands)
-        if call.result not in self.register:
-            self.register[call.result] = self._new_registers(1)
-        self._listing.emit(code.CALL, len(self.calls))
-        self.calls.append(Call(self.register[call.result], call.formula, operands))
+    def _add_lone_step(self, step: Step | Call) -> None:
+        operands = self._registers_of(step.operands)
+        if step.result not in self.register:
+            self.register[step.result] = self._new_registers(1)
+        if isinstance(step, Step):
+            self._add_instruction(table.TABLE[step.op], self.register[step.result], operands, 1)
+        else:
+            self._listing.emit(code.CALL, len(self.calls))
+            self.calls.append(Call(self.register[step.result], step.formula, operands))
 
     def _add_products(self, steps: list[Product | Lookup], x: int) -> None:
         self._fill(x, _interleaved(step.operands for step in steps))
