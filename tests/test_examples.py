@@ -20,7 +20,8 @@ def example(request, tmp_path, monkeypatch):
     name = request.node.name.removeprefix("test_")
     monkeypatch.syspath_prepend(ROOT / "examples")
     monkeypatch.setattr(sys, "argv", [name, "--out", str(tmp_path / "new")])
-    yield SimpleNamespace(**runpy.run_path(ROOT / "examples" / f"{name}.py", run_name="__main__"))
+    script = str(ROOT / "examples" / f"{name}.py")  # Hypothesis needs a module's file to be text.
+    yield SimpleNamespace(**runpy.run_path(script, run_name="__main__"))
     assert list((tmp_path / "new").glob(f"{name}.*"))
     plt.close("all")
 
