@@ -45,9 +45,8 @@ class Columns:
     def __init__(self, program: Program) -> None:
         self.program, self._groups = program, []
         self._numbers = program.fixed_numbers(np.zeros(len(program.weights)))
-        used = set(program.outputs).union(*(step.operands for step in program.steps))
         self._fixed = np.array(
-            [i for i in used if i in program.weights or i in program.constants], int
+            [i for i in program.used() if i in program.weights or i in program.constants], int
         )
         row = {index: i for i, index in enumerate([*range(program.inputs), *self._fixed.tolist()])}
         for steps in like_steps(program):

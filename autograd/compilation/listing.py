@@ -29,13 +29,12 @@ class Listing:
     def copy(self, pairs: Sequence[Pair]) -> tuple[list[tuple[int, int, int]], list[Pair]]:
         """Returns the long stretches of one number, as (to, from, count), and the other pairs."""
         spreads, rest, listed = [], list[Pair](), list[Pair]()
-        for run in runs(pairs, (1, 0)) if len(pairs) >= LONG else ():
+        for run in runs(pairs, (1, 0)):
             if len(run) < LONG:
                 rest += run
             else:
                 spreads.append((*run[0], len(run)))
                 self.emit(code.SPREAD, *run[0], count=len(run))
-        rest = rest if len(pairs) >= LONG else list(pairs)
         for run in runs(rest, (1, 1)):
             if len(run) < LONG:
                 listed += run

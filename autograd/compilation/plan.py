@@ -107,8 +107,7 @@ class Plan:
         for to, source, count in layout.copies:
             self._listing.emit(code.GATHER, to, source, count=count)
             self._tape.append((Adjoint.gather, (to, source, count)))
-        used = set(program.outputs).union(*(step.operands for step in program.steps))
-        weights = sorted(filter(layout.weights.__contains__, used), key=layout.place.item)
+        weights = sorted(filter(layout.weights.__contains__, program.used()), key=layout.place.item)
         self.register.update((weight, self._new_registers(1)) for weight in weights)
         rows = [(self.register[w], int(layout.place[w]), w in layout.trained) for w in weights]
         for run in runs(rows, (1, 1, 0)):
@@ -120,10 +119,10 @@ class Plan:
 
     def _registers_of(self, indices: Sequence[int]) -> list[int]:
         register = self.register
-        for constant in [index for index in indices if index not in register]:
-            if constant not in register:
-                register[constant] = self._new_registers(1)
-                self.constant_registers[register[constant]] = self._constants[constant]
+        for index in indices:
+            if index not in register:  # Only a constant can have none yet.
+                register[index] = self._new_registers(1)
+                self.constant_registers[register[index]] = self._constants[index]
         return list(map(register.__getitem__, indices))
 
     def _add_steps(self, steps: list[Step]) -> None:

@@ -58,6 +58,10 @@ class Program:
     steps: list[AnyStep]
     outputs: list[int]
 
+    def used(self) -> set[int]:
+        """The outputs and the steps' operands. A matrix's entries are neither."""
+        return set(self.outputs).union(*(step.operands for step in self.steps))
+
     def fixed_numbers(self, weights: np.ndarray) -> np.ndarray:
         """The weights and the constants by index, with 0 for all else and for one spare index."""
         numbers = np.zeros(self.size + 1)
