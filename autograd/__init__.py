@@ -12,6 +12,7 @@ from autograd.functions import (
     dot, leaky_relu, log_softmax, logistic, logsumexp, mean, softmax, total,
 )  # fmt: skip
 from autograd.primitives import primitive
+from autograd.purity.libraries import record_classes
 from autograd.special import (
     acos, asin, atan2, cosh, digamma, erf, erfc, expm1, floor, hypot, lgamma, log2, log10, sinh,
 )  # fmt: skip
@@ -44,3 +45,5 @@ __all__ = [
     "gradients", "grad", "value_and_grad", "jacobian", "hessian", "gradcheck", "primitive",
     "jit", "explain", "draw",
 ]  # fmt: skip
+
+record_classes(__name__)

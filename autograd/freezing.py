@@ -4,9 +4,11 @@ Code that acts on one would be frozen to it, so whatever gives one away tells th
 """
 
 from contextvars import ContextVar
+from dataclasses import dataclass, field
 from typing import Any, NoReturn, Protocol
 
 from autograd.errors import TraceError
+from autograd.op import Symbol
 
 
 class Guard(Protocol):
@@ -22,16 +24,29 @@ class Guard(Protocol):
         """The node that stands for the answer to a comparison: a bool of Python's or NumPy's."""
 
 
+@dataclass
+class TransformedCall:
+    """One call of a function that is being differentiated or compiled."""
+
+    uses_numpy: bool
+    """Whether it was given NumPy's floats. Then its comparisons give NumPy's bools."""
+    rejections: list[TypeError] = field(default_factory=list)
+
+
 guard: ContextVar[Guard | None] = ContextVar("guard", default=None)
-inside_transform: ContextVar[bool] = ContextVar("inside_transform", default=False)
-"""Whether the caller is part of a function that is being differentiated or compiled."""
+inside_transform: ContextVar[TransformedCall | None] = ContextVar("inside_transform", default=None)
 
 
-def require(condition: Any) -> None:
-    """In a trace: compiled code cannot raise, so it gives NaN where this fails and is rerun."""
+def holds(condition: Any) -> bool:
+    """Whether a check passes. In a trace it is not known yet, and counts as passing.
+
+    Compiled code cannot raise. It gives NaN where the check fails, and that is run again eagerly.
+    """
     watching = guard.get()
-    assert watching
-    watching.requirements.append(condition)
+    if watching and isinstance(condition, Symbol):
+        watching.requirements.append(condition)
+        return True
+    return bool(condition)
 
 
 def refuse(what: str, advice: str) -> NoReturn:

@@ -45,7 +45,7 @@ def _reduction(f: Formula) -> Reduction:
 
     def reduction(xs: Operands, axis: Axes = None) -> object:
         if axis is None:
-            return f(xs.flat if isinstance(xs, np.ndarray) else xs)
+            return f(np.asarray(xs).flat if hasattr(xs, "ndim") else xs)
         return like(along(f, cells := np.asarray(xs), axis), cells)
 
     return typed(Reduction)(_named_like(f, reduction))
@@ -55,7 +55,7 @@ def _normalization(f: Formula) -> Normalization:
     """Of an array, `f` gives an array, and works along the last axis or another."""
 
     def normalization(xs: Operands, axis: int = -1) -> object:
-        if axis == -1 and not isinstance(xs, np.ndarray):
+        if axis == -1 and not hasattr(xs, "ndim"):
             return f(xs)
         return like(across(f, cells := np.asarray(xs), axis), cells)
 

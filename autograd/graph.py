@@ -86,6 +86,24 @@ def checked_number(result: object) -> float:
     return number
 
 
+@np.errstate(all="ignore")
+def disagreement(
+    results: Sequence[object], others: Sequence[float] | np.ndarray
+) -> tuple[float, float] | None:
+    """A result and its counterpart among `others`, if they differ by more than rounding can."""
+    ours, theirs = np.array(list(map(number_of, results))), np.asarray(others, float)
+    if ours.shape != theirs.shape:
+        raise ValueError(f"one call gave {len(ours)} result(s), and another {len(theirs)}")
+    gaps = np.where(np.isclose(ours, theirs, 1e-9, 0, equal_nan=True), 0, abs(ours - theirs))
+    for i in {gaps.argmax(), np.where(gaps, gaps / abs(ours), 0).argmax()} if gaps.any() else ():
+        # Each node may be off in its last digits, which moves the result by that × its gradient.
+        nodes = topological_order(as_value(results[int(i)]))
+        reach = np.abs(read_data(nodes) * all_gradients(nodes)[0]).sum()
+        if np.isnan(gaps[i]) or gaps[i] > 1e-12 * reach + 1e-300:
+            return ours[i], theirs[i]
+    return None
+
+
 def read_data(values: Sequence[Value]) -> np.ndarray:
     numbers = [x.data for x in values] if guard.get() else [x._data for x in values]
     return np.fromiter(numbers, float, len(values))

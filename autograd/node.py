@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Iterable, Sequence
+from dis import opmap, opname
 from itertools import count
+from numbers import Number as AnyNumber
 from threading import RLock
-from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self, TypeVar, cast
+from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self, TypeVar
 
 import numpy as np
 
 from autograd import copying, special, table
+from autograd.errors import NonFiniteError
 from autograd.freezing import guard, inside_transform, refuse
 from autograd.op import NUMBER_TYPES, Condition, Formula, Number, Op, Symbol, as_float
+from autograd.refusals import reject
 
 N = TypeVar("N", bound="Node")
 Shares = Callable[[N, Any], Iterable[tuple[N, Any]]]
@@ -125,13 +130,6 @@ class Node(Symbol):
             return self is not other
         return _compare(table.unequal, self, other)
 
-    def __and__(self, other: Node | bool) -> Self:
-        return table.both(self, cast(Self, other)) if guard.get() else NotImplemented
-
-    def __or__(self, other: Node | bool) -> Self:
-        return table.either(self, cast(Self, other)) if guard.get() else NotImplemented
-
-    __rand__, __ror__ = __and__, __or__
     __hash__ = object.__hash__
     __array_ufunc__: ClassVar[Formula]  # The package `arrays` teaches NumPy about Values.
 
@@ -140,16 +138,20 @@ class Node(Symbol):
             watching(self, "branches on")
         return self._data != 0
 
-    def _refuse_float(self) -> NoReturn:
-        raise TypeError(
-            "turning a Value into a float would drop its gradient: write v.data for the number, "
-            "v.exp() in place of math.exp(v), and autograd.array for an array that is to hold it. "
-            "To get floats from a function that uses Values from outside, write "
-            "grad(f, detach=True)"
-        )
-
     if not TYPE_CHECKING:  # Or a type checker would accept math.exp(v).
-        __float__ = _refuse_float
+
+        def __float__(self) -> NoReturn:
+            reject(
+                "a float cannot carry a Value's gradient. For math.exp(v), write np.exp(v). To "
+                "assign into an array, make it with autograd.array(np.zeros(n)), not np.zeros(n). "
+                "Where no gradient is wanted, write v.data, or for SciPy grad(f, detach=True)"
+            )
+
+        def __index__(self) -> NoReturn:
+            reject(
+                "a Value cannot serve as a whole number, as in an index into a list or a float "
+                "array. Write autograd.array(items)[index], or use an nn.Embedding"
+            )
 
     def __format__(self, spec: str) -> str:
         return format(self.data, spec) if spec else repr(self)
@@ -193,10 +195,10 @@ class Node(Symbol):
 
 
 def with_a_stranger(op: Op, a: Any, b: Any) -> Any:
-    """One operand is neither a Value nor a number. If it is from pandas, the result is an array."""
-    if not (op.numpy and (hasattr(a, "to_numpy") or hasattr(b, "to_numpy"))):
+    """One operand is neither a Value nor a number. pandas leaves its arithmetic to us."""
+    node, other = (a, b) if isinstance(a, Node) else (b, a)
+    if not (op.numpy and hasattr(other, "__pandas_priority__")):
         return NotImplemented
-    node = a if isinstance(a, Node) else b
     return type(node).__array_ufunc__(node, getattr(np, op.numpy), "__call__", a, b)
 
 
@@ -204,10 +206,32 @@ def _compare(op: Op, a: Any, b: Any) -> Any:
     """A bool, except in a trace, where the answer is not known yet and is a node."""
     if not isinstance(a, _OPERANDS) or not isinstance(b, _OPERANDS):
         return with_a_stranger(op, a, b)
+    call = inside_transform.get()
+    is_numpys = bool(call and call.uses_numpy)
     if watching := guard.get():
-        return watching.undecided(op(a, b))
+        return watching.undecided(op(a, b), is_numpys)
     x = a._data if isinstance(a, Node) else float(a)
-    return op.forward(x, b._data if isinstance(b, Node) else float(b))
+    y = b._data if isinstance(b, Node) else float(b)
+    # A comparison that is written out gives False for a NaN. One inside np.maximum would lose it.
+    if (x != x or y != y) and op in ORDERS and _callers_instructions()[0] != "COMPARE_OP":
+        raise NonFiniteError(
+            "a Value that is nan has no place in an order, so max, min or sort would lose it. For "
+            "NumPy's rules for nan, write autograd.array([a, b]) in place of np.array([a, b])"
+        )
+    if is_numpys:
+        return np.bool_(op.forward(x, y))
+    if call and _callers_instructions()[1] == "UNARY_INVERT":
+        reject("~ of a single comparison is -1 or -2 in Python: write np.logical_not")
+    return op.forward(x, y)
 
 
+def _callers_instructions() -> tuple[str, str]:
+    """What the code that made a comparison is doing, and what it does next."""
+    frame = sys._getframe(3)
+    codes = frame.f_code.co_code[frame.f_lasti : frame.f_lasti + 20 : 2].replace(CACHE, b"")
+    return opname[codes[0]], opname[codes[min(1, len(codes) - 1)]]
+
+
+ORDERS, CACHE = (table.less, table.less_equal), bytes([opmap["CACHE"]])
+AnyNumber.register(Node)  # So that np.isscalar says what it says of a float
 _OPERANDS: Any = Node, *NUMBER_TYPES

@@ -88,7 +88,7 @@ class Op:
                 f"derivatives, but got {len(operands)}"
             )
         for operand in () if is_variadic else operands:
-            if isinstance(operand, np.ndarray) and operand.ndim:
+            if getattr(operand, "ndim", 0):
                 return Op.on_arrays(self, operands)
         for operand in operands:
             if isinstance(operand, Symbol):
@@ -119,7 +119,7 @@ class Variadic(Op):
     """It takes any number of operands, as one list, and one formula lists all the derivatives."""
 
     def expanded(self, operands: Sequence[object]) -> Any:
-        return self.forward(operands)
+        return (self.machine if callable(self.machine) else self.forward)(operands)
 
     def value(self, numbers: Sequence[float]) -> float:
         return self.forward(numbers)

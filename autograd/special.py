@@ -9,7 +9,23 @@ from typing import Any
 import numpy as np
 
 from autograd.op import Binary, Op, Unary, Variadic
-from autograd.table import TABLE, cos, exp, log, log1p, maximum, minimum, pick, sin, sqrt
+from autograd.table import (
+    TABLE,
+    cos,
+    detach,
+    div,
+    dot,
+    exp,
+    largest,
+    log,
+    log1p,
+    maximum,
+    minimum,
+    pick,
+    sin,
+    sqrt,
+    with_slope,
+)  # fmt: skip
 
 LN2, LN10, BELL = math.log(2), math.log(10), 2 / math.sqrt(math.pi)
 KEYS = 2**26 - 5  # The largest prime whose square a float holds with room to spare
@@ -48,10 +64,27 @@ def _cosine_of(sine: float) -> float:
     return sqrt(pick(abs(sine) < 0.5, 1 - sine * sine, (1 - sine) * (1 + sine)))
 
 
+def _length(*xs: float) -> float:
+    return math.nan if any(map(math.isnan, xs)) else math.hypot(*xs)  # hypot(inf, nan) is inf.
+
+
 def _hypot(x: float, y: float) -> float:
     long, short = maximum(abs(x), abs(y)), minimum(abs(x), abs(y))
     ratio = pick(short == long, 1.0, short / long)
     return long * sqrt(1 + ratio * ratio)
+
+
+def _norm(xs: Sequence[float]) -> float:
+    """In units of the largest number, so that no square overflows or vanishes."""
+    top = detach(largest(list(map(abs, xs)))[0])
+    unit = pick((top > 0) & (top < math.inf), top, 1.0)
+    scaled = [x / unit for x in xs]
+    return unit * root(dot(*scaled, *scaled))
+
+
+def _norm_derivatives(xs: Sequence[float]) -> list[float]:
+    length = norm(*xs)
+    return [div(x, length) for x in xs]
 
 
 def _direction(x: float, y: float) -> float:
@@ -62,26 +95,41 @@ def _direction(x: float, y: float) -> float:
     return side / hypot(side, y / unit)
 
 
-def _erfc(x: float) -> float:
+def _normal_tail(x: float) -> float:
+    """erfc(|x|)"""
     size = pick(abs(x) > 28, 28.0, abs(x))
     coarse = floor(size * 2**20) * 2**-20  # Its square is exact, so the exponential is too.
     fine = (size - coarse) * (size + coarse)
     scale = 1 / ((size + 4) * (1 + 2 * size))
     tail = polynomial((size - 4) * (1 + 2 * size) * scale, SCALED_ERFC) * (size + 4) * scale
-    tail = tail * polynomial(fine, [1, -1, 1 / 2, -1 / 6]) * exp(-coarse * coarse)
-    return pick(x < 0, 2 - tail, tail)
+    return tail * polynomial(fine, [1, -1, 1 / 2, -1 / 6]) * exp(-coarse * coarse)
+
+
+def _erf_near_0(x: float) -> float:
+    taylor = [BELL * (-1) ** n / (math.factorial(n) * (2 * n + 1)) for n in range(13)]
+    return x * polynomial(x * x, taylor)
 
 
 def _erf(x: float) -> float:
-    taylor = [BELL * (-1) ** n / (math.factorial(n) * (2 * n + 1)) for n in range(13)]
-    size = 1 - erfc(abs(x))
-    return pick(abs(x) < 0.5, x * polynomial(x * x, taylor), pick(x < 0, -size, size))
+    size = 1 - _normal_tail(x)
+    return pick(abs(x) < 0.5, _erf_near_0(x), pick(x < 0, -size, size))
+
+
+def _erfc(x: float) -> float:
+    tail = _normal_tail(x)
+    return pick(abs(x) < 0.5, 1 - _erf_near_0(x), pick(x < 0, 2 - tail, tail))
 
 
 def _mirrored(x: float) -> tuple[float, float]:
     """The gamma functions' reflection: 1 − x, and πx less its whole half turns. Only for x < 0."""
     negative = pick(x < 0, x, -0.25)
     return pick(x < 0, 1 - x, x), math.pi * (negative - floor(negative + 0.5))
+
+
+def _stirling_error(x: float) -> float:
+    """What lgamma(x) has beyond Stirling's formula, for x from FAR on."""
+    series = [b / (2 * n * (2 * n - 1)) for n, b in enumerate(BERNOULLI, 1)]
+    return polynomial((1 / x) ** 2, series) / x
 
 
 def _lgamma(x: float) -> float:
@@ -92,12 +140,25 @@ def _lgamma(x: float) -> float:
         product = product * pick(whole > k, k + t, 1.0)
     near = t * polynomial(t, LGAMMA_NEAR_2) - log1p(pick(whole < 2, t, 0.0))
     near = near + pick(whole < 1, -1.0, 1.0) * log(pick(whole < 1, y, product))
-    stirling = [b / (2 * n * (2 * n - 1)) for n, b in enumerate(BERNOULLI, 1)]
     z = pick(y < FAR, FAR, y)
     far = (z - 0.5) * (log(z) - 1) + (math.log(2 * math.pi) - 1) / 2
-    size = pick(y < FAR, near, far + polynomial(1 / (z * z), stirling) / z)
+    size = pick(y < FAR, near, far + _stirling_error(z))
     size = pick(x < 0, math.log(math.pi) - log(abs(sin(angle))) - size, size)
     return pick(x == -math.inf, math.inf, size)
+
+
+def betaln(a: Any, b: Any) -> Any:
+    """lgamma(a) + lgamma(b) − lgamma(a + b), also where the last two nearly cancel."""
+    low, high = pick(a < b, a, b), pick(a < b, b, a)
+    # Two poles cancel where both are whole and their sum is at most 0. There `high` has no slope.
+    fraction = (low - floor(low)) + (high - floor(high))
+    is_mirrored = (fraction <= 0) & (high > 0) & (low + high <= 0)
+    low = with_slope(pick(is_mirrored, 1 - low - high, low), high, pick(is_mirrored, math.nan, 0.0))
+    is_far = (high >= FAR) & (low + high >= FAR)
+    x, y = pick(is_far, low, 0.0), pick(is_far, high, FAR)
+    rest = x - (x + y - 0.5) * log1p(x / y) + (_stirling_error(y) - _stirling_error(x + y))
+    far = pick(y > 1e40 * (1 + abs(x)), 0.0, rest) - x * log(y)  # The slope of `rest` underflows.
+    return lgamma(low) + pick(is_far, far, lgamma(high) - lgamma(low + high))
 
 
 def _digamma(x: float) -> float:
@@ -164,11 +225,13 @@ atan2 = Binary("atan2", "atan2", math.atan2,
                lambda x, y: -_direction(x, y) / hypot(x, y),
                numpy="arctan2", machine="atan2", pole=lambda x, y: (x == 0) & (y == 0),
                printed=[lambda x, y, h: y / (x**2 + y**2), lambda x, y, h: -(x / (x**2 + y**2))])
-# math.hypot(inf, nan) would hide the NaN.
-hypot = Binary("hypot", "hypot", lambda x, y: math.hypot(x, y) if x == x and y == y else math.nan,
-               _direction, lambda x, y: _direction(y, x),
-               numpy="hypot", machine=_hypot, pole=atan2.pole,
+hypot = Binary("hypot", "hypot", _length, _direction, lambda x, y: _direction(y, x),
+               numpy="hypot", machine=_hypot,
                printed=[lambda x, y, h: x / h, lambda x, y, h: y / h])
+norm = Variadic("norm", "norm", lambda xs: _length(*xs), _norm_derivatives,
+                machine=_norm, printed=[lambda xs, h: [x / h for x in xs]])
+# The square root in a norm. A norm's slopes are bounded, so this one's 0 is no pole.
+root = Unary("root", "sqrt", math.sqrt, *sqrt.derivatives, machine="sqrt")
 floor = Unary("floor", "floor", lambda x: float(np.floor(x)), 0.0,
               numpy="floor", machine="floor", selects=True)
 erf = Unary("erf", "erf", math.erf, lambda x: BELL * exp(-(x**2)), numpy="erf", machine=_erf)

@@ -7,6 +7,8 @@ so that no gradient is lost: that is also how transforms nest. `detach=True` giv
 With `allow_nan=True`, a NaN is returned and not raised.
 """
 
+import math
+import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
@@ -19,11 +21,13 @@ from autograd import table
 from autograd.arrays.array import ValueArray
 from autograd.collector import collector_paused
 from autograd.derivatives import gradient_graph, gradient_numbers
+from autograd.errors import NonFiniteError
 from autograd.forms import Form, Several, flatten, put_together, take_apart
-from autograd.freezing import guard, inside_transform
-from autograd.graph import ancestors, as_value, read_data
+from autograd.freezing import TransformedCall, guard, inside_transform
+from autograd.graph import ancestors, as_value, disagreement, number_of, read_data
 from autograd.node import serials
 from autograd.op import Array
+from autograd.refusals import scipy_advice
 from autograd.value import Value, topological_order
 
 # What a function gives, and so its derivative, depends on the numbers that it is called with.
@@ -45,7 +49,12 @@ class Derivative:
 
     def __call__(self, x: object, /, *args: object, **kwargs: object) -> Any:
         def f(x: object) -> object:
-            result = self.f(x, *args, **kwargs)
+            try:
+                result = self.f(x, *args, **kwargs)
+            except NonFiniteError:
+                if not (self.of_one_number and nan_is_allowed.get()):
+                    raise
+                return math.nan
             return single(result) if self.of_one_number else result
 
         with allowing_nan(self.f, self.allow_nan):
@@ -90,7 +99,7 @@ def _differentiate(f: Function, x: object, detach: bool) -> tuple[object, ...]:
     given, in_form = as_point(x)
     start = next(serials)
     xs = [+item if isinstance(item, Value) else Value(item) for item in given]
-    results, out_form = take_apart(call_on(f, xs, in_form))
+    results, out_form = take_apart(call_on(f, xs, in_form, uses_numpy(x)))
     ys = list(map(as_value, results))
 
     def is_older(node: Value) -> bool:
@@ -132,13 +141,49 @@ def _jacobian(ys: list[Value], xs: list[Value], matrix: Array, start: int) -> Ar
     return matrix
 
 
-def call_on(f: Function, xs: Sequence[Value], form: Form) -> object:
+def uses_numpy(x: object) -> bool:
+    """Whether the numbers in an argument are NumPy's floats, and not Python's."""
+    if isinstance(x, ValueArray | Value):
+        return outer.uses_numpy if (outer := inside_transform.get()) else isinstance(x, ValueArray)
+    if isinstance(x, np.ndarray):
+        return x.dtype != object
+    if isinstance(x, list | tuple):
+        return bool(x) and uses_numpy(x[0])
+    return any(map(uses_numpy, x.values())) if isinstance(x, Mapping) else hasattr(x, "__array__")
+
+
+def call_on(
+    f: Function, xs: Sequence[Value], form: Form, as_numpy: bool, checked: bool = True
+) -> object:
     """Call `f` on these variables: as one Value, as an array, or as a dict of those."""
-    token = inside_transform.set(True)
+    call = TransformedCall(as_numpy)
+    token = inside_transform.set(call)
     try:
-        return f(put_together(np.fromiter(xs, object).view(ValueArray), form))
+        result = f(put_together(np.fromiter(xs, object).view(ValueArray), form))
+    except (TypeError, ValueError, IndexError) as error:
+        if advice := scipy_advice(traceback.walk_tb(error.__traceback__)):
+            raise TypeError(advice) from error
+        if call.rejections and error not in call.rejections:  # NumPy puts its own in their place.
+            error.add_note(f"Before that: {call.rejections[-1]}")
+        raise
     finally:
         inside_transform.reset(token)
+    # The function caught an error that floats do not raise, so it may have taken another branch.
+    is_in_doubt = call.rejections and checked and not guard.get()
+    if is_in_doubt and (difference := difference_on_floats(f, xs, form, result)):
+        raise TypeError(f"{difference}, after it caught this: {call.rejections[0]}")
+    return result
+
+
+def difference_on_floats(f: Function, xs: Sequence[Value], form: Form, result: object) -> str:
+    """How `result` differs from what `f` gives on plain floats. Empty if it takes no floats."""
+    try:
+        with np.errstate(all="ignore"):
+            numbers = list(map(number_of, take_apart(f(put_together(read_data(xs), form)))[0]))
+    except (TypeError, AttributeError, ArithmeticError, ValueError):
+        return ""
+    pair = disagreement(take_apart(result)[0], numbers)
+    return f"the function gives {pair[0]:.9g} on Values but {pair[1]:.9g} on floats" if pair else ""
 
 
 def as_point(x: object) -> tuple[list[Any], Form]:

@@ -22,6 +22,8 @@ TESTS: dict[str, Formula] = {op.numpy: op for op in _ROWS if isinstance(op, Cond
     "isfinite": lambda x: table.less(abs(x), math.inf),
 }
 """Those that give True or False."""
+ON_BITS = {"bitwise_and", "bitwise_or", "bitwise_xor", "invert"}
+"""They mean that only for bools."""
 
 UFUNCS: dict[str, Formula] = {op.numpy: op for op in _ROWS} | {
     **TESTS,
@@ -38,8 +40,8 @@ UFUNCS: dict[str, Formula] = {op.numpy: op for op in _ROWS} | {
     **dict.fromkeys(["deg2rad", "radians"], lambda x: x * (math.pi / 180)),
     **dict.fromkeys(["rad2deg", "degrees"], lambda x: x * (180 / math.pi)),
     "arctanh": lambda x: (table.log1p(x) - table.log1p(-x)) / 2,
-    "xlogy": lambda x, y: table.chain(x, table.log(y)),
-    "betaln": lambda a, b: special.lgamma(a) + special.lgamma(b) - special.lgamma(a + b),
+    "xlogy": lambda x, y: table.pick(y <= math.inf, table.chain(x, table.log(y)), y),
+    "betaln": special.betaln,
     "ndtr": lambda x: 0.5 * special.erfc(-math.sqrt(0.5) * x),
     "logit": lambda p: table.log(p) - table.log1p(-p),
     "log_expit": lambda x: -table.softplus(-x),

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from autograd.purity.libraries import record_classes
 from nn import plot
 from nn.dropout import Dropout
 from nn.embedding import Embedding
@@ -35,3 +36,5 @@ __all__ = [
     "step_decay", "exponential_decay", "cosine_decay",
     "fit", "History", "save", "load", "plot", "playground",
 ]  # fmt: skip
+
+record_classes(__name__)

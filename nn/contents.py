@@ -68,6 +68,11 @@ def contents(item: object) -> Parts:
     return found
 
 
+def is_searched(item: object) -> bool:
+    own_class: type = type(item)
+    return _classes_to_search(own_class) is not None
+
+
 def elements(item: object) -> Parts:
     if isinstance(item, np.ndarray):
         item = list(item.flat) if item.dtype == object else []

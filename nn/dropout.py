@@ -25,7 +25,8 @@ class Dropout(Switchable, Module):
         """Takes a Value, a list or an array, and gives the same."""
         x = list(x) if isinstance(x, Iterator) else x
         items, shape = flatten(x)
-        factors = dropout_factors(len(items), non_negative("p", self.p, below=1), self.is_on)
+        p = non_negative("p", self.p, below=1)
+        factors = dropout_factors(self, len(items), p, self.is_on)
         if factors is None:
             return x
         dropped = np.fromiter(map(mul, items, factors), object).reshape(shape)

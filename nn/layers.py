@@ -27,6 +27,8 @@ MAX_PARAMETERS = 5_000_000
 class Neuron(Module):
     """activation(w1·x1 + w2·x2 + … + b)"""
 
+    _stored_elsewhere = ("label",)  # It follows from the neuron's place.
+
     def __init__(
         self,
         n_in: int,
@@ -64,8 +66,6 @@ class Neuron(Module):
 
 class Layer(Module):
     """Neurons side by side, all on the same inputs. Gives a list."""
-
-    _stored_elsewhere = ("softmax",)
 
     @collector_paused()
     def __init__(

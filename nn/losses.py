@@ -9,10 +9,12 @@ from typing import Any
 import numpy as np
 
 from autograd import Value, log, log1p, log_softmax, logsumexp, mean, relu, softplus, total
-from autograd.freezing import require
+from autograd.freezing import guard, holds
+from autograd.graph import all_gradients, as_value, number_of
 from autograd.op import NUMBER_TYPES, as_float
 from autograd.signatures import Comparison, typed
 from autograd.table import chain, normalizer, pick, probability, refined, sigmoid
+from autograd.value import topological_order
 
 Loss = Callable[[Any, Any], Any]  # Of one output and one target, or of a list of each
 Scalar = Any  # The same code runs on Values and on floats, and on conditions while it is traced.
@@ -59,13 +61,13 @@ def cross_entropy(prediction: object, target: object) -> Scalar:
             "for several samples take the mean over them, and for a single probability use "
             "binary_cross_entropy"
         )
-    probabilities = scores if all(_made_by(probability, p) for p in scores) else None
+    probabilities = scores if _is_one_softmax(scores) else None
     if probabilities:
         scores = [p.inputs[0] for p in probabilities]
-    elif all(type(x) is float and 0 < x <= 1 for x in scores) and abs(sum(scores) - 1) < 1e-9:
+    elif any(_made_by(probability, x) for x in scores) or _are_probabilities(scores):
         raise ValueError(
-            "cross_entropy takes scores, but these plain numbers look like probabilities, "
-            "as from predict: pass np.log of them"
+            "cross_entropy takes scores, or all the outputs of one softmax. These look like other "
+            "probabilities, as from predict or from a mean of softmaxes: pass np.log of them"
         )
 
     if len(targets) == 1:
@@ -86,6 +88,31 @@ def cross_entropy(prediction: object, target: object) -> Scalar:
     valid = reduce(and_, [t >= 0 for t in targets], abs(total(targets) - 1) < 1e-3)
     _require(valid, "a one-hot row must be non-negative and add up to 1", *targets)
     return _weighted(targets, surprises)
+
+
+def _is_one_softmax(xs: list[Scalar]) -> bool:
+    if not all(_made_by(probability, x) and x.operands[1] is xs[0].operands[1] for x in xs):
+        return False
+    return len(set(map(id, xs))) == len(xs) == len(xs[0].operands[1].operands)
+
+
+def _are_probabilities(xs: list[Scalar]) -> bool:
+    """Whether they add up to 1, and not by chance. A trace follows a real call, which has asked."""
+    if guard.get():
+        return False
+    numbers = list(map(number_of, xs))
+    if not (min(numbers) >= 0 and abs(sum(numbers) - 1) < 1e-3):
+        return False
+    if not any(isinstance(x, Value) for x in xs):
+        return min(numbers) > 0 and abs(sum(numbers) - 1) < 1e-9
+
+    def sensitivity(y: Value) -> float:
+        nodes = topological_order(y)
+        return max(abs(g) for x, g in zip(nodes, all_gradients(nodes)[0]) if not x.operation)
+
+    # If they are probabilities, whatever moves one of them leaves their sum alone.
+    extremes = xs[numbers.index(min(numbers))], xs[numbers.index(max(numbers))]
+    return sensitivity(as_value(total(xs))) < 0.01 * max(sensitivity(as_value(x)) for x in extremes)
 
 
 def _weighted(targets: list[Scalar], surprises: list[Scalar]) -> Scalar:
@@ -134,10 +161,8 @@ def _made_by(op: Scalar, node: Any) -> bool:
     return isinstance(node, Value) and node.operation is op
 
 
-def _require(holds: bool | Value, rule: str, *given: Scalar) -> None:
-    if isinstance(holds, Value):
-        require(holds)
-    elif not holds:
+def _require(condition: bool | Value, rule: str, *given: Scalar) -> None:
+    if not holds(condition):
         raise ValueError(f"{rule}, got {', '.join(f'{number:g}' for number in given)}")
 
 

@@ -78,11 +78,8 @@ class Module:
         return self._switch(False)
 
     def _switch(self, is_on: bool) -> Self:
-        for place in walk(
-            self, contents, lambda x: isinstance(x.item, Switchable) or holds_only_parameters(x)
-        ):
-            if isinstance(place.item, Switchable):
-                place.item.is_on = is_on
+        for module in switchables(self):
+            module.is_on = is_on
         return self
 
     def state_dict(self) -> dict[str, np.ndarray]:
@@ -107,6 +104,13 @@ class Module:
         for attribute, names in ("input_names", inputs), ("output_names", outputs):
             if names:
                 object.__setattr__(self, attribute, names)
+
+
+def switchables(model: Module) -> list[Switchable]:
+    places = walk(
+        model, contents, lambda x: isinstance(x.item, Switchable) or holds_only_parameters(x)
+    )
+    return [place.item for place in places if isinstance(place.item, Switchable)]
 
 
 def slots(model: Module, parts_of: Callable[[Any], Parts] = contents) -> dict[str, np.ndarray]:

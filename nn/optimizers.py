@@ -43,6 +43,7 @@ class Optimizer:
         self.steps = 0
         self.epochs = 0  # Counted by `fit`, so that schedules and shuffling carry on.
         self._state = np.zeros((len(self.state_names), len(self.params)))
+        self._owners = list(self.params)  # Whose state each column is
         Optimizer.settings(self)
 
     @property
@@ -53,10 +54,33 @@ class Optimizer:
     def lr(self, rate: float) -> None:
         self._lr = non_negative("lr", rate)
 
-    @cached_property
+    @property
     def state(self) -> Mapping[Value, dict[str, float]]:
         """What the optimizer remembers about each parameter: `optimizer.state[p]["exp_avg"]`."""
         return _StateView(self)
+
+    @cached_property
+    def _columns(self) -> dict[Value, int]:
+        return {parameter: i for i, parameter in enumerate(self._owners)}
+
+    def _follow_params(self) -> None:
+        """`params` may have been changed, to freeze some. Each one's state goes with it."""
+        if self.params == self._owners:
+            return
+        params = list(dict.fromkeys(_each_value(self.params)))
+        _check_parameters(params)
+        column = self._columns
+        if self.state_names and self.steps and not column.keys() >= set(params):
+            raise ValueError(
+                f"optimizer.params has gained parameters, which have no {self.state_names[0]} from "
+                f"the {self.steps} steps so far: make a new optimizer for them"
+            )
+        self._state = self._state[:, [column.get(parameter, 0) for parameter in params]]
+        self.params, self._owners = params, list(params)
+        del self._columns
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"_owners": list(state["params"])} | state)  # 0.2.0 kept no owners.
 
     def settings(self) -> tuple[float, ...]:
         """The numbers in the attributes `setting_names`, checked."""
@@ -71,6 +95,7 @@ class Optimizer:
 
     def step(self) -> None:
         """Update every parameter, or raise and update none."""
+        self._follow_params()
         gradients = np.fromiter([p.grad for p in self.params], float, len(self.params))
         w, g, *state = (x.view(_Each) for x in (read_data(self.params), gradients, *self._state))
         given = w, g, self.steps + 1, self.lr, self.weight_decay
@@ -130,7 +155,7 @@ class Momentum(Optimizer):
     def __init__(
         self, params: Params, lr: float = 1e-3, momentum: float = 0.9, *, weight_decay: float = 0.0
     ) -> None:
-        self.momentum = momentum
+        self.momentum = non_negative("momentum", momentum)
         super().__init__(params, lr, weight_decay)
 
     @staticmethod
@@ -147,7 +172,7 @@ class Adagrad(Optimizer):
     def __init__(
         self, params: Params, lr: float = 1e-2, *, eps: float = 1e-10, weight_decay: float = 0.0
     ) -> None:
-        self.eps = eps
+        self.eps = non_negative("eps", eps)
         super().__init__(params, lr, weight_decay)
 
     @staticmethod
@@ -164,7 +189,7 @@ class RMSProp(Optimizer):
 
     def __init__(self, params: Params, lr: float = 1e-2, alpha: float = 0.99, eps: float = 1e-8,
                  weight_decay: float = 0.0) -> None:
-        self.alpha, self.eps = alpha, eps
+        self.alpha, self.eps = non_negative("alpha", alpha), non_negative("eps", eps)
         super().__init__(params, lr, weight_decay)
 
     @staticmethod
@@ -181,7 +206,7 @@ class Adadelta(Optimizer):
 
     def __init__(self, params: Params, lr: float = 1.0, rho: float = 0.9, eps: float = 1e-6,
                  weight_decay: float = 0.0) -> None:
-        self.rho, self.eps = rho, eps
+        self.rho, self.eps = non_negative("rho", rho), non_negative("eps", eps)
         super().__init__(params, lr, weight_decay)
 
     @staticmethod
@@ -199,7 +224,9 @@ class Adam(Optimizer):
 
     def __init__(self, params: Params, lr: float = 1e-3, betas: tuple[float, float] = (0.9, 0.999),
                  eps: float = 1e-8, weight_decay: float = 0.0) -> None:
-        self.betas, self.eps = betas, eps
+        if np.shape(betas) != (2,):
+            raise ValueError(f"betas must be a pair, such as (0.9, 0.999), got {betas!r}")
+        self.betas, self.eps = betas, non_negative("eps", eps)
         super().__init__(params, lr, weight_decay)
 
     @staticmethod
@@ -256,14 +283,14 @@ class _Each(np.ndarray):
 class _StateView(Mapping[Value, dict[str, float]]):
     def __init__(self, optimizer: Optimizer) -> None:
         self.optimizer = optimizer
-        self.columns = {parameter: i for i, parameter in enumerate(optimizer.params)}
 
     def __getitem__(self, parameter: Value) -> dict[str, float]:
-        numbers = self.optimizer._state[:, self.columns[parameter]].tolist()
-        return dict(zip(self.optimizer.state_names, numbers), step=self.optimizer.steps)
+        optimizer = self.optimizer
+        numbers = optimizer._state[:, optimizer._columns[parameter]].tolist()
+        return dict(zip(optimizer.state_names, numbers), step=optimizer.steps)
 
     def __iter__(self) -> Iterator[Value]:
-        return iter(self.columns)
+        return iter(self.optimizer._columns)
 
     def __len__(self) -> int:
-        return len(self.columns)
+        return len(self.optimizer._columns)

@@ -1,7 +1,7 @@
 """Running a model on many rows."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from threading import Lock
 from weakref import ref
 
@@ -10,6 +10,7 @@ import numpy as np
 from autograd import NonFiniteError, TraceError, Value
 from autograd.collector import collector_paused
 from autograd.compilation.columns import Columns
+from autograd.compilation.crosscheck import crosscheck, spread
 from autograd.compilation.machine import Machine
 from autograd.compilation.tracing import trace
 from autograd.forms import flatten
@@ -46,12 +47,12 @@ def predict(model: Model, parameters: Callable[[], int], X: np.ndarray, engine: 
                 reach.require_pure()
             first, cost = with_cost(lambda: eagerly(0), parameters())
             try:
-                traced = _Traced(model, reach, X, cost) if reach and pays(cost) else None
+                traced = _Traced(model, reach, X, cost, engine) if reach and pays(cost) else None
             except TraceError:
                 if engine == "compiled":
                     raise
         if traced:
-            outputs = traced.evaluate(X, engine)
+            outputs = traced.evaluate(X, traced.needs_kernel(X, engine))
         else:
             outputs = np.full((len(X), len(first)), np.nan)
             outputs[0] = first
@@ -65,22 +66,34 @@ class _Traced:
     """A model's program. It is remembered, outside the model, for as long as that lives."""
 
     @collector_paused()
-    def __init__(self, model: Model, reach: Reach, X: np.ndarray, cost: float) -> None:
+    def __init__(self, model: Model, reach: Reach, X: np.ndarray, cost: float, engine: str) -> None:
         inputs, key = sample(X[0], "x"), id(model)
         self.program, self.weights = trace(lambda: flatten(model(list(inputs)))[0], reach, inputs)
         self.cost, self._kind, self._states, self._lock = cost, type(model), reach.states(), Lock()
+        self._check(model, reach, X, engine)
         self._model = ref(model, lambda _: _remembered.pop(key, None))
         _remembered[key] = self
         for oldest in list(_remembered)[:-MOST_REMEMBERED]:  # Some models' parts keep them alive.
             _remembered.pop(oldest, None)
 
+    def _check(self, model: Model, reach: Reach, X: np.ndarray, engine: str) -> None:
+        with reach.rehearsal():
+            crosscheck(
+                lambda row: flatten(model(sample(row, "x")))[0],
+                partial(self.evaluate, in_kernel=self.needs_kernel(X, engine)),
+                X[spread(self.program, len(X))],
+            )
+
     def holds_for(self, model: Model, X: np.ndarray) -> bool:
         fits = type(model) is self._kind and X.shape[1] == self.program.inputs
         return fits and not any(state.change() for state in self._states)
 
-    def evaluate(self, X: np.ndarray, engine: str) -> np.ndarray:
+    def needs_kernel(self, X: np.ndarray, engine: str) -> bool:
+        return engine == "compiled" or self.cost * len(X) >= PREDICT_WORTH_LOADING_NUMBA
+
+    def evaluate(self, X: np.ndarray, in_kernel: bool) -> np.ndarray:
         weights = read_data(self.weights)
-        if engine == "auto" and self.cost * len(X) < PREDICT_WORTH_LOADING_NUMBA:
+        if not in_kernel:
             return self._columns.evaluate(weights, X)
         with self._lock:  # A machine has one memory.
             self._machine.set_weights(weights)

@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 
 from autograd.collector import collector_paused
-from nn.buffers import buffers, places, restorer
 from nn.contents import Parts, Place, elements
 from nn.dropout import Dropout
 from nn.embedding import Embedding
@@ -19,8 +18,10 @@ from nn.layers import MLP, Layer, Neuron, Sequential, count_parameters
 from nn.module import Module, fill, slots
 from nn.settings import whole
 from nn.standardize import Standardize
+from nn.state.entries import entries, restorer
+from nn.state.places import places
 
-FORMAT, VERSION = "hanagrad-model", 2
+FORMAT, VERSION = "hanagrad-model", 3
 
 
 def save(model: Module, path: str | os.PathLike[str]) -> None:
@@ -45,7 +46,7 @@ def document_of(model: Module) -> dict[str, Any]:
         "architecture": architecture,
         "labels": [str(parameter.label) for parameter in parameters],
         "weights": {name: array.tolist() for name, array in state.items()},
-        "buffers": buffers(held := places(model)),
+        "buffers": entries(held := places(model)),
         "columns": {
             place.path: [place.item.input_names, place.item.output_names]
             for place in _modules(held)
@@ -107,12 +108,15 @@ def _fill(model: Module, document: dict[str, Any]) -> Module:
     if document["version"] == 1:
         fill(slots(model, _contents_in_version_1), document["weights"])
         return model
-    restore_buffers = restorer(held := places(model), document["buffers"])
+    restore_buffers = restorer(model, document["buffers"], document["version"])
     columns = {path: (x and list(x), y and list(y)) for path, (x, y) in document["columns"].items()}
     model.load_state_dict(document["weights"])
     restore_buffers()
-    for place in _modules(held):
-        place.item._remember_names(*columns.get(place.path, (None, None)))
+    for place in _modules(places(model)):
+        names = columns.get(place.path, (None, None))
+        for attribute, listed in zip(["input_names", "output_names"], names):
+            if getattr(place.item, attribute) != listed:
+                object.__setattr__(place.item, attribute, listed)
     return model
 
 

@@ -13,13 +13,13 @@ from autograd.purity.reach import Reach
 
 # From the bottom up. A module belongs to the last layer that names it or its package.
 LAYERS = [
-    "autograd: errors op table special noise freezing collector ufuncs algebra",
+    "autograd: errors op table special noise freezing refusals collector ufuncs algebra",
     "autograd: copying node nonfinite value",
     "autograd: graph forms arrays signatures functions primitives",
     "autograd: derivatives transforms finite_differences",
     "autograd: purity compilation inspection __init__",
     "nn: activations settings data samples prediction optimizers contents module",
-    "nn: layers embedding dropout standardize buffers losses schedules",
+    "nn: layers embedding dropout standardize state losses schedules",
     "nn: training storage plot live __init__",
 ]
 TREES = {

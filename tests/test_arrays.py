@@ -3,6 +3,7 @@
 import copy
 import math
 import pickle
+import re
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +22,17 @@ from autograd.compilation.program import Call
 from autograd.ufuncs import UFUNCS
 
 M = np.array([[0.3, -0.8, 0.5], [1.1, 0.2, -0.4]])
+COLUMN, GAPS = pd.Series([0.5, 1, 2], index=[7, 3, 5]), pd.Series([0.5, np.nan, 2])
+TABLE = pd.DataFrame(M, index=[1, 0], columns=["u", "v", "w"])
+
+
+def stored(like, *parts):
+    cells = np.zeros_like(np.stack([like] * len(parts)))
+    for i, part in enumerate(parts):
+        cells[i] = part
+    return cells
+
+
 # Each makes a 2×3 array of two such, and keeps numbers moderate.
 EXPRESSIONS = [
     lambda a, b: a + b - 0.5,
@@ -46,6 +58,34 @@ EXPRESSIONS = [
     lambda a, b: np.arctan2(a, 1 + np.square(b)) + np.hypot(np.sin(a), 0.5),
     lambda a, b: np.arcsin(0.9 * np.tanh(a)) * np.log2(np.cosh(np.sin(b))),
     lambda a, b: np.logaddexp(a, b) - np.sqrt(np.var(a, axis=0) + 1),
+    # pandas
+    lambda a, b: np.sin(a * (b[0, 0] * COLUMN).std() + (b[1] - COLUMN).var()),
+    lambda a, b: a * np.tanh((b[0] * COLUMN)[3] + np.std(COLUMN / (2 + np.sin(a[1])))),
+    lambda a, b: np.cos((TABLE * a[0, 0] - b).to_numpy()) + (b * TABLE)["v"].mean(),
+    lambda a, b: np.where(a[0] * COLUMN > 0.123, b, np.exp(np.sin(b[1] - COLUMN)).max()),
+    # Comparisons that are stored in arrays
+    lambda a, b: (F := np.vstack([a, a > 0.31, b < 0.17]))[2:4] - F[4:] + F[2:4] * F[:2] + F[4:],
+    lambda a, b: (Z := stored(a, a > 0.13, b > -0.21))[0] + Z[1] * b + (Z[0] + Z[1]),
+    lambda a, b: a * ((a > 0.11).max() + (b > -0.9).max(axis=0)) + (a > 0.3).cumsum(1),
+    lambda a, b: a * ((S := np.stack([a > 0.19, b > 0.23]))[0] + S[1]) + ~(a[0, 0] > 0.07) * b,
+    lambda a, b: stored(a > 0.21, b, a < -0.4).sum(0) * b,
+    # Keyword arguments
+    lambda a, b: np.sin(np.sum(a=a, axis=0, dtype=float) + b.mean(dtype=np.float64, keepdims=True)),
+    lambda a, b: np.tanh(np.einsum("ij,kj,kl->il", a, b, M, optimize=True)),
+    lambda a, b: np.divide(np.sin(a), 1 + b * b, out=b.copy(), where=a > 0.123),
+    lambda a, b: a - np.average(a=b, axis=1, weights=1 + a * a, keepdims=True),
+    lambda a, b: np.clip(a, a_min=-0.77, a_max=0.9) * np.std(b + M, axis=1, ddof=1, keepdims=True),
+]
+MAY_BE_REFUSED = [
+    lambda a, b: a + (b[0] * GAPS).sum(),
+    lambda a, b: a + np.asarray((TABLE * b[0, 0]).mean()),
+    lambda a, b: a + np.asarray((b[0] * COLUMN).copy() - COLUMN.sort_index()),
+    lambda a, b: a + (b[0] * COLUMN).sort_values().iloc[0] + (b[1] * COLUMN).median(),
+    lambda a, b: a * ((b[0, 0] > 0.1) + (b[0, 1] > 0.1)),
+    lambda a, b: a * ((b > 0.1).sum(axis=0) & 1),
+    lambda a, b: a * np.exp(b > 0.1).astype(float),
+    lambda a, b: np.median(a=a + M, axis=0, keepdims=True) + np.sort(b + M, kind="stable"),
+    lambda a, b: a + np.max(b, where=b < 0.6, initial=-3),
 ]
 points = st.integers(0, 2**32).map(lambda seed: np.random.default_rng(seed).uniform(-2, 2, 12))
 
@@ -61,16 +101,16 @@ def assert_like_numpy(f, x, compiles=True):
     fast, xs = jit(f), np.array([x, x[::-1]])
     expected = [np.hstack(value_and_grad(f)(row)) for row in xs]
     np.testing.assert_allclose(np.column_stack(fast.value_and_grad(xs)), expected, 1e-9, 1e-12)
-    steps = fast._versions[x.shape].machine.program.steps
+    steps = fast._versions[x.shape, True].machine.program.steps
     assert not any(isinstance(step, Call) for step in steps)
 
 
-@settings(max_examples=100)
-@given(
-    st.lists(st.tuples(st.sampled_from(EXPRESSIONS), st.integers(0, 1)), min_size=1, max_size=5),
-    points,
-)
-def test_random_expressions(recipe, x):
+def recipes(expressions):
+    steps = st.tuples(st.sampled_from(expressions), st.integers(0, 1))
+    return st.lists(steps, min_size=1, max_size=5)
+
+
+def following(recipe):
     def f(p):
         made = list(p.reshape(2, 2, 3))
         for expression, i in recipe:
@@ -78,7 +118,32 @@ def test_random_expressions(recipe, x):
             made.append(expression(made[-1 - i], made[-2 + i]) + 0.01 * M)
         return np.sum(made[-1] * M)
 
-    assert_like_numpy(f, x)
+    return f
+
+
+@settings(max_examples=100)
+@given(recipes(EXPRESSIONS), points)
+def test_random_expressions(recipe, x):
+    assert_like_numpy(following(recipe), x)
+
+
+@given(recipes(EXPRESSIONS + MAY_BE_REFUSED), points, points)
+def test_random_expressions_are_right_or_refused(recipe, x, other):
+    f = following(recipe)
+    for run in lambda x: value_and_grad(f)(x)[0], jit(f):
+        for point in x, other:
+            try:
+                value = run(point)
+            except (TraceError, TypeError, AttributeError, ValueError) as refusal:
+                assert any(expression in MAY_BE_REFUSED for expression, _ in recipe)
+                assert re.search("cannot compile|not supported|to_numpy", str(refusal))
+            else:
+                assert value == pytest.approx(f(point), rel=1e-9, abs=1e-12)
+
+
+@pytest.mark.parametrize("expression", EXPRESSIONS)
+def test_each_expression(expression):
+    assert_like_numpy(following([(expression, 0)]), np.sin(np.arange(1.0, 13) * 2.4) * 2)
 
 
 def scalar(f):
@@ -121,7 +186,6 @@ def clamped(a):
     return a
 
 
-COLUMN = pd.Series([0.5, 1, 2], index=[7, 3, 5])
 CALLS = """
 np.sum(a, (0, 1)); np.sum(a, 1, initial=2); np.cumprod(a); np.amax(a, 0) - np.amin(a); np.ptp(a)
 np.max(a, initial=0.8); np.any(a > 0.8, 1) * a[:, 0]; np.all(a > 0.2, 0) * a; np.std(a, ddof=1)

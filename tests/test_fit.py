@@ -1,8 +1,9 @@
 """What `fit` and `predict` promise, under each engine."""
 
+import _thread
 import math
-import os
 import signal
+import threading
 from functools import partial
 
 import numpy as np
@@ -168,17 +169,27 @@ def test_only_the_optimizers_parameters_move(fit):
     assert weights_of(model.layers[1]) != weights_of(network().layers[1]) and scale != 1
 
 
-@pytest.mark.skipif(os.name != "posix", reason="sends a signal")
 def test_ctrl_c_leaves_a_usable_model(fit):
     model = network()
     optimizer = SGD(model.parameters(), lr=0.05)
     first = fit(model, X, y, optimizer=optimizer).loss[-1]
-    handler = signal.signal(signal.SIGALRM, signal.default_int_handler)
-    with pytest.raises(KeyboardInterrupt):
-        signal.setitimer(signal.ITIMER_REAL, 0.5, 2)  # It repeats: a finalizer may swallow one.
-        fit(model, X, y, optimizer=optimizer, epochs=10**9)
-    signal.setitimer(signal.ITIMER_REAL, 0)
-    signal.signal(signal.SIGALRM, handler)
+    stopped = threading.Event()
+
+    def press_ctrl_c(after):
+        """Again whenever training gets that much further, since a finalizer may swallow one."""
+        while not stopped.wait(0.001):
+            if optimizer.steps > after:
+                _thread.interrupt_main()
+                after = 3 * optimizer.steps
+
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    threading.Thread(target=press_ctrl_c, args=[3 * optimizer.steps]).start()
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            fit(model, X, y, optimizer=optimizer, epochs=10**9)
+    finally:
+        stopped.set()
+        signal.signal(signal.SIGINT, handler)
     assert fit(model, X, y, optimizer=optimizer).loss[0] < first / 2
 
 

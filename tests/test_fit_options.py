@@ -6,7 +6,7 @@ import pytest
 from support import close, weights_of
 
 import nn
-from autograd import where
+from autograd import NonFiniteError, where
 
 rng = np.random.default_rng(0)
 X, y = rng.normal(size=(12, 2)), rng.normal(size=12)
@@ -135,3 +135,103 @@ def test_a_bad_target_raises_even_in_a_branch_that_is_not_taken(engine):
 
     with pytest.raises(ValueError, match="-1 or 1"):
         nn.fit(network(), np.ones((13, 2)), targets, loss=loss, engine=engine)
+
+
+def test_parameters_that_leave_the_optimizer_stay_still(engine):
+    def run(engine, kind):
+        model = network()
+        optimizer, head = kind(model.parameters(), 0.05), model.layers[1].parameters()[::-1]
+        nn.fit(model, X, y, optimizer=optimizer, epochs=2, seed=0, engine=engine)
+        state, body = dict(optimizer.state[head[0]]), weights_of(model.layers[0])
+        optimizer.params = head
+        nn.fit(model, X, y, optimizer=optimizer, epochs=0)
+        assert optimizer.state[head[0]] == state
+        history = nn.fit(model, X, y, optimizer=optimizer, validation=(X, y), engine=engine)
+        assert history.validation_loss[-1] == close(nn.mse(model.predict(X), y))
+        assert weights_of(model.layers[0]) == body
+        return weights_of(model)
+
+    for kind in nn.SGD, nn.Adam:
+        assert run(engine, kind) == close(run("eager", kind), 1e-6)
+
+
+def test_a_callback_may_change_which_parameters_are_trained(engine):
+    model = network()
+    optimizer = nn.SGD(model.layers[1].parameters(), 0.1)
+
+    def swap(epoch, history):
+        optimizer.params[:] = model.layers[epoch % 2].parameters()
+
+    options = {"optimizer": optimizer, "callback": swap, "validation": (X, y), "engine": engine}
+    history = nn.fit(model, X, y, epochs=5, **options)
+    assert history.validation_loss[-1] == close(nn.mse(model.predict(X), y))
+
+
+def test_a_rate_that_a_schedule_left_at_0_is_refused(engine):
+    model = network()
+    options = {"optimizer": nn.Adam(model.parameters()), "epochs": 5, "engine": engine}
+    nn.fit(model, X, y, schedule=nn.cosine_decay(0.1, 4), **options)
+    with pytest.raises(ValueError, match="Set optimizer.lr"):
+        nn.fit(model, X, y, **options)
+
+
+@pytest.mark.rescued
+def test_the_best_model_comes_back_after_divergence(engine):
+    model = nn.Neuron(2, "identity", seed=0)
+    options = {"optimizer": nn.SGD(model.parameters()), "validation": (X, y), "engine": engine}
+    twin = nn.Neuron(2, "identity", seed=0)
+    nn.fit(twin, X, y, optimizer=nn.SGD(twin.parameters(), 0.1), epochs=5)
+    with pytest.raises(NonFiniteError):
+        schedule = lambda epoch: 0.1 if epoch < 5 else 1e9  # noqa: E731
+        nn.fit(model, X, y, schedule=schedule, patience=100, **options)
+    assert weights_of(model) == close(weights_of(twin))
+
+
+def test_the_best_model_is_whole(engine):
+    model, log, seen = Scaled(), [], []
+    model.log, model.table, frozen = log, {"t": np.zeros(1)}, model.parameters()[0]
+
+    def callback(epoch, history):
+        model.gain = [1.0, 0.9, 0.5, 3.0, 4.0, 5.0, 6.0][epoch]
+        model.table["t"] += 1
+        frozen.data += 0.01
+        log.append(epoch)
+        if epoch == 3:
+            model.late, model.inner.layers[0].neurons[0].activation = 1, "relu"
+        seen.append((repr(vars(model)), weights_of(model)))
+
+    options = {"optimizer": nn.SGD(model.parameters()[1:], 1e-3), "callback": callback}
+    history = nn.fit(model, X, y, validation=(X, y), patience=3, engine=engine, **options)
+    assert history.best_epoch == 2 and log == [0, 1, 2, 3, 4, 5]
+    assert (repr(vars(model)), weights_of(model)) == seen[2]
+    assert nn.mse(model.predict(X), y) == close(min(history.validation_loss))
+
+
+def test_validation_can_be_weighted(engine):
+    counts, model, twin = np.arange(12) % 4, network(), network()
+    copies = X.repeat(counts, 0), y.repeat(counts)
+    weighted = nn.fit(model, X, y, validation=(X, y, counts), epochs=3, engine=engine)
+    copied = nn.fit(twin, X, y, validation=copies, epochs=3, engine="eager")
+    assert weighted.validation_loss == close(copied.validation_loss)
+
+
+def test_a_huge_gradient_is_clipped_to_its_length(engine):
+    model = nn.Neuron(1, "identity", weights=[0])
+    options = {"optimizer": nn.SGD(model.parameters(), 0.5), "clip_norm": 1, "engine": engine}
+    nn.fit(model, [0.75], [0], loss=lambda p, t: 2e176 * p, epochs=1, **options)
+    assert weights_of(model) == close([-0.3, -0.4])
+
+
+def test_only_the_fitted_models_dropout_is_on(engine):
+    def losses(teacher, own):
+        model = nn.Sequential(network(), own)
+
+        def loss(p, t):
+            return nn.mse(p, teacher(t))
+
+        return nn.fit(model, X, y, loss=loss, epochs=3, seed=0, engine=engine).loss
+
+    held = nn.Dropout()
+    assert losses(nn.Dropout().eval(), abs) == losses(nn.Dropout(), abs) == losses(lambda t: t, abs)
+    assert losses(abs, nn.Dropout().eval()) == losses(abs, lambda z: held(z))
+    assert losses(abs, nn.Dropout()) != losses(abs, lambda z: z)

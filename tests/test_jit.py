@@ -69,7 +69,7 @@ def test_only_a_small_function_that_has_run_often_is_hot():
     def addresses(f, rows):
         fast = jit(f)
         fast(np.zeros((rows, 1)))
-        return {bool(frame[2]) for frame in fast._versions[1,].machine._frames.values()}
+        return {bool(frame[2]) for frame in fast._versions[(1,), True].machine._frames.values()}
 
     assert addresses(lambda x: x[0].sin(), 1000) == {False}
     assert addresses(lambda x: x[0].sin(), 8 * machine.HOT) == {True}

@@ -31,6 +31,37 @@ def test_reference_steps(kind, options, after_1, after_5):
     assert (path[0], path[4]) == close((after_1, after_5))
 
 
+@pytest.mark.parametrize("engine", ["eager", "compiled"])
+@pytest.mark.parametrize(
+    "name, options, after_5",  # By PyTorch, in float64
+    [
+        ("SGD", {"weight_decay": 0.3}, 0.4292265862),
+        ("SGD", {"momentum": 0.9}, -0.185315),
+        ("SGD", {"momentum": 0.5, "weight_decay": 0.3}, 0.1731917062),
+        ("Momentum", {"momentum": 0.5, "weight_decay": 0.2}, 0.1989078848),
+        ("Adagrad", {"weight_decay": 0.3}, 0.704249607173383),
+        ("RMSProp", {"weight_decay": 0.3}, 0.216617877923409),
+        ("Adadelta", {"weight_decay": 0.3}, 0.9983575270414),
+        ("Adam", {"weight_decay": 0.3}, 0.511948294823453),
+        ("AdamW", {}, 0.509072942503476),
+        ("AdamW", {"weight_decay": 0.3}, 0.407186203029171),
+    ],
+)
+def test_decay_and_momentum_take_pytorchs_steps(name, options, after_5, engine):
+    model = nn.Neuron(1, "identity", weights=[1])
+    optimizer = getattr(nn, name)(model.w, lr=0.1, **options)
+    nn.fit(model, [1], [0.25], optimizer=optimizer, epochs=5, engine=engine)
+    assert model.w[0].data == close(after_5)
+
+
+def test_new_parameters_cannot_borrow_the_state_of_others():
+    optimizer = nn.Adam([Value(1)])
+    optimizer.step()
+    optimizer.params = [Value(2)]
+    with pytest.raises(ValueError, match="new optimizer"):
+        optimizer.step()
+
+
 def test_state_is_readable():
     theta = Value(1)
     optimizer = nn.Adam([theta])
@@ -56,6 +87,7 @@ def test_a_step_that_is_not_finite_changes_nothing(gradient):
         lambda p: nn.SGD(p, lr=math.nan),
         lambda p: setattr(nn.SGD(p), "lr", -1),
         lambda p: nn.Adam(p, betas=(0.9, 1)),
+        lambda p: nn.Adam(p, betas=(0.9,)),
         lambda p: nn.SGD([]),
         lambda p: nn.SGD([p[0] * 2]),
         lambda p: nn.step_decay(0.1, every=0),

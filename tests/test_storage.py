@@ -2,18 +2,21 @@ import json
 import math
 import os
 import pickle
-from collections import deque
+from collections import Counter, deque, namedtuple
+from enum import Enum
 from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.preprocessing import StandardScaler
 from support import PEOPLE, ROOT, close, run_python, weights_of
 
 import autograd as ag
 import nn
 from autograd import Value
 from nn import MLP, Layer, Neuron, Sequential, Standardize
+from nn.state import entries
 
 VERSION_1 = ROOT / "tests" / "data" / "model_v1.json"
 
@@ -101,7 +104,7 @@ def test_a_failed_save_leaves_the_old_file(path, monkeypatch):
         (lambda text: text[:200], "truncated"),
         (lambda text: "[" * 100_000, "not a model"),
         (lambda text: '{"a": 1}', "not a hanagrad model"),
-        (lambda text: text.replace('"version": 1', '"version": 3'), "version 3"),
+        (lambda text: text.replace('"version": 1', '"version": 4'), "version 4"),
         (lambda text: text.replace('"n_out": 2', '"n_out": 1000000000000'), "sizes call for"),
         (lambda text: text.replace("[0.1, -0.2], [0.3,", "[0.1], [-0.2, 0.3,"), "weights"),
         (lambda text: text.replace("0.7", "NaN"), "finite"),
@@ -146,8 +149,94 @@ def test_a_modules_own_numbers_are_stored(path):
     assert repr(vars(twin)) == repr(vars(model))
 
 
-def test_version_2_opens_whole():
-    model = nn.load(VERSION_1.with_name("model_v2.json"))
+Range = namedtuple("Range", "low high")
+
+
+class Holding(nn.Module):
+    def __init__(self, item):
+        self.w, self.item = Value(1), item
+
+
+class Doubling(nn.Module):
+    pass
+
+
+@pytest.mark.parametrize(
+    "saved, other",
+    [
+        (Range(0, 1.5), Range(2, 3)),
+        (pd.DataFrame({"a": [0.5], "b": [True]}), pd.DataFrame({"a": [1], "b": [False]})),
+        (pd.Series([1.0, 2], ["a", "b"], name="n"), pd.Series([3.0, 4], ["a", "b"], name="n")),
+        ({1, 2}, {3}),
+        (None, 2.0),
+        (2.0, None),
+        (Counter("aab"), Counter("cc")),
+        (["the", "a"], ["a", "an", "the"]),
+        (np.array(["the", "a"]), np.array(["an"])),
+        (Layer(1, 2, "tanh", 0), Layer(1, 2, "relu", 1)),
+        (Layer(1, 2, "softmax", 0), Layer(1, 2, "identity", 1)),
+        (StandardScaler().fit(PEOPLE), StandardScaler().fit(PEOPLE)),
+        ({Range: 1.0, "f": np.tanh}, {Range: 2.0, "f": np.tanh}),
+    ],
+)
+def test_what_comes_back_is_what_was_saved(path, saved, other):
+    nn.save(Holding(saved), path)
+    item = nn.load(path, into=Holding(other)).item
+    assert type(item) is type(saved) and repr(item) == repr(saved)
+
+
+@pytest.mark.parametrize(
+    "saved, other",
+    [
+        (pd.Series([1.0, 2], ["a", "b"]), pd.Series([2.0, 1], ["b", "a"])),
+        (pd.Series([1.0]), None),
+        (pd.DataFrame({"word": ["a"]}), pd.DataFrame({"word": ["b"]})),
+        (StandardScaler().fit(PEOPLE), StandardScaler().fit(PEOPLE[:2])),
+        (StandardScaler().fit(PEOPLE), None),
+        (np.tanh, np.sin),
+        ([abs], [abs, abs]),
+        (Layer(1, 1, abs), Layer(1, 1, "relu")),
+        (Doubling(), nn.Module()),
+        (Enum("Kind", "A B").A, Enum("Kind", "A B").B),
+    ],
+)
+def test_what_a_file_cannot_put_back_must_match(path, saved, other):
+    nn.save(Holding(saved), path)
+    model = Holding(other)
+    model.w.data = 5
+    with pytest.raises(ValueError, match="item.* is not as it was when saved"):
+        nn.load(path, into=model)
+    assert model.w.data == 5 and model.item is other
+
+
+def test_generators_and_the_records_of_a_run_are_left_alone(path):
+    model = Holding([np.random.default_rng(0), None])
+    model.item[1], model.history = model.w * 2, nn.History([1.0])
+    model.optimizer = nn.Adam([model.w])
+    nn.save(model, path)
+    nn.load(path, into=Holding([np.random.default_rng(1), None]))
+
+
+def test_loading_reads_each_container_a_fixed_number_of_times(path, monkeypatch):
+    def sparse():
+        return Holding(np.array([Value(i) if i % 2 else 0 for i in range(200)]))
+
+    nn.save(sparse(), path)
+    reads, parts_of = [], entries.parts_of
+    monkeypatch.setattr(entries, "parts_of", lambda item: reads.append(item) or parts_of(item))
+    nn.load(path, into=sparse())
+    assert 0 < len(reads) < 10
+
+
+@pytest.mark.parametrize("version", [2, 3])
+def test_later_versions_open_into_a_custom_model(version):
+    model = nn.load(VERSION_1.with_name(f"custom_v{version}.json"), into=Features(2))
+    assert repr(vars(model)) == repr(vars(Features(1)))
+
+
+@pytest.mark.parametrize("version", [2, 3])
+def test_later_versions_open_whole(version):
+    model = nn.load(VERSION_1.with_name(f"model_v{version}.json"))
     assert model.input_names == ["kg", "cm"] and model.cut == (0.5, math.inf)
     assert nn.mse(model([60, 165]), 1).data == close(0.124201900666)
 

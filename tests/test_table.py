@@ -71,6 +71,8 @@ SAMPLES = {
     "acos": (mp.acos, each(FRACTIONS)),
     "atan2": (mp.atan2, UNEVEN),
     "hypot": (mp.hypot, PAIRS + [(1e200, 3e200), (1e-200, -3e-200)]),
+    "norm": (lambda *xs: mp.norm(xs), [(3.0, 4.0, -1e-9), (3e200, 4e200, 1e200), (0.0, 0.0, 2.0)]),
+    "root": (mp.sqrt, each(POSITIVE)),
     "floor": (mp.floor, each(signed([1e-9, 0.3, 2.5, 1e15 + 0.5]))),
     "erf": (mp.erf, each(signed([*TINY, 0.3, 1.0, 2.5, 6.0, 19.0]))),
     "erfc": (mp.erfc, each(signed([*TINY, 0.3, 1.0, 2.5, 6.0, 19.0]) + [26.0])),
@@ -104,7 +106,7 @@ SAMPLES = {
 OVERRIDES = {"detach": ([2], 2, [0]), "with_slope": ([2, 3, 5], 2, [1, 5, 0])}
 OVERRIDES["refined"] = [2, 3], 3, [1, 0]
 OVERRIDES |= {"lookup": ([1, 5, 7, 9], 7, [0, 0, 1, 0]), "kept": ([-1, 3, 0.5], 1, [0, 0, 0])}
-POSITIVE_ONLY = {"pow", "log", "log1p", "sqrt", "log2", "log10", "lgamma", "digamma"}
+POSITIVE_ONLY = {"pow", "log", "log1p", "sqrt", "root", "log2", "log10", "lgamma", "digamma"}
 
 
 def test_every_row_has_samples():

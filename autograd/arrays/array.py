@@ -1,21 +1,24 @@
 """`array`: a NumPy array of Values, on which NumPy keeps to the table's rules."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Sized
+from itertools import islice
 from operator import add, mul, sub, truediv
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from autograd.arrays.bools import gives_bools, stands_for_bools
-from autograd.arrays.calls import call, unsupported
+from autograd.arrays import bools
+from autograd.arrays.calls import call
 from autograd.arrays.cells import each, numbers_in
 from autograd.arrays.functions import implementation
 from autograd.arrays.indexing import indexed
+from autograd.arrays.labelled import Labelled, common_labels, has_labels, labelled_ufunc
 from autograd.collector import collector_paused
 from autograd.freezing import guard, refuse
 from autograd.graph import as_value, write_data
 from autograd.op import Array, Op, Symbol
+from autograd.refusals import reject, unsupported
 from autograd.ufuncs import UFUNCS
 from autograd.value import Value
 
@@ -28,15 +31,23 @@ def array(data: object) -> "ValueArray":
     """An array of Values: numbers become new leaves, and Values stay."""
     if _has_gaps(data):
         raise ValueError("the array has masked entries: fill them in, or leave them out")
-    if getattr(data, "size", 0) > MOST_VALUES:
+    data = list(islice(data, MOST_VALUES + 1)) if isinstance(data, Iterator) else data
+    if _size(data) > MOST_VALUES:
         raise ValueError(
             f"an array holds up to {MOST_VALUES:,} Values, since each is a Python object. "
             "Data that needs no gradient can stay in a plain NumPy array"
         )
-    cells = np.asarray(list(data) if isinstance(data, Iterator) else data, object)
+    cells = np.asarray(bools.as_numbers(data) if guard.get() else data, object)
     if any(isinstance(cell, list | tuple | np.ndarray) for cell in cells.flat):
         raise ValueError("the rows of an array must be of equal length")
     return np.fromiter(map(as_value, cells.flat), object).reshape(cells.shape).view(ValueArray)
+
+
+def _size(data: Any) -> int:
+    """How many cells it has, judged by its first row."""
+    if hasattr(data, "size") or isinstance(data, str) or not isinstance(data, Sized):
+        return getattr(data, "size", 1)
+    return len(data) and len(data) * _size(next(iter(data)))  # type: ignore[call-overload]
 
 
 def _has_gaps(data: object) -> bool:
@@ -47,50 +58,67 @@ def _array_ufunc(_: object, ufunc: np.ufunc, method: str, *operands: Any, **opti
     is_common = type(operands[0]) is np.float64 and isinstance(operands[-1], Value)  # As x[0] * w
     if is_common and ufunc.__name__ in OPERATORS and not options:
         return OPERATORS[ufunc.__name__](float(operands[0]), operands[1])
-    if any(map(_has_gaps, operands)):
+    others = [x for x in (*operands, *options.get("out", ())) if type(x) not in FAMILIAR]
+    if any(map(has_labels, others)):
+        return labelled_ufunc(ufunc, method, operands, options)
+    if any(map(_has_own_ufuncs, others)):
+        return NotImplemented
+    if any(map(_has_gaps, others)):
         unsupported("a masked array", "Use np.where")
-    if np.matrix in map(type, operands):
+    if np.matrix in map(type, others):
         unsupported("np.matrix", "Use an array, and @")
-    labels = _labels_in_common(operands) if method == "__call__" and ufunc is not np.matmul else ()
     (out,) = options.pop("out", [None])
+    is_elementwise = method == "__call__" and ufunc is not np.matmul
+    mask = options.pop("where", True) if is_elementwise and out is not None else True
+    result = wrapped(call(ufunc, method, list(map(np.asarray, operands)), options))
+    return result if out is None else _stored(result, out, mask, is_elementwise)
+
+
+def _has_own_ufuncs(x: object) -> bool:
+    """Then it is another library's array, and gets its turn. A pandas Index is a plain array."""
+    hook = getattr(type(x), "__array_ufunc__", _array_ufunc)
+    if hasattr(x, "__pandas_priority__") and hook is not _array_ufunc:
+        is_plain = isinstance(getattr(x, "dtype", None), np.dtype)
+        return not is_plain and unsupported(f"pandas' {type(x).__name__}", "Pass .to_numpy()")
+    return hook not in (_array_ufunc, np.ndarray.__array_ufunc__)
+
+
+def _stored(result: Any, out: Any, mask: Any, may_broadcast: bool) -> Any:
     if isinstance(out, Symbol):
-        raise TypeError("out= needs an array, since a Value is never overwritten")
-    result = call(ufunc, method, list(map(np.asarray, operands)), options)
-    if out is None:
-        if type(result := wrapped(result)) is ValueArray and labels:
-            result._labels = labels
-        return result
+        reject("out= needs an array, since a Value is never overwritten")
+    result = result if mask is True else np.where(mask, result, out)
     if out.dtype != object and np.asarray(result).dtype == object:
-        raise TypeError(
+        reject(
             f"an array of {out.dtype} cannot hold Values: write a = a + b in place of a += b, "
             "or make it with autograd.array"
         )
+    shape = np.broadcast_shapes(np.shape(result), out.shape) if may_broadcast else np.shape(result)
+    if shape != out.shape:
+        raise ValueError(f"a result of shape {shape} does not fit an output of shape {out.shape}")
     out[...] = result
     return out
 
 
-def _labels_in_common(operands: Sequence[object]) -> Sequence[Any]:
-    """pandas would pair its operands by label, so here their labels must be in the same order."""
-    known = [getattr(x, "axes", None) or getattr(x, "_labels", ()) for x in operands]
-    longest = max(known, key=len)
-    if not all(a.equals(b) for labels in known for a, b in zip(labels[::-1], longest[::-1])):
-        raise ValueError(
-            "these pandas objects have different labels, and arrays of Values go by position: "
-            "align them first, or pass .to_numpy()"
-        )
-    return longest
-
-
-def _array_function(_: object, function: Any, types: object, given: Any, options: Any) -> Any:
+def _array_function(_: object, function: Any, types: Any, given: Any, options: Any) -> Any:
     def argument(x: object) -> object:
         """Or NumPy's own code would come back to a Value, and ask it again."""
         return np.asarray(x).view(ValueArray) if isinstance(x, Value) else wrapped(x)
 
+    known = _array_function, np.ndarray.__array_function__
+    if any(kind.__array_function__ not in known for kind in types):
+        return NotImplemented
     named = {key: argument(x) for key, x in options.items()}
-    result = wrapped(implementation(function)(*map(argument, given), **named))
-    has_nodes = guard.get() and isinstance(result, ValueArray | Value)
-    if has_nodes and gives_bools(function, given, options):
-        return result if stands_for_bools(np.asarray(result)) else np.not_equal(result, 0)
+    run, arguments = implementation(function), list(map(argument, given))
+    if not bools.has_bools([*given, *(x for x in options.values() if type(x) is not bool)]):
+        result = run(*arguments, **named)
+    else:
+        examples = bools.example(given)
+        with np.errstate(all="ignore"):
+            model = function(*examples, **{key: bools.example(x) for key, x in options.items()})
+        result = bools.typed_like(run(*arguments, **named), model)
+        if result is None:  # It wrote into its first argument.
+            np.asarray(given[0])[...] = bools.typed_like(given[0], examples[0])
+    result = wrapped(result)
     is_of_a_scalar = any(isinstance(x, Value) for x in given) and getattr(result, "ndim", 1) == 0
     return result[()] if is_of_a_scalar and isinstance(result, ValueArray) else result
 
@@ -112,6 +140,7 @@ def like(results: Any, *given: Array) -> Any:
 
 
 def _on_arrays(op: Op, operands: Sequence[object]) -> Array:
+    common_labels(operands)
     arrays = list(map(np.asanyarray, operands))
     return like(each(op, [np.asarray(x) if type(x) is ValueArray else x for x in arrays]), *arrays)
 
@@ -119,9 +148,8 @@ def _on_arrays(op: Op, operands: Sequence[object]) -> Array:
 class ValueArray(np.ndarray):
     """Its cells are Values, and plain numbers where those were mixed in."""
 
-    __slots__ = ("_labels",)  # The axes of the pandas objects that it was computed from, if any
-    _labels: Sequence[Any]
-    __pandas_priority__ = __array_priority__ = 5000  # Above pandas' own, which then steps aside
+    __slots__ = ()
+    __pandas_priority__ = __array_priority__ = Labelled.__pandas_priority__
     __array_ufunc__, __array_function__ = _array_ufunc, _array_function  # type: ignore[assignment]
 
     @property
@@ -149,6 +177,16 @@ class ValueArray(np.ndarray):
         for value, grad in zip(values, numbers.tolist()):
             value.grad = grad
 
+    def _misnamed(self, *_: object) -> NoReturn:
+        raise AttributeError(
+            "an array has .grads and .numbers, where each of its Values has .grad and .data"
+        )
+
+    grad = data = property(_misnamed, _misnamed)
+
+    def backward(self) -> NoReturn:
+        raise TypeError("backward starts from one Value: write a.sum().backward(), say")
+
     def _paired(self, numbers: ArrayLike) -> tuple[list[Value], Array]:
         if not all(isinstance(x, Value) for x in self.flat):
             raise TypeError("this array also holds plain numbers: make them Values with array()")
@@ -163,17 +201,21 @@ class ValueArray(np.ndarray):
         return wrapped(indexed(np.asarray(self), key))
 
     def __setitem__(self, key: Any, value: Any) -> None:
-        if isinstance(key, ValueArray) and stands_for_bools(key):
+        if isinstance(key, ValueArray) and bools.stands_for_bools(key):
             if np.ndim(value) or key.shape != self.shape:
                 refuse("assigns by a comparison", "Write np.where(mask, new, x)")
             key, value = ..., np.where(key, value, self)
+        if bools.stands_for_bools(self):
+            value = bools.as_bools(value)
+        elif bools.has_bools(value):
+            value = bools.as_numbers(value)
         super().__setitem__(key, value)
 
     def astype(self, dtype: Any, *options: Any, **named: Any) -> Any:
         """A Value is a float already, and keeps its gradient."""
         if np.dtype(dtype) == bool:
             return self != 0
-        if stands_for_bools(self) and np.dtype(dtype) != object:
+        if bools.stands_for_bools(self) and np.dtype(dtype) != object:
             return self * 1.0
         if np.dtype(dtype) not in (float, object):
             unsupported(f"astype({np.dtype(dtype)})", "Use .numbers, which have no gradient")
@@ -181,12 +223,18 @@ class ValueArray(np.ndarray):
 
     # NumPy's own methods of these names would not ask.
     # fmt: off
-    def dot(self, b: Any) -> Any:                return np.dot(self, b)  # type: ignore[override]
+    def dot(self, *a: Any, **k: Any) -> Any:     return np.dot(self, *a, **k)
+    def std(self, *a: Any, **k: Any) -> Any:     return np.std(self, *a, **k)
     def argmax(self, *a: Any, **k: Any) -> Any:  return np.argmax(self, *a, **k)
     def argmin(self, *a: Any, **k: Any) -> Any:  return np.argmin(self, *a, **k)
     def argsort(self, *a: Any, **k: Any) -> Any: return np.argsort(self, *a, **k)
-    def sort(self, axis: int = -1) -> None:      self[...] = np.sort(self, axis)  # type: ignore[override]
+    def sort(self, *a: Any, **k: Any) -> None:   self[...] = np.sort(self, *a, **k)
+    def fill(self, value: Any) -> None:          self[...] = value
+    def __imatmul__(self, b: Any) -> Any:        return np.matmul(self, b, out=self)  # type: ignore[misc]
     # fmt: on
+
+
+FAMILIAR = {ValueArray, np.ndarray, Value, float, int, np.float64}
 
 
 def _method(name: str) -> object:

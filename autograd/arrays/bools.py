@@ -1,20 +1,16 @@
-"""In a trace, a comparison gives nodes where it would give bools. They must behave as bools do."""
+"""Cells that are bools. An array of objects has no dtype to say so, so its cells must.
 
-from collections.abc import Sequence
+An array that NumPy would hold as bools has only bools or, in a trace, comparisons in it. Any other
+array has none. NumPy itself says which is which, by doing the same call on plain examples.
+"""
+
 from typing import Any
 
 import numpy as np
 
-from autograd.freezing import guard
+from autograd.freezing import guard, refuse
 from autograd.op import Array, Condition, Formula
 from autograd.value import Value
-
-# NumPy's arithmetic on bools
-ON_BOOLS: dict[str, np.ufunc] = {
-    **dict.fromkeys(["add", "maximum"], np.logical_or),
-    **dict.fromkeys(["multiply", "minimum"], np.logical_and),
-    "subtract": np.not_equal,  # As np.diff does it
-}
 
 
 def as_test(formula: Formula, *operands: object) -> object:
@@ -25,19 +21,52 @@ def as_test(formula: Formula, *operands: object) -> object:
     return watching.undecided(result, in_array=True)
 
 
-def stands_for_bools(cells: Array) -> bool:
-    def is_bool(x: object) -> bool:
-        return isinstance(x, bool | np.bool_) or isinstance(getattr(x, "operation", 0), Condition)
+def is_bool(cell: object) -> bool:
+    return isinstance(cell, bool | np.bool_) or isinstance(getattr(cell, "operation", 0), Condition)
 
+
+def stands_for_bools(cells: Array) -> bool:
     return bool(guard.get()) and cells.size > 0 and all(map(is_bool, cells.flat))
 
 
-def gives_bools(function: Formula, given: Sequence[Any], options: dict[str, Any]) -> bool:
-    """Whether NumPy's function would, if it were given the bools that these nodes stand for."""
-    examples, has_nodes = list(given), False
-    for i, argument in enumerate(given):
-        if isinstance(argument, Value | np.ndarray) and np.asarray(argument).dtype == object:
-            if not stands_for_bools(np.asarray(argument)):
-                return False
-            examples[i], has_nodes = np.ones(np.asarray(argument).shape, bool), True
-    return has_nodes and np.asarray(function(*examples, **options)).dtype == bool
+def has_bools(x: object) -> bool:
+    """Whether an argument of a NumPy function is or holds a bool, or an array of them."""
+    if isinstance(x, list | tuple):
+        return any(map(has_bools, x))
+    return x.dtype == bool or stands_for_bools(x) if isinstance(x, np.ndarray) else is_bool(x)
+
+
+def example(x: Any) -> Any:
+    """The same argument, with plain bools or floats in place of its Values."""
+    if type(x) in (list, tuple):
+        return type(x)(map(example, x))
+    if not isinstance(x, Value | np.ndarray) or (cells := np.asarray(x)).dtype != object:
+        return x
+    return np.ones(cells.shape, bool if stands_for_bools(cells) else float)
+
+
+def typed_like(result: Any, model: Any) -> Any:
+    """`result` with the type of `model`, which NumPy gave for the examples."""
+    if type(result) in (list, tuple):
+        return type(result)(map(typed_like, result, model))
+    if not isinstance(result, Value | np.ndarray) or np.asarray(result).dtype != object:
+        return result
+    if np.asarray(model).dtype == np.float16:
+        refuse("takes a function of bools, which NumPy does in float16", "Multiply them by 1.0")
+    return as_bools(result) if np.asarray(model).dtype == bool else as_numbers(result)
+
+
+def as_bools(x: Any) -> Any:
+    return _with_cells(x, lambda cell: not is_bool(cell), lambda cell: np.not_equal(cell, 0))
+
+
+def as_numbers(x: Any) -> Any:
+    return _with_cells(x, is_bool, lambda cell: +cell if isinstance(cell, Value) else float(cell))
+
+
+def _with_cells(x: Any, needs_change: Formula, change: Formula) -> Any:
+    cells = np.array(x, object)
+    places = [i for i, cell in enumerate(cells.flat) if needs_change(cell)]
+    for i in places:
+        cells.flat[i] = change(cells.flat[i])
+    return cells[()] if places else x

@@ -2,26 +2,20 @@
 
 from functools import partial, reduce
 from itertools import accumulate
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 
 from autograd import table
-from autograd.arrays.bools import ON_BOOLS, as_test, stands_for_bools
+from autograd.arrays.bools import as_test, example, has_bools, stands_for_bools, typed_like
 from autograd.arrays.cells import across, along, each, matmul, numbers_in
 from autograd.freezing import guard
 from autograd.op import Array, Formula
-from autograd.ufuncs import TESTS, UFUNCS
+from autograd.refusals import unsupported
+from autograd.ufuncs import ON_BITS, TESTS, UFUNCS
 
 IN_ONE_NODE = {"add": table.total, "logaddexp": table.logsumexp}
-HARMLESS = {"dtype": (None, float, object, bool), "where": (True,), "subok": (True, False)}
-
-
-def unsupported(name: str, advice: str = "") -> NoReturn:
-    raise TypeError(
-        f"{name} is not supported on Values. "
-        + (advice or "Write it with other functions, or declare it with primitive")
-    )
+OPTIONS = {"reduce": {"axis", "keepdims", "initial"}, "accumulate": {"axis"}}
 
 
 def call(ufunc: np.ufunc, method: str, operands: list[Array], options: dict[str, Any]) -> Any:
@@ -30,31 +24,31 @@ def call(ufunc: np.ufunc, method: str, operands: list[Array], options: dict[str,
         return getattr(ufunc, method)(*operands, **options)
     if name in TESTS and not guard.get():
         return getattr(ufunc, method)(*map(numbers_in, operands), **options)
-    if (
-        guard.get()
-        and name in ON_BOOLS
-        and method == "__call__"
-        and all(map(stands_for_bools, operands))
-    ):
-        return call(ON_BOOLS[name], method, operands, options)
     if name not in UFUNCS and ufunc is not np.matmul:
         unsupported(f"the ufunc {name}")
-    options.pop("casting", None)
-    for key, value in [*options.items()]:
-        if not isinstance(value, np.ndarray) and value in HARMLESS.get(key, ()):
-            del options[key]
-    allowed = {"reduce": {"axis", "keepdims", "initial"}, "accumulate": {"axis"}}.get(method, set())
-    for key in options.keys() - allowed:
-        unsupported(f"{name} with {key}=", "Leave that out, or use np.where")
+    for key, value in options.items():
+        if key not in OPTIONS.get(method, ()) and not _changes_nothing(name, key, value):
+            unsupported(f"{name} with {key}=", "Leave that out, or use np.where")
+    own = {key: options[key] for key in OPTIONS.get(method, ()) if key in options}
+    if not (guard.get() and (name in ON_BITS or has_bools(operands))):
+        return _on_cells(ufunc, method, operands, own)
+    if ufunc is np.subtract and all(map(stands_for_bools, operands)):  # As np.diff does it
+        ufunc = np.not_equal
+    with np.errstate(all="ignore"):
+        model = getattr(ufunc, method)(*example(operands), **options)
+    return typed_like(_on_cells(ufunc, method, operands, own), model)
 
+
+def _changes_nothing(name: str, key: str, value: Any) -> bool:
+    if key == "dtype":
+        return value is None or np.dtype(value) in (object, bool if name in TESTS else float)
+    return key in ("casting", "subok", "order") or (key == "where" and value is True)
+
+
+def _on_cells(ufunc: np.ufunc, method: str, operands: list[Array], options: dict[str, Any]) -> Any:
+    name = ufunc.__name__
     if ufunc is np.matmul:
-        product = matmul(*operands)
-        is_logic = all(map(stands_for_bools, operands))
-        return (
-            call(np.not_equal, method, [np.asarray(product), np.array(0)], {})
-            if is_logic
-            else product
-        )
+        return matmul(*operands)
     formula = partial(as_test, UFUNCS[name]) if name in TESTS else UFUNCS[name]
     match method:
         case "__call__":
@@ -66,7 +60,7 @@ def call(ufunc: np.ufunc, method: str, operands: list[Array], options: dict[str,
             return _reduce(ufunc, formula, operands[0], **options)
         case "accumulate":
             return across(partial(accumulate, func=formula), operands[0], options.get("axis", 0))
-    unsupported(f"{name}.{method}")
+    return unsupported(f"{name}.{method}")
 
 
 def _reduce(

@@ -1,22 +1,25 @@
 """NumPy's functions other than ufuncs. Any that is not named here is refused."""
 
+import inspect
 import math
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
-from autograd import table
-from autograd.arrays.bools import as_test, stands_for_bools
-from autograd.arrays.calls import unsupported
+from autograd import special, table
+from autograd.arrays.bools import as_numbers
 from autograd.arrays.cells import Axes, along, each, numbers_in
+from autograd.freezing import holds
 from autograd.op import Array, Formula
+from autograd.refusals import unsupported
 
 # fmt: off
 AS_THEY_ARE = {
     # These come down to ufuncs, or to plain arithmetic.
     "sum", "mean", "prod", "cumsum", "cumprod", "max", "min", "amax", "amin", "ptp", "clip", "any",
-    "all", "var", "std", "diff", "trace", "outer", "inner", "tensordot", "einsum", "kron", "cross",
-    "convolve", "polyval", "trapezoid", "linalg.matrix_power", "apply_along_axis",
+    "all", "var", "diff", "trace", "outer", "tensordot", "kron", "cross",
+    "polyval", "trapezoid", "linalg.matrix_power", "apply_along_axis",
     # These only move cells about, or look at the shape.
     "concatenate", "stack", "hstack", "vstack", "dstack", "column_stack", "block", "append",
     "insert", "delete", "split", "array_split", "hsplit", "vsplit", "unstack", "reshape", "ravel",
@@ -36,17 +39,41 @@ ON_NUMBERS = {
 # fmt: on
 
 
+def name_of(function: Formula) -> str:
+    return f"{function.__module__}.{function.__name__}".removeprefix("numpy.")
+
+
 def implementation(function: Any) -> Formula:
-    name = f"{function.__module__}.{function.__name__}".removeprefix("numpy.")
+    name = name_of(function)
     if name in ON_NUMBERS:
-        return lambda *given, **options: function(*map(_numbers, given), **options)
-    if name not in AS_THEY_ARE and name not in OUR_OWN:
+        return partial(_on_numbers, function)
+    if name in OUR_OWN:
+        return partial(_with_known_arguments, name)
+    if name not in AS_THEY_ARE:
         unsupported(f"np.{name}")
-    return OUR_OWN.get(name) or function._implementation
+    return function._implementation
 
 
-def _numbers(given: object) -> object:
-    return numbers_in(np.asarray(given)) if isinstance(given, np.ndarray | list) else given
+def _on_numbers(function: Formula, /, *given: object, **options: object) -> object:
+    def numbers(x: object) -> object:
+        return numbers_in(np.asarray(x)) if isinstance(x, np.ndarray | list) else x
+
+    return function(*map(numbers, given), **{key: numbers(x) for key, x in options.items()})
+
+
+def _with_known_arguments(name: str, /, *given: object, **options: object) -> object:
+    try:
+        arguments = _signature(OUR_OWN[name]).bind(*given, **options).arguments
+    except TypeError as error:
+        unsupported(f"np.{name} with these arguments ({error})", "Leave that out")
+    if arguments.get("out") is not None:
+        unsupported(f"np.{name} with out=", "Assign its result instead")
+    if arguments.get("dtype") not in (None, float, np.float64, object):
+        unsupported(f"np.{name} with dtype=", "Leave that out")
+    return OUR_OWN[name](*given, **options)
+
+
+_signature = cache(inspect.signature)
 
 
 def where(condition: Any, *branches: object) -> Any:
@@ -54,13 +81,21 @@ def where(condition: Any, *branches: object) -> Any:
         return np.nonzero(condition)
     if type(condition) is int and condition < 0:
         raise TypeError("~ of a single comparison is -1 or -2 in Python: write np.logical_not")
-    test, *options = (np.asarray(x) for x in (condition, *branches))
-    if all(map(stands_for_bools, options)):
-        return each(lambda *xs: as_test(table.unequal, table.where(*xs), 0), [test, *options])
-    return each(table.where, [test, *options])
+    return each(table.where, [np.asarray(x) for x in (condition, *branches)])
 
 
-def dot(a: Any, b: Any) -> Any:
+def einsum(*operands: Any, out: None = None, dtype: None = None, optimize: object = False) -> Any:
+    """The order that `optimize` would find changes only the rounding."""
+    return _on_objects(np.einsum, *operands)
+
+
+def _on_objects(function: Formula, /, *given: object, **options: object) -> object:
+    """NumPy's loop for plain object arrays, which uses Python's own + and *."""
+    arrays = (np.asarray(as_numbers(x)) if isinstance(x, np.ndarray) else x for x in given)
+    return function(*arrays, **options)
+
+
+def dot(a: Any, b: Any, out: None = None) -> Any:
     if not (np.ndim(a) and np.ndim(b)):
         return np.multiply(a, b)
     return np.matmul(a, b) if np.ndim(b) < 3 else np.tensordot(a, b, (-1, -2))
@@ -69,35 +104,70 @@ def dot(a: Any, b: Any) -> Any:
 def norm(x: Array, ord: Any = None, axis: Axes = None, keepdims: bool = False) -> Any:
     is_vector = (x.ndim if axis is None else np.size(axis)) == 1
     if ord is None or ord == (2 if is_vector else "fro"):
-        return along(lambda xs: table.sqrt(table.dot(*xs, *xs)), np.asarray(x), axis, keepdims)
+        return along(lambda xs: special.norm(*xs), np.asarray(x), axis, keepdims)
     if not is_vector or isinstance(ord, str) or ord == 0:
         unsupported(f"np.linalg.norm with ord={ord!r} on this shape")
-    options: Any = {"axis": axis, "keepdims": keepdims}
-    if abs(ord) == math.inf:
-        return (np.max if ord > 0 else np.min)(abs(x), **options)
-    return np.sum(abs(x), **options) if ord == 1 else np.sum(abs(x) ** ord, **options) ** (1 / ord)
+    options: Any = {"axis": axis, "keepdims": True}
+    if ord == 1:
+        result = np.sum(abs(x), **options)
+    else:
+        result = (np.max if ord > 0 else np.min)(abs(x), **options)
+    if ord not in (1, math.inf, -math.inf):  # In units of that, no power overflows.
+        unit = np.where((result > 0) & (result < math.inf), result, 1)
+        result = unit * np.sum((abs(x) / unit) ** ord, **options) ** (1 / ord)
+    return result if keepdims else result.squeeze(axis)[()]
 
 
-def average(a: Any, axis: int | None = None, weights: Any = None, keepdims: Any = False) -> Any:
-    if weights is None:
+def std(
+    a: Array,
+    axis: Axes = None,
+    dtype: None = None,
+    out: None = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+) -> Any:
+    """As a norm, whose slopes are bounded. Those of the root of a variance are not."""
+
+    def spread(xs: list[Any]) -> object:
+        return table.div(special.norm(*xs), math.sqrt(max(len(xs) - ddof, 0)))
+
+    return along(spread, np.asarray(a - np.mean(a, axis, keepdims=True)), axis, keepdims)
+
+
+def average(
+    a: Any, axis: Any = None, weights: Any = None, returned: bool = False, *, keepdims: Any = False
+) -> Any:
+    if weights is None and not returned:
         return np.mean(a, axis, keepdims=keepdims)
+    weights = np.ones(np.shape(a)) if weights is None else np.multiply(weights, 1.0)
     if np.shape(weights) != np.shape(a):
-        if axis is None or np.shape(weights) != (np.shape(a)[axis],):
+        if not isinstance(axis, int) or np.shape(weights) != (np.shape(a)[axis],):
             raise ValueError("the weights must have the array's shape, or lie along one given axis")
         weights = np.moveaxis(np.reshape(weights, (-1,) + (1,) * (np.ndim(a) - 1)), 0, axis)
     whole = np.sum(weights, axis, keepdims=keepdims)
-    return np.sum(np.multiply(a, weights), axis, keepdims=keepdims) / whole
+    if not holds(np.all(whole != 0)):
+        raise ZeroDivisionError("the weights add up to 0, so they cannot be normalized")
+    result = np.sum(np.multiply(a, weights), axis, keepdims=keepdims) / whole
+    return (result, whole + np.zeros(np.shape(result))) if returned else result
 
 
-def sort(a: Array, axis: int | None = -1) -> Array:
-    return np.take_along_axis(a if axis is not None else a.ravel(), np.argsort(a, axis), axis or 0)
+def sort(a: Array, axis: int | None = -1, kind: Any = None, *, stable: Any = None) -> Array:
+    order = np.argsort(a, axis, kind, stable=stable)
+    return np.take_along_axis(a if axis is not None else a.ravel(), order, axis or 0)
 
 
-def median(a: Array, axis: int | None = None) -> Any:
-    def middle(xs: list[Any]) -> object:  # A NaN is sorted to the end.
+def median(
+    a: Array,
+    axis: Axes = None,
+    out: None = None,
+    overwrite_input: bool = False,
+    keepdims: bool = False,
+) -> Any:
+    def middle(cells: list[Any]) -> object:
+        xs = [cells[i] for i in np.argsort(numbers_in(np.array(cells, object)))]  # NaN comes last.
         return xs[-1] if np.isnan(xs[-1]) else (xs[len(xs) // 2] + xs[(len(xs) - 1) // 2]) / 2
 
-    return along(middle, np.asarray(sort(a, axis)), axis)
+    return along(middle, np.asarray(a), axis, keepdims)
 
 
 def count_nonzero(a: Array, axis: Any = None, *, keepdims: bool = False) -> Any:
@@ -105,7 +175,9 @@ def count_nonzero(a: Array, axis: Any = None, *, keepdims: bool = False) -> Any:
 
 
 OUR_OWN: dict[str, Formula] = {
-    **{f.__name__: f for f in (where, dot, average, sort, median, count_nonzero)},
+    **{f.__name__: f for f in (where, einsum, dot, std, average, sort, median, count_nonzero)},
     "linalg.norm": norm,
+    "inner": lambda a, b: _on_objects(np.inner, a, b),
+    "convolve": lambda a, v, mode="full": _on_objects(np.convolve, a, v, mode),
     "vdot": lambda a, b: np.ravel(a) @ np.ravel(b),
 }

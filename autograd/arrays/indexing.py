@@ -7,7 +7,7 @@ import numpy as np
 from autograd import special, table
 from autograd.arrays.bools import stands_for_bools
 from autograd.arrays.cells import along
-from autograd.freezing import guard, refuse, require
+from autograd.freezing import guard, holds, refuse
 from autograd.graph import number_of
 from autograd.op import Array
 from autograd.value import Value
@@ -48,7 +48,7 @@ def _picked(cells: Array, axis: int, index: Any) -> Array:
 def looked_up(cells: Array, index: Value, axis: int = 0) -> Any:
     """For a trace. The program will check that `index` is whole, and from 0 up to the length."""
     nearest = table.minimum(table.maximum(special.floor(index), 0), cells.shape[axis] - 1)
-    require(table.equal(nearest, index))
+    holds(table.equal(nearest, index))
     return along(lambda options: special.lookup(index, *options), cells, axis)
 
 

@@ -12,5 +12,6 @@ adjoint   adds the instructions for the gradients
 kernel    runs those, with one sample in each vector lane; numba builds it once, from the table
 native    machine code made to order: for a small hot program, and for an update rule
 
+crosscheck holds compiled results against real calls
 machine   a program with its plan and memory; descent drives one, and so do jit's versions
 """

@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 from numpy.typing import ArrayLike
 
-from autograd import table
+from autograd import special, table
 from autograd.algebra import Algebra
 from autograd.compilation.program import AnyStep, Call, Lookup, Product, Program, Step
 from autograd.compilation.schedule import like_steps
@@ -23,6 +23,7 @@ UFUNCS: dict[Op, Formula] = {
 } | {
     table.power: lambda x, y: np.where(np.isnan(x) | np.isnan(y), np.nan, np.pow(x, y)),
     table.where: np.where,
+    special.root: np.sqrt,
     table.maximum: np.maximum,
     table.minimum: np.minimum,
 }

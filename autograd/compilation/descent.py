@@ -81,11 +81,27 @@ class Descent:
         self._wants_norm = wants_norm
         self._update = compile_update(rule, len(self._state), settings, self._width)
 
+    def loss_sum(self, X: np.ndarray, y: np.ndarray, keys: np.ndarray) -> float:
+        """The sum of these samples' losses, by the very code that trains."""
+        frame, found, nothing = self.machine.frame(self._data[2], True), np.zeros(1), np.zeros(0)
+        key_columns = self.machine.program.inputs - X.shape[1] - y.shape[1]
+        orders, epoch_keys = np.zeros((0, 0), int), np.zeros((0, key_columns))
+        self._training(
+            (frame, *self._data),
+            (frame, *map(np.ascontiguousarray, (X, y, np.arange(len(X)), keys))),
+            (self._update, self._state, nothing, False),
+            (orders, epoch_keys, nothing, nothing, found, np.zeros((0, 0))),
+            0,
+            0,
+        )
+        self.machine.shared[1] = 0.0
+        return found.item()
+
     def run(self, epochs: Epochs, settings: np.ndarray, first: int, last: int) -> int:
         """Take all these steps or none. Returns `last`, or the step that was not finite.
 
         The kernel counts the steps in `settings[0]`, and puts the rate into `settings[1]`. If the
-        rule wants the gradient's norm, its square goes into `settings[2]`.
+        rule wants the gradient's norm, that goes into `settings[2]`.
         """
         machine, held = self.machine, len(self._held_out[0])
         before, reached = (machine.shared.copy(), self._state.copy()), -1

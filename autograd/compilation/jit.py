@@ -14,7 +14,7 @@ from autograd.forms import Form, put_together, size, take_apart
 from autograd.freezing import guard, inside_transform, refuse
 from autograd.graph import as_value, checked_number, number_of, read_data
 from autograd.op import T, as_float
-from autograd.transforms import Derivative, Function, allowing_nan, as_point, call_on, single
+from autograd.transforms import Derivative, Function, allowing_nan, as_point, single, uses_numpy
 from autograd.value import Value
 
 
@@ -31,8 +31,8 @@ class Compiled:
     def __init__(self, f: Function, allow_nan: bool = False) -> None:
         update_wrapper(self, f, updated=())
         self._f, self._allow_nan = f, allow_nan
-        self._versions: dict[Form, Version] = {}
-        self._trainers: dict[Form, Trainer] = {}
+        self._versions: dict[tuple[Form, bool], Version] = {}
+        self._trainers: dict[tuple[Form, bool], Trainer] = {}
         # The kernel takes a gradient by itself, which is quicker than tracing one.
         self._plain: Compiled | None = None
         if isinstance(f, Derivative) and f.of_one_number and not f.detach:
@@ -44,15 +44,15 @@ class Compiled:
         if self._plain and isinstance(self._f, Derivative):
             both = self._plain.value_and_grad(x, *args, **kwargs)
             return both if self._f.with_value else both[1]
-        return self._run(x, Bound(self._f, args, kwargs), False)[0]
+        return self._run(x, Bound(self._f, args, kwargs, uses_numpy(x)), False)[0]
 
     def value_and_grad(self, x: object, *args: object, **kwargs: object) -> tuple[Any, Any]:
         """f(x) and its gradient."""
-        return self._run(x, Bound(self._f, args, kwargs), True)
+        return self._run(x, Bound(self._f, args, kwargs, uses_numpy(x)), True)
 
     def backward(self, rows: object, *args: object, **kwargs: object) -> float:
         """The mean of f over `rows`. Values that f uses from outside get its gradient."""
-        points, f = np.asarray(rows), Bound(self._f, args, kwargs)
+        points, f = np.asarray(rows), Bound(self._f, args, kwargs, uses_numpy(rows))
         if points.dtype.kind not in "fiub":
             points = np.vectorize(as_float, [float])(np.asarray(rows, object))
         if points.ndim not in (1, 2) or not points.size:
@@ -60,9 +60,9 @@ class Compiled:
         if guard.get():
             refuse("calls backward()", "Use grad(f) inside it")
         with self._lock:
-            trainer = self._trainers.get(points.shape[1:])
+            trainer = self._trainers.get(key := (points.shape[1:], f.uses_numpy))
             if trainer is None or trainer.is_stale(f):
-                trainer = self._trainers[points.shape[1:]] = Trainer(f, points)
+                trainer = self._trainers[key] = Trainer(f, points)
             return trainer.backward(f, points)
 
     def __reduce__(self) -> str | tuple[object, ...]:
@@ -86,9 +86,9 @@ class Compiled:
         points = points if many else points.reshape(1, -1)
 
         with self._lock:
-            version = self._versions.get(form)
+            version = self._versions.get(key := (form, f.uses_numpy))
             if version is None or version.is_stale(f):
-                version = self._versions[form] = self._allowing_nan(Version, f, points[0], form)
+                version = self._versions[key] = self._allowing_nan(Version, f, points, form)
             if differentiate and version.form:
                 single(np.zeros(size(version.form)))
             if version.weights:
@@ -96,7 +96,7 @@ class Compiled:
             values, gradients, failed = version.machine.evaluate(points, differentiate)
 
         for i in failed:  # The eager engine either names the cause, or knows the right answer.
-            point = put_together(points[i].astype(float), form)
+            point = put_together(points[i].astype(float if f.uses_numpy else object), form)
             values[i], gradients[i] = self._allowing_nan(_numbers, f, point, differentiate)
         if many:
             return put_together(values, version.form, lead=(len(points),)), gradients
@@ -108,14 +108,14 @@ class Compiled:
             return work(*arguments)
 
 
-def _eagerly(f: Function, x: object, differentiate: bool) -> tuple[object, object]:
+def _eagerly(f: Bound, x: object, differentiate: bool) -> tuple[object, object]:
     if differentiate:
         return transforms.value_and_grad(f)(x)
     items, form = as_point(x)
-    return call_on(f, list(map(as_value, items)), form), None
+    return f.call_on(list(map(as_value, items)), form), None
 
 
-def _numbers(f: Function, x: object, differentiate: bool) -> tuple[object, list[float]]:
+def _numbers(f: Bound, x: object, differentiate: bool) -> tuple[object, list[float]]:
     if differentiate:
         value, gradient = transforms.value_and_grad(f, detach=True)(x)
         return value, take_apart(gradient)[0]

@@ -3,18 +3,21 @@
 import math
 from bisect import bisect
 from collections.abc import Callable, Iterable, Sequence
+from functools import partialmethod
 from typing import Any, NoReturn
 
 import numpy as np
 
+from autograd.arrays.bools import is_bool
 from autograd.compilation.lowering import Lowering
 from autograd.compilation.program import Program
 from autograd.errors import TraceError
 from autograd.freezing import guard, refuse
 from autograd.graph import ancestors, as_value
 from autograd.node import serials
+from autograd.op import Op
 from autograd.purity.reach import Reach
-from autograd.table import total, where
+from autograd.table import both, either, total, where
 from autograd.value import Value, Wide, topological_order
 
 
@@ -45,6 +48,14 @@ def traced_graph(
             if watching.requirements:
                 holds = total(*watching.requirements) == len(watching.requirements)
                 outputs = [where(holds, output, math.nan) for output in outputs]
+            watching.unused.difference_update(output.serial for output in outputs)
+            # `is` and `type` cannot be intercepted. Their only mark is a comparison left unused.
+            asker = reach.asks_identity if watching.unused else reach.asks_about_a_comparison
+            if asker and watching.comparisons:
+                refuse(
+                    f"may ask whether a comparison is True, False or a bool itself (in {asker})",
+                    "Write where(x > 0, a, b)",
+                )
         finally:
             guard.reset(token)
             if watching.refusals:
@@ -55,7 +66,26 @@ def traced_graph(
 
 
 class _Undecided(Wide):
+    """A comparison in a trace. Eagerly, this would be a bool of Python's."""
+
     __slots__ = ()
+
+    @property
+    def _data(self) -> float:  # type: ignore[override]
+        """An operation that takes this as an operand reads its number."""
+        if isinstance(watching := guard.get(), _Guard):
+            watching.unused.discard(self.serial)
+        return vars(Value)["_data"].__get__(self)
+
+    def _logic(self, op: Op, other: Any) -> Any:
+        watching = guard.get()
+        if not (watching and is_bool(other)):
+            return NotImplemented
+        is_numpys = any(isinstance(x, _InArray | np.bool_) for x in (self, other))
+        return watching.undecided(op(self, other), is_numpys)
+
+    __and__ = __rand__ = partialmethod(_logic, both)
+    __or__ = __ror__ = partialmethod(_logic, either)
 
     def __hash__(self) -> int:
         refuse("uses a comparison as a key", "Write where(x > 0, a, b)")
@@ -76,14 +106,20 @@ class _InArray(_Undecided):
     __slots__ = ()
 
     def __add__(self, other: Any) -> Value:
-        if isinstance(other, _Undecided | bool | np.bool_):
+        if is_bool(other):
             refuse(
                 "adds comparisons that NumPy may hold as bools",
                 "Write a | b for either one, or total([a, b]) for a count",
             )
         return super().__add__(other)
 
-    __radd__ = __add__
+    def __mul__(self, other: Any) -> Value:
+        return self._logic(both, other) if is_bool(other) else super().__mul__(other)
+
+    __radd__, __rmul__ = __add__, __mul__
+
+    def __abs__(self) -> Value:
+        return self
 
     def __invert__(self) -> Value:
         return np.logical_not(self)
@@ -94,6 +130,7 @@ class _Guard:
         self.start = next(serials)
         self.refusals: list[TraceError] = []
         self.requirements: list[Value] = []
+        self.comparisons, self.unused = 0, set[int]()
 
     def is_older(self, node: Value) -> bool:
         """Then it is an input or a weight, which will hold other numbers on later runs."""
@@ -101,6 +138,8 @@ class _Guard:
 
     def undecided(self, condition: Value, in_array: bool = False) -> Value:
         condition.__class__ = _InArray if in_array else _Undecided
+        self.comparisons += 1
+        self.unused.add(condition.serial)
         return condition
 
     def __call__(self, node: Value, action: str) -> None:

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 
 from autograd.collector import collector_paused
+from autograd.compilation.crosscheck import crosscheck, made_up_points, spread
+from autograd.compilation.kernel.instructions import WIDTH
 from autograd.compilation.machine import Machine
 from autograd.compilation.tracing import trace
 from autograd.forms import Form, take_apart
@@ -27,9 +29,14 @@ class Bound:
     f: Function
     args: tuple[object, ...]
     kwargs: dict[str, object]
+    uses_numpy: bool
+    """Whether the first holds NumPy's floats."""
 
     def __call__(self, x: object) -> object:
         return self.f(x, *self.args, **self.kwargs)
+
+    def call_on(self, xs: Sequence[Value], form: Form) -> object:
+        return call_on(self, xs, form, self.uses_numpy)
 
 
 class _Traced:
@@ -49,16 +56,30 @@ class _Traced:
 
 class Version(_Traced):
     @collector_paused()
-    def __init__(self, f: Bound, point: np.ndarray, form: Form) -> None:
+    def __init__(self, f: Bound, points: np.ndarray, form: Form) -> None:
+        """It is traced at the first of `points`."""
         super().__init__(f)
-        inputs = list(map(Value, point))
-        results, self.form = take_apart(call_on(f, inputs, form))
+
+        def run(inputs: list[Value]) -> list[object]:
+            return take_apart(f.call_on(inputs, form))[0]
+
+        inputs = list(map(Value, points[0]))
+        results, self.form = take_apart(f.call_on(inputs, form))
         if not list(map(as_value, results)):
             raise ValueError("the function's result is empty")
-        program, self.weights = trace(
-            lambda: take_apart(call_on(f, inputs, form))[0], self._reach, inputs
-        )
-        self.machine = Machine(program, read_data(self.weights))
+        program, self.weights = trace(lambda: run(inputs), self._reach, inputs)
+        self.machine = machine = Machine(program, read_data(self.weights))
+        machine.runs = len(points) // WIDTH
+
+        def compiled(rows: np.ndarray) -> np.ndarray:
+            """With the plan that the caller is about to need, for one point or for many."""
+            parts = [rows] if len(points) > 1 else rows[:, None]
+            return np.vstack([machine.evaluate(part, False)[0] for part in parts])
+
+        rows = points[spread(program, len(points))]
+        rows = made_up_points(program, rows[0]) if len(points) == 1 else rows
+        with self._reach.rehearsal():
+            crosscheck(lambda row: run(list(map(Value, row))), compiled, rows)
 
 
 class Trainer(_Traced):
@@ -68,8 +89,8 @@ class Trainer(_Traced):
     def __init__(self, f: Bound, rows: np.ndarray) -> None:
         super().__init__(f)
         self._form, inputs, key = rows.shape[1:], list(map(Constant, rows[0].flat)), Constant(0)
-        with Noise(0.0, insists=False) as noise:
-            single(call_on(f, inputs, self._form))
+        with Noise(0.0) as noise:
+            single(f.call_on(inputs, self._form))
         self._is_noisy = noise.sites > 0
         given = [*inputs, key] if self._is_noisy else inputs
         program, self._weights = trace(lambda: [self._of_row(f, given)], self._reach, given)
@@ -77,11 +98,18 @@ class Trainer(_Traced):
             raise ValueError("the function uses no Value from outside, so none can get a gradient")
         self._machine = Machine(program, read_data(self._weights), len(self._weights))
         self._are_leaves = not any(weight.operation for weight in self._weights)
+        tried = rows.reshape(len(rows), -1)[spread(program, len(rows))]
+        with self._reach.rehearsal():
+            crosscheck(
+                lambda row: [self._of_row(f, list(map(Constant, row)))],
+                lambda rows: self._machine.evaluate(rows, False)[0],
+                np.column_stack([tried, range(len(tried))]) if self._is_noisy else tried,
+            )
 
     def _of_row(self, f: Bound, row: Sequence[Value]) -> Value:
         inputs, key = (row[:-1], row[-1]) if self._is_noisy else (row, QUIET)
-        with Noise(key, insists=False):
-            return as_value(single(call_on(f, inputs, self._form)))
+        with Noise(key):
+            return as_value(single(f.call_on(inputs, self._form)))
 
     def backward(self, f: Bound, rows: np.ndarray) -> float:
         machine, weights, rows = self._machine, self._weights, rows.reshape(len(rows), -1)

@@ -10,6 +10,7 @@ GLOBAL = {"LOAD_GLOBAL", "LOAD_NAME", "LOAD_FROM_DICT_OR_GLOBALS", "STORE_GLOBAL
 ENCLOSING = {"LOAD_DEREF", "LOAD_CLASSDEREF", "LOAD_FROM_DICT_OR_DEREF"}
 CALLS = {"CALL", "CALL_KW", "CALL_FUNCTION_EX", "PUSH_NULL", "LOAD_METHOD"}
 ATTRIBUTE = {"LOAD_ATTR", "LOAD_METHOD"}
+CLASS_TESTS = {"type", "isinstance", "__class__", "is_", "is_not"}
 
 
 @dataclass
@@ -24,9 +25,10 @@ class Mentions:
     imports: bool = False
     assigns: bool = False
     """To an attribute, or to a variable outside the function."""
-    compares: bool = False
-    tests_for_true: bool = False
-    """With `is True` or `case False`, or by asking for the type bool."""
+    asks_identity: bool = False
+    """Whether it asks which object something is, or of which class, other than with `is None`."""
+    asks_about_a_comparison: bool = False
+    """Whether it asks that of a variable in which it has stored a comparison."""
 
 
 @lru_cache(4096)
@@ -34,9 +36,8 @@ def mentions(code: CodeType) -> Mentions:
     found, chain, lines = Mentions(), None, list(dis.get_instructions(code))
     only_looks = False  # Inside isinstance(…) or super(…), where a class is named but not called
     looked_at: list[list[str]] = []
-    for before, line in pairwise([lines[0], *lines]):
-        found.compares |= line.opname == "COMPARE_OP"
-        found.tests_for_true |= line.opname == "IS_OP" and type(before.argval) is bool
+    _find_identity_tests(lines, found)
+    for line in lines:
         if line.opname in CALLS or "NULL" in line.argrepr:
             only_looks = False
         only_looks |= line.opname in GLOBAL and line.argval in ("isinstance", "issubclass", "super")
@@ -52,7 +53,6 @@ def mentions(code: CodeType) -> Mentions:
             found.assigns |= line.opcode in dis.hasname or line.argval in code.co_freevars
         if line.opname in GLOBAL:
             found.global_chains.append(chain := [line.argval])
-            found.tests_for_true |= only_looks and line.argval == "bool"
         elif line.opname in ENCLOSING and line.argval in code.co_freevars:
             found.enclosing_chains.append(chain := [line.argval])
         elif line.opname == "IMPORT_NAME":
@@ -79,9 +79,30 @@ def mentions(code: CodeType) -> Mentions:
             found.strings |= inner.strings
             found.imports |= inner.imports
             found.assigns |= inner.assigns
-            found.compares |= inner.compares
-            found.tests_for_true |= inner.tests_for_true
+            found.asks_identity |= inner.asks_identity
+            found.asks_about_a_comparison |= inner.asks_about_a_comparison
         else:
             items = constant if isinstance(constant, tuple) else [constant]
             found.strings.update(item for item in items if isinstance(item, str))
     return found
+
+
+def _find_identity_tests(lines: list[dis.Instruction], found: Mentions) -> None:
+    def variables(line: dis.Instruction) -> tuple[object, ...]:
+        if line.opcode not in (*dis.haslocal, *dis.hasfree):
+            return ()
+        return line.argval if isinstance(line.argval, tuple) else (line.argval,)
+
+    stores = [b for a, b in pairwise(lines) if a.opname == "COMPARE_OP" and "STORE" in b.opname]
+    comparisons = {variables(line)[0] for line in stores if variables(line)}
+    for i, line in enumerate(lines):
+        if line.opname == "IS_OP" and lines[i - 1].argrepr != "None":
+            operands = lines[i - 2 : i]
+        elif line.opname == "MATCH_CLASS":
+            operands = lines[max(i - 4, 0) : i]
+        elif line.opcode in dis.hasname and line.argval in CLASS_TESTS:
+            operands = lines[i - 1 : i + 2]
+        else:
+            continue
+        found.asks_identity = True
+        found.asks_about_a_comparison |= any(comparisons & {*variables(x)} for x in operands)

@@ -3,6 +3,7 @@
 import sys
 from enum import Enum
 from functools import cache, lru_cache
+from pathlib import Path, PurePath
 from types import MethodDescriptorType, WrapperDescriptorType
 
 # fmt: off
@@ -37,10 +38,21 @@ IMPURE_TABLE_METHODS = {
     "sample", "eval", "query", "info", "plot", "hist", "boxplot", "to_csv", "to_json", "to_excel",
     "to_pickle", "to_parquet", "to_feather", "to_hdf", "to_sql", "to_clipboard",
 }
+IMPURE_PATH_METHODS = set(dir(Path)) - set(dir(PurePath))
 # Ways to reach an attribute, or to call a constructor, without naming it
 ANY_ATTRIBUTE = {"getattr", "vars", "attrgetter", "methodcaller", "__dict__", "__getattribute__"}
 ANY_CONSTRUCTOR = {"type", "classmethod", "replace", "__class__"}
 # fmt: on
+
+SHIPPED: dict[type, dict[str, object]] = {}
+"""This library's classes, with the members that they had before any user's code ran."""
+
+
+def record_classes(package: str) -> None:
+    for name, module in list(sys.modules.items()):
+        for kind in vars(module).values() if name.startswith(f"{package}.") else ():
+            if isinstance(kind, type) and kind.__module__ == name:
+                SHIPPED.setdefault(kind, dict(vars(kind)))
 
 
 class Trust(Enum):

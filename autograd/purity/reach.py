@@ -7,17 +7,19 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import is_dataclass
 from functools import partial
+from pathlib import PurePath
 from types import BuiltinFunctionType, FunctionType, MemberDescriptorType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
 
+from autograd.arrays.array import ValueArray
 from autograd.errors import TraceError
 from autograd.op import Op, Primitive
 from autograd.purity import libraries
 from autograd.purity.bytecode import mentions
-from autograd.purity.libraries import Trust, is_native, trust, trust_in_class
-from autograd.purity.state import ATOMS, CONTAINERS, MISSING, State
+from autograd.purity.libraries import SHIPPED, Trust, is_native, trust, trust_in_class
+from autograd.purity.state import CONTAINERS, MISSING, State, is_atom
 from autograd.value import Value
 
 EVERY = "*"  # Stands for any attribute name, once code looks attributes up with `getattr`.
@@ -59,7 +61,11 @@ class Reach:
         self._classes: set[type] = set()
         self._formulas: dict[str, object] = {}
         self._caches: list[tuple[str, object]] = []
-        self._is_vouched, self._tests_for_true, self._compares = vouched, "", False
+        self._is_vouched = vouched
+        self.asks_identity = self.asks_about_a_comparison = ""
+        """The path to a function that does so. In a trace, a comparison is no bool."""
+        for kind in Value, ValueArray:  # Any code may meet these.
+            self._class(kind)
         self._explore()
         # Declaring a primitive vouches for its formulas, but what they read may still go stale.
         self._vouched = Reach(self._formulas, vouched=True) if self._formulas else None
@@ -73,8 +79,6 @@ class Reach:
                 self._visit(path, item)
             if EVERY in self._names and not self._pending:
                 self._mention("the code", self._strings)
-        if self._tests_for_true and self._compares:  # In a trace, a comparison is no bool.
-            self._distrust(self._tests_for_true, "asks whether something is True or False itself")
 
     def may_change(self, other: "Reach") -> bool:
         """Whether some call of this code could change what the other reads."""
@@ -179,6 +183,8 @@ class Reach:
         elif _is_table(type(item)):
             self._container(path, item, np.asarray(item))
             self._distrust_names(path, libraries.IMPURE_TABLE_METHODS, "is not known to be pure")
+        elif _is_path(type(item)):  # It is only a name, until a method goes to the disk.
+            self._distrust_names(path, libraries.IMPURE_PATH_METHODS, "uses the file system")
         elif _is_unknown(item):
             self._distrust(f"{path} (a {type(item).__module__}.{type(item).__name__})")
         else:
@@ -211,8 +217,10 @@ class Reach:
             self._distrust(path, "holds an import")
         self._strings |= used.strings
         self._assigns |= used.assigns
-        self._compares |= used.compares
-        self._tests_for_true = path if used.tests_for_true else self._tests_for_true
+        self.asks_identity = path if used.asks_identity else self.asks_identity
+        self.asks_about_a_comparison = (
+            path if used.asks_about_a_comparison else self.asks_about_a_comparison
+        )
         place = f"in {code.co_name}, " if code.co_name.isidentifier() else ""
         self._mention(path, used.attributes)
         self.state.watch_variable(path, function, "__code__")
@@ -242,9 +250,9 @@ class Reach:
 
     def _in_module(self, path: str, module: ModuleType, name: str) -> object:
         path, verdict = f"{path}.{name}", trust(f"{module.__name__}.{name}")
+        item = self.state.watch_variable(path, vars(module), name)
         if verdict is Trust.PURE:
             return getattr(module, name, MISSING)
-        item = self.state.watch_variable(path, vars(module), name)
         if verdict is Trust.UNKNOWN or item is MISSING:
             self._distrust(path)
             return MISSING
@@ -269,6 +277,11 @@ class Reach:
         if kind in self._classes:
             return
         self._classes.add(kind)
+        if kind in SHIPPED:
+            self._additions(kind)
+        for base in kind.__mro__[1:]:
+            if base in SHIPPED:
+                self._class(base)
         if any(trust_in_class(base) is Trust.UNKNOWN for base in kind.__mro__):
             self._distrust(f"{kind.__module__}.{kind.__name__}")
         elif own := _own_classes(kind):
@@ -279,6 +292,19 @@ class Reach:
                 if name in inherited or name.startswith("__"):
                     self._class_attribute(kind, name)
             self._on_mention(partial(self._class_attribute, kind))
+
+    def _additions(self, kind: type) -> None:
+        """What users have put into one of this library's classes is their code."""
+        self.state.watch_class(kind)
+        shipped = {name for base in kind.__mro__ for name in SHIPPED.get(base, vars(base))}
+        for name, member in vars(kind).items():
+            path = f"{kind.__name__}.{name}"
+            if member is SHIPPED[kind].get(name, MISSING) or _is_machinery(kind, name):
+                continue
+            if name not in ON_MENTION and (name in shipped or name.startswith("__")):
+                self._follow(path, member)
+            else:
+                self._on_mention(partial(self._follow_if, name, path, member))
 
     def _class_attribute(self, kind: type, wanted: str) -> None:
         for base in _own_classes(kind):
@@ -356,16 +382,20 @@ class Reach:
 
 def _is_plain(kind: type) -> bool:
     """A number, a piece of text or a Value, of a class that adds no code of the user's."""
-    return issubclass(kind, (Value, *ATOMS)) and trust(kind.__module__) is not Trust.READ
+    return (issubclass(kind, Value) or is_atom(kind)) and trust(kind.__module__) is not Trust.READ
 
 
 def _is_table(kind: type) -> bool:
-    return kind.__module__.startswith("pandas") and hasattr(kind, "to_numpy")
+    return kind.__module__.startswith("pandas") and hasattr(kind, "__pandas_priority__")
+
+
+def _is_path(kind: type) -> bool:
+    return issubclass(kind, PurePath) and trust_in_class(kind) is not Trust.READ
 
 
 def _is_unknown(item: object) -> bool:
     kind: type = type(item)
-    if _is_plain(kind) or _is_table(kind):
+    if _is_plain(kind) or _is_table(kind) or _is_path(kind):
         return False
     is_exhaustible = isinstance(item, Iterator) and trust_in_class(kind) is not Trust.READ
     return is_exhaustible or any(trust_in_class(base) is Trust.UNKNOWN for base in kind.__mro__)

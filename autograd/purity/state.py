@@ -1,13 +1,14 @@
 """Telling whether variables and containers are still as they were."""
 
+import re
 from array import array
 from collections import deque
 from collections.abc import Callable, Collection
-from datetime import date, timedelta
+from datetime import date, time, timedelta, tzinfo
 from decimal import Decimal
 from functools import partial
 from itertools import chain
-from numbers import Number
+from numbers import Complex
 from operator import call, is_
 from types import EllipsisType, FunctionType, NoneType, NotImplementedType
 from typing import Any
@@ -16,10 +17,12 @@ import numpy as np
 
 # What never changes, so that an equal one is as good as the same one
 ATOMS = (
-    *(float, int, str, bytes, NoneType, EllipsisType, NotImplementedType, range),
-    *(np.generic, np.dtype, Number, Decimal, date, timedelta),
+    *(float, int, str, bytes, NoneType, EllipsisType, NotImplementedType, range, re.Pattern),
+    *(np.generic, np.dtype, Complex, Decimal, date, time, timedelta, tzinfo),
 )
+PANDAS_ATOMS = {"Interval", "Period", "NAType", "NaTType"}
 CONTAINERS = list, dict, set, deque, array, bytearray, np.ndarray
+KEPT_BY_PYTHON = {"__slotnames__", "__annotations__", "__annotations_cache__"}  # Added when needed
 MISSING = object()
 
 
@@ -35,6 +38,7 @@ class State:
         self._lengths: list[int] = []
         self._items: list[object] = []
         self._others: list[tuple[str, Any, list[object], bool]] = []
+        self._classes: list[tuple[type, dict[str, object]]] = []
 
     def watch_variable(self, path: str, owner: Any, name: str) -> object:
         """Watch a dict's entry or an object's attribute, and return what it holds."""
@@ -65,6 +69,10 @@ class State:
         else:
             self._others.append(watched)
 
+    def watch_class(self, kind: type) -> None:
+        """Watch all its members at once, which is quicker than one by one."""
+        self._classes.append((kind, dict(vars(kind))))
+
     def holds(self, item: object) -> bool:
         return any(item is x for _, _, held, _ in self._containers for x in held)
 
@@ -82,6 +90,14 @@ class State:
             for (path, owner, name), get, held in zip(self._variables, self._getters, self._held):
                 if not same(get(), held):
                     found.append((path, partial(_assign, owner, name, held)))
+        for kind, members in self._classes:
+            now = vars(kind)
+            if len(now) != len(members) or not all(map(is_, now.values(), members.values())):
+                for name in {*now, *members} - KEPT_BY_PYTHON:
+                    if now.get(name, MISSING) is not (held := members.get(name, MISSING)):
+                        found.append(
+                            (f"{kind.__name__}.{name}", partial(_assign, kind, name, held))
+                        )
         are_same = list(map(len, self._views)) == self._lengths
         are_same = are_same and all(map(is_, chain.from_iterable(self._views), self._items))
         for path, container, held, is_plain in self._others if are_same else self._containers:
@@ -91,8 +107,14 @@ class State:
         return found
 
 
+def is_atom(kind: type) -> bool:
+    return issubclass(kind, ATOMS) or (
+        kind.__name__ in PANDAS_ATOMS and "pandas" in kind.__module__
+    )
+
+
 def same(a: Any, b: Any) -> bool:
-    if a is b or type(a) is not type(b) or not isinstance(a, ATOMS):
+    if a is b or type(a) is not type(b) or not is_atom(type(a)):
         return a is b
     return bool(a == b or (a != a and b != b))
 

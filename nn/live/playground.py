@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ import numpy as np
 from autograd import TraceError, Value
 from autograd.collector import collector_paused
 from autograd.compilation.columns import Columns
+from autograd.compilation.crosscheck import crosscheck, spread
 from autograd.compilation.lowering import Lowering
 from autograd.compilation.tracing import traced_graph
 from autograd.forms import flatten
@@ -121,8 +123,8 @@ def _trace(job: Job, inputs: list[Value], targets: list[Value], key: Value) -> l
     checks.check_optimizer(job, loss)
 
     def run() -> list[object]:
-        with Noise(key):
-            prediction = job.model(list(inputs))
+        with job.noise(key):
+            prediction = job.output(inputs)
             return [*flatten(prediction)[0], job.compare(prediction, targets)]
 
     results, older, newer = traced_graph(run, reach)
@@ -136,9 +138,18 @@ def _trace(job: Job, inputs: list[Value], targets: list[Value], key: Value) -> l
     lowering = Lowering([*inputs, *targets, key], (), older)
     columns = Columns(lowering.program(newer, results[-1:]))
     rows = np.column_stack([*job.training, np.full(len(job.training[0]), QUIET)])
-    for row in np.flatnonzero(np.isnan(columns.evaluate(read_data(lowering.weights), rows))):
+    compiled = partial(columns.evaluate, read_data(lowering.weights))
+    for row in np.flatnonzero(np.isnan(compiled(rows))):
         with Noise(QUIET):
             checked_number(job.loss_of_row(job.training, int(row)))
+
+    def eagerly(row: np.ndarray) -> list[Value]:
+        with Noise(QUIET):
+            x, y = np.split(row[:-1], [len(inputs)])
+            return [job.compare(job.model(sample(x, "x")), sample(y, "y"))]
+
+    with reach.rehearsal():
+        crosscheck(eagerly, compiled, rows[spread(columns.program, len(rows))])
     return results
 
 

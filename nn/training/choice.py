@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from autograd import TraceError
 from autograd.collector import collector_paused
 from autograd.compilation.descent import kernel_is_loaded
-from autograd.noise import Noise
 from autograd.purity.reach import Reach
 from nn.samples import sample, with_cost
 from nn.training import checks
@@ -30,14 +29,15 @@ class Chooser:
         """The engine for the `epochs` that are left, which begin with `row` and its `key`."""
         job, X, is_first = self.job, self.job.training[0], not self.has_begun
         self.has_begun = True
+        job.optimizer._follow_params()
         job.optimizer.zero_grad()
         loss_reach = job.reach(loss=job.loss)
         reach = job.reach(model=job.model, loss=job.loss)
         if self.wanted == "compiled":
             reach.require_pure()
-        with Noise(key) as noise:
+        with job.noise(key) as noise:
             prediction, cost = with_cost(
-                lambda: job.model(sample(X[row], "x")), len(job.parameters)
+                lambda: job.output(sample(X[row], "x")), len(job.parameters)
             )
             loss, extra = with_cost(lambda: job.compare_with_row(prediction, job.training, row), 0)
         eager = EagerEngine(job, loss)

@@ -7,10 +7,11 @@ from contextlib import contextmanager
 import numpy as np
 
 from autograd import TraceError, Value
+from autograd.compilation.crosscheck import crosscheck, spread
 from autograd.compilation.descent import Descent, Epochs, Samples
 from autograd.compilation.tracing import trace
 from autograd.graph import read_data, write_data
-from autograd.noise import Noise
+from autograd.noise import QUIET
 from autograd.purity.reach import Reach
 from autograd.value import Constant
 from nn.samples import sample
@@ -26,6 +27,8 @@ class CompiledEngine(EagerEngine):
     """Holds the weights in an array while it runs, and hands any step with a NaN to its parent."""
 
     name = "compiled"
+    _is_ahead = False
+    """Whether the kernel has taken steps that the model's Values do not show yet."""
 
     def __init__(self, job: Job, reach: Reach, row: int, steps: int, is_noisy: bool) -> None:
         super().__init__(job)
@@ -38,20 +41,45 @@ class CompiledEngine(EagerEngine):
         extras = [weight] * (job.sample_weights is not None) + [key] * is_noisy
 
         def run() -> list[Value]:
-            with Noise(key):
-                return [job.weighted(job.compare(job.model(list(inputs)), targets), weight)]
+            with job.noise(key):
+                return [job.weighted(job.compare(job.output(inputs), targets), weight)]
 
         program, self._weights = trace(run, reach, [*inputs, *targets, *extras], optimizer.params)
         others = self._weights[len(optimizer.params) :]
         refuse_earlier_results(others)
-        data, numbers = _with_sample_weights(job), read_data(self._weights)
-        self.descent = Descent(program, numbers, optimizer._state, data, job.batch_size, steps)
+        self._samples, numbers = _with_sample_weights(job), read_data(self._weights)
+        self.descent = Descent(
+            program, numbers, optimizer._state, self._samples, job.batch_size, steps
+        )
         with self._rule.reach.rehearsal():
             self.descent.use(self._rule, len(self._rule.settings()), bool(job.clip_norm))
         self.has_gradient = self.descent.machine.plan(job.batch_size).has_gradient
         self.is_noisy = is_noisy
         self.may_use_other_values = bool(others)
         self.epochs_per_block = NUMBERS_PER_BLOCK // len(X) + 1
+        self._crosscheck(spread(program, len(X)))
+
+    def _crosscheck(self, rows: np.ndarray) -> None:
+        """Each row's number serves as its key."""
+        X, y = self._samples[0]
+
+        def compiled(rows: np.ndarray) -> np.ndarray:
+            return np.array([[self.descent.loss_sum(X[i], y[i], 1.0 * i)] for i in rows[:, None]])
+
+        with self._reach.rehearsal():
+            crosscheck(lambda row: [self._loss(int(row), float(row))], compiled, rows)
+
+    def verify(self) -> None:
+        if not self.is_stale():
+            self._crosscheck(spread(self.descent.machine.program, len(self._samples[0][0]))[-2:])
+
+    def validate(self) -> float:
+        held = self._samples[1]
+        if held and not self.is_stale():
+            loss = self.descent.loss_sum(*held, np.full(len(held[0]), QUIET)) / len(held[0])
+            if loss == loss:
+                return loss
+        return super().validate()
 
     def advance(self, block: Epochs, step: int) -> int:
         last = min(step + self.descent.steps_per_call, len(block.loss_sums))
@@ -62,6 +90,7 @@ class CompiledEngine(EagerEngine):
         return self._redo_eagerly(block, reached)
 
     def _try(self, block: Epochs, first: int, last: int) -> int:
+        self._is_ahead = True
         reached = self.descent.run(block, self._rule.settings(), first, last)
         if first < last == reached:
             self.job.optimizer.steps += last - first
@@ -86,11 +115,14 @@ class CompiledEngine(EagerEngine):
         try:
             yield
         finally:
-            self.descent.write(read_data(self._weights), self.job.optimizer._state)
+            if self.job.optimizer.params == self._trained:  # Or this engine is done with.
+                self.descent.write(read_data(self._weights), self.job.optimizer._state)
 
     def finish(self) -> None:
-        weights, self.job.optimizer._state = self.descent.read()
-        write_data(self._trained, weights)
+        if self._is_ahead:
+            weights, self.job.optimizer._state = self.descent.read()
+            write_data(self._trained, weights)
+            self._is_ahead = False
 
     def is_stale(self) -> bool:
         has_others = self.job.optimizer.params != self._trained
@@ -102,7 +134,8 @@ def _with_sample_weights(job: Job) -> tuple[Samples, Samples | None]:
     (X, y), held = job.training, job.validation
     if job.sample_weights is None:
         return job.training, held
-    held = held and (held[0], np.column_stack([held[1], np.ones(len(held[1]))]))
+    if held and job.validation_weights is not None:
+        held = held[0], np.column_stack([held[1], job.validation_weights])
     return (X, np.column_stack([y, job.sample_weights])), held
 
 

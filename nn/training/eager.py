@@ -44,7 +44,7 @@ class EagerEngine:
             if batch == job.steps_per_epoch - 1:
                 if not self.has_gradient:
                     raise ValueError(NO_GRADIENT)
-                block.validation_losses[epoch] = self._validate()
+                block.validation_losses[epoch] = EagerEngine.validate(self)
                 if block.weights.size:
                     block.weights[epoch] = read_data(job.optimizer.params)
         except NonFiniteError as error:
@@ -56,6 +56,9 @@ class EagerEngine:
 
     def finish(self) -> None:
         """Leave the model and the optimizer up to date."""
+
+    def verify(self) -> None:
+        """Raise unless the model is the one that was trained."""
 
     @contextmanager
     def paused(self) -> Iterator[None]:
@@ -85,7 +88,7 @@ class EagerEngine:
     def _loss(self, row: int, key: float) -> Value:
         job, loss, self._first_loss = self.job, self._first_loss, None
         if loss is None:
-            with Noise(key):
+            with job.noise(key):
                 loss = job.loss_of_row(job.training, row)
         return job.weighted(loss, 1.0 if job.sample_weights is None else job.sample_weights[row])
 
@@ -93,15 +96,17 @@ class EagerEngine:
     def _adjust_gradients(self) -> None:
         params = self.job.optimizer.params
         gradients = np.array([parameter.grad for parameter in params])
-        adjusted = self.job.adjusted(read_data(params), gradients, gradients @ gradients)
+        adjusted = self.job.adjusted(read_data(params), gradients, math.hypot(*gradients.tolist()))
         for parameter, gradient in zip(params, adjusted.tolist()):
             parameter.grad = gradient
 
-    def _validate(self) -> float:
-        samples, loss_sum = self.job.validation, 0.0
+    def validate(self) -> float:
+        """The validation loss of the model as it is."""
+        job, samples, loss_sum = self.job, self.job.validation, 0.0
         if samples is None:
             return 0.0
         for row in range(len(samples[0])):
+            weight = 1.0 if job.validation_weights is None else job.validation_weights[row]
             with Noise(QUIET):
-                loss_sum += checked_number(self.job.loss_of_row(samples, row))
+                loss_sum += checked_number(job.weighted(job.loss_of_row(samples, row), weight))
         return loss_sum / len(samples[0])

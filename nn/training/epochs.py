@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from autograd.compilation.descent import Epochs
-from autograd.graph import read_data, write_data
 from autograd.special import KEYS
 from nn.schedules import Schedule
 from nn.training.choice import Chooser
@@ -15,6 +14,7 @@ from nn.training.eager import EagerEngine
 from nn.training.job import Job
 from nn.training.progress import progress_bar
 from nn.training.rates import Rates
+from nn.training.stopping import Stopping
 
 SNAPSHOT_NUMBERS = 1 << 22  # The most weights that early stopping keeps at once
 
@@ -26,7 +26,7 @@ class History:
     loss: list[float] = field(default_factory=list)
     validation_loss: list[float] = field(default_factory=list)
     best_epoch: int | None = None
-    """With `patience`, the index of the epoch whose weights the model now has."""
+    """With `patience`, the index of the epoch whose model was kept."""
     engine: str = "eager"
     reason: str | None = None
     """Why it ran eagerly, if it did, or if some of its steps did."""
@@ -56,11 +56,8 @@ class Course:
 def run_epochs(choose: Chooser, course: Course) -> History:
     """Train, a block of epochs at a time."""
     job, history, epochs, patience = choose.job, History(), course.epochs, course.patience
-    engine, rates = EagerEngine(job), Rates(job, course.schedule, epochs)
-    kept = len(job.optimizer.params) if patience else 0
-    most_at_once = 1 if course.callback else SNAPSHOT_NUMBERS // (kept + 1) + 1
-    best_loss, best_weights, must_choose = math.inf, None, True
-    done, end = 0, min(epochs, patience or epochs)  # Each new best loss moves the end further.
+    engine, rates, stopping = EagerEngine(job), Rates(job, course.schedule, epochs), Stopping(job)
+    must_choose, done, end = True, 0, min(epochs, patience or epochs)
     try:
         with progress_bar(course.progress, epochs) as show:
             while done < end:
@@ -70,35 +67,49 @@ def run_epochs(choose: Chooser, course: Course) -> History:
                     engine, job.optimizer.lr, must_choose = EagerEngine(job), rate, False
                     orders, keys = _dealt(job, course, 1, True)
                     engine = choose(orders.item(0), keys.item(orders.item(0)), epochs - done)
-                count = min(end - done, engine.epochs_per_block, most_at_once)
-                coming = rates.ahead(engine, rate, count)
+                kept = len(job.optimizer.params) if patience else 0
+                most = 1 if course.callback else SNAPSHOT_NUMBERS // (kept + 1) + 1
+                coming = rates.ahead(engine, rate, min(end - done, engine.epochs_per_block, most))
                 block = _new_block(job, course, coming, kept, engine.is_noisy)
                 step, engine.first_epoch = 0, first
-                while step < len(block.loss_sums):
-                    step = engine.advance(block, step)
-                    job.optimizer.epochs = first + step // job.steps_per_epoch
-                    show(done + step / job.steps_per_epoch, history.loss)
+                try:
+                    while step < len(block.loss_sums):
+                        step = engine.advance(block, step)
+                        job.optimizer.epochs = first + step // job.steps_per_epoch
+                        show(done + step / job.steps_per_epoch, history.loss)
+                finally:
+                    if patience:
+                        is_still = engine.name == "compiled" and not rates.interacts(engine)
+                        stopping.consider(block, done, is_still and not course.callback)
                 _record(history, block, job)
                 history.engine, history.reason = engine.name, engine.reason
-                if patience and block.validation_losses.min() < best_loss:
-                    best = int(block.validation_losses.argmin())
-                    best_loss, best_weights = block.validation_losses[best], block.weights[best]
-                    history.best_epoch = done + best
-                    end = min(epochs, history.best_epoch + 1 + patience)
-                done += len(coming)
+                history.best_epoch, done = stopping.best.epoch, done + len(coming)
                 if course.callback:
-                    with engine.paused():
-                        answer = course.callback(done - 1, history)
-                        if history.best_epoch == done - 1:  # As the callback left them
-                            best_weights = read_data(job.optimizer.params)
+                    if _call_back(course, history, engine, stopping):
+                        break
                     must_choose = engine.is_stale()
-                    end = done if answer is True or answer is np.True_ else end
+                if patience and history.best_epoch is not None:
+                    end = min(epochs, history.best_epoch + 1 + patience)
             show(done, history.loss)
+        engine.finish()
+        engine.verify()
     finally:
         engine.finish()
-    if best_weights is not None:
-        write_data(job.optimizer.params, best_weights)
+        stopping.restore()
     return history
+
+
+def _call_back(course: Course, history: History, engine: EagerEngine, stopping: Stopping) -> bool:
+    """Whether the callback asks to stop. An epoch is judged by the model that it leaves."""
+    assert course.callback
+    with engine.paused():
+        before = stopping.snapshot() if course.patience else None
+        answer = course.callback(len(history.loss) - 1, history)
+    if before and before.has_changed():
+        history.validation_loss[-1] = engine.validate()
+        stopping.reconsider(history.validation_loss[-1], len(history.loss) - 1)
+        history.best_epoch = stopping.best.epoch
+    return answer is True or answer is np.True_
 
 
 def _new_block(job: Job, course: Course, rates: np.ndarray, kept: int, is_noisy: bool) -> Epochs:
@@ -107,7 +118,7 @@ def _new_block(job: Job, course: Course, rates: np.ndarray, kept: int, is_noisy:
         *_dealt(job, course, count, is_noisy),
         rates=rates,
         loss_sums=np.zeros(count * job.steps_per_epoch),
-        validation_losses=np.zeros(count),
+        validation_losses=np.full(count, math.inf),
         weights=np.zeros((count, kept)),
     )
 

@@ -29,7 +29,7 @@ def fit(
     seed: int | None = None,
     schedule: Schedule | None = None,
     l2: float = 0.0,
-    validation: tuple[Data, Data] | None = None,
+    validation: tuple[Data, Data] | tuple[Data, Data, Data] | None = None,
     patience: int | None = None,
     callback: Callback | None = None,
     sample_weight: Data | None = None,
@@ -40,8 +40,9 @@ def fit(
     """Train `model` to minimise the mean of `loss(model(x), target)` over each batch.
 
     `batch_size=None` is the full batch. `schedule(epoch)` gives the learning rate. `l2` adds
-    l2 · Σw² to what is minimised. `validation` is a pair (X, y); with `patience`, training stops
-    after that many epochs without a new lowest validation loss, and the best weights come back.
+    l2 · Σw² to what is minimised. `validation` is (X, y) or (X, y, weights); with `patience`,
+    training stops after that many epochs without a new lowest validation loss, and the model of the
+    best epoch comes back.
     `callback(epoch, history)` runs after each epoch, and stops training by returning True.
     `sample_weight` makes the mean a weighted one. `clip_norm` limits the length of the gradient.
     """
@@ -58,8 +59,12 @@ def fit(
     seed = random.getrandbits(64) if seed is None else whole("seed", seed, least=0)
     job = new_job(model, X, y, loss, optimizer, batch_size, validation)
     job.l2, job.clip_norm = l2, clip_norm and float(clip_norm)
-    if sample_weight is not None:
-        job.sample_weights = _weights(X, len(job.training[0]), sample_weight)
+    held_X, held_weight = (validation[0], [*validation, None][2]) if validation else (None, None)
+    if sample_weight is not None or held_weight is not None:
+        job.sample_weights = _weights(X, job.training, sample_weight, "sample_weight")
+        job.validation_weights = job.validation and _weights(
+            held_X, job.validation, held_weight, "the validation weight"
+        )
     course = Course(epochs, seed, shuffle, schedule, patience, callback, progress)
 
     optimizer, parameters, steps = job.optimizer, job.parameters, job.optimizer.steps
@@ -92,18 +97,22 @@ def new_job(
     check_parameter_count(len(parameters))
     held_out = _held_out(validation, training, *names)
     given, optimizer = optimizer, optimizer or Adam(parameters)
+    optimizer._follow_params()
     return Job(
         model, parameters, loss, optimizer, training, held_out, batch_size, bool(given), names
     )
 
 
-def _weights(X: Data, rows: int, sample_weight: Data) -> np.ndarray:
-    weights = as_matrix(sample_weight, "sample_weight").astype(float)
+def _weights(X: object, samples: Samples, given: Data | None, name: str) -> np.ndarray:
+    rows = len(samples[0])
+    if given is None:
+        return np.ones(rows)
+    weights = as_matrix(given, name).astype(float)
     if weights.shape != (rows, 1):
-        raise ValueError(f"sample_weight must hold one number for each of the {rows} rows of X")
-    check_pairing(X, sample_weight, "X", "sample_weight")
+        raise ValueError(f"{name} must hold one number for each of the {rows} rows of X")
+    check_pairing(X, given, "X", name)
     if weights.min() < 0 or not weights.any():
-        raise ValueError("sample_weight must be at least 0 in every row, and above 0 in one")
+        raise ValueError(f"{name} must be at least 0 in every row, and above 0 in one")
     weights = weights[:, 0] / weights.max()
     return weights / weights.mean()
 
@@ -119,8 +128,8 @@ def _held_out(
 ) -> Samples | None:
     if validation is None:
         return None
-    if not isinstance(validation, (tuple, list)) or len(validation) != 2:
-        raise TypeError("validation must be a pair (X, y)")
+    if not isinstance(validation, (tuple, list)) or len(validation) not in (2, 3):
+        raise TypeError("validation must be a pair (X, y), or (X, y, weights)")
     samples = as_samples(validation[0], validation[1], inputs, outputs, "the validation ")
     for name, held, trained in zip("Xy", samples, training):
         if held.shape[1] != trained.shape[1]:

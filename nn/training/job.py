@@ -1,24 +1,37 @@
 """What there is to train."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from autograd import Value, minimum, sqrt
+from autograd import Value, minimum
 from autograd.compilation.descent import Samples
 from autograd.forms import flatten
 from autograd.graph import as_value
 from autograd.node import serials
+from autograd.noise import Noise
 from autograd.purity.reach import Reach
-from autograd.table import chain
+from autograd.table import chain, div
 from nn.data import Names
 from nn.losses import Loss
-from nn.module import Module
+from nn.module import Module, Switchable, switchables
 from nn.optimizers import Optimizer
 from nn.samples import sample
 
-ADVANCED_BY_FIT = ["steps", "epochs", "lr", "_lr", "state", "_state", "weight_decay", "step"]
+ADVANCED_BY_FIT = [
+    "steps",
+    "epochs",
+    "lr",
+    "_lr",
+    "state",
+    "_state",
+    "_owners",
+    "_columns",
+    "weight_decay",
+    "step",
+]
 
 
 @dataclass
@@ -34,21 +47,23 @@ class Job:
     names: tuple[Names, Names] = None, None
     """Of the columns of X and of y."""
     sample_weights: np.ndarray | None = None
-    """Scaled to a mean of 1."""
+    validation_weights: np.ndarray | None = None
+    """Both are scaled to a mean of 1. If one is given, the other is too."""
     l2: float = 0.0
     clip_norm: float | None = None
     start: int = field(default_factory=serials.__next__)
     other_grads: dict[Value, float] = field(default_factory=dict)
     """What `.grad` held on the Values that the loss uses, but that are not this model's."""
+    _is_in_model: bool = False
 
     @property
     def steps_per_epoch(self) -> int:
         return -(-len(self.training[0]) // self.batch_size)
 
-    def adjusted(self, weight: Any, gradient: Any, squares: Any) -> Any:
-        """The gradient that the optimizer gets. `squares` is the sum of all the loss's, squared."""
+    def adjusted(self, weight: Any, gradient: Any, norm: Any) -> Any:
+        """The gradient that the optimizer gets. `norm` is the length of the whole gradient."""
         if self.clip_norm:
-            gradient = gradient * minimum(1, self.clip_norm / sqrt(squares))
+            gradient = gradient * minimum(1, div(self.clip_norm, norm))
         return gradient + 2 * self.l2 * weight if self.l2 else gradient
 
     def weighted(self, loss: Value, weight: Value | float) -> Value:
@@ -58,7 +73,27 @@ class Job:
         return Reach(roots, self.optimizer, ADVANCED_BY_FIT)
 
     def loss_of_row(self, samples: Samples, row: int) -> Value:
-        return self.compare_with_row(self.model(sample(samples[0][row], "x")), samples, row)
+        return self.compare_with_row(self.output(sample(samples[0][row], "x")), samples, row)
+
+    def output(self, inputs: list[Value]) -> object:
+        self._is_in_model = True
+        try:
+            return self.model(list(inputs))
+        finally:
+            self._is_in_model = False
+
+    def noise(self, key: Value | float) -> Noise:
+        """Switches on the model's own dropout, and not that of a teacher in the loss."""
+
+        def is_own(dropout: object) -> bool:
+            is_unswitched = "is_on" not in vars(dropout)  # As one that a closure holds
+            return (self._is_in_model and is_unswitched) or dropout in self._dropouts
+
+        return Noise(key, is_own)
+
+    @cached_property
+    def _dropouts(self) -> list[Switchable]:
+        return switchables(self.model)
 
     def compare_with_row(self, prediction: object, samples: Samples, row: int) -> Value:
         try:

@@ -19,6 +19,11 @@ class Rates:
         self._reach = job.reach(schedule=schedule)
         if schedule and self._optimizer.epochs and epochs:
             self._refuse_if_over(schedule, epochs)
+        elif self._optimizer.epochs and epochs and not self._optimizer.lr:
+            raise ValueError(
+                "optimizer.lr is 0, as a schedule leaves it at its end, so no weight would move. "
+                "Set optimizer.lr to the rate that this fit is to have"
+            )
 
     def interacts(self, engine: EagerEngine) -> TypeGuard[CompiledEngine]:
         """Whether the schedule might see or change anything that the kernel holds a copy of."""

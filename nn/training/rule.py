@@ -27,8 +27,8 @@ class Rule:
         self, weight: float, gradient: float, state: list[float], settings: list[float]
     ) -> Sequence[float]:
         """The new weight, and then its new state."""
-        steps, rate, squares, decay, *own = settings
-        gradient = self._job.adjusted(weight, gradient, squares)
+        steps, rate, norm, decay, *own = settings
+        gradient = self._job.adjusted(weight, gradient, norm)
         return self._optimizer.update(weight, gradient, steps, rate, decay, *state, *own)
 
     def settings(self) -> np.ndarray:

@@ -34,6 +34,16 @@ def sum_of_squares(numbers: Pointer, count: int) -> float:
     return total
 
 
+@inner()
+def norm(numbers: Pointer, count: int) -> float:
+    length = math.sqrt(sum_of_squares(numbers, count))
+    if not 1e-150 < length < 1e150:  # Squares may have overflowed, or vanished.
+        length = 0.0
+        for i in range(count):
+            length = math.hypot(length, numbers[i])
+    return length
+
+
 @entry_point(
     f"int64(Tuple(({FRAME}, {DATA}, {DATA}, int64)), "
     f"Tuple(({FRAME}, {DATA}, {DATA}, int64[::1], {VECTOR})), "
@@ -43,7 +53,10 @@ def sum_of_squares(numbers: Pointer, count: int) -> float:
 def training(
     data: Arguments, held_out: Arguments, rule: Arguments, epochs: Arguments, first: int, last: int
 ) -> int:
-    """Take the steps from `first` up to `last`, and return the first that was not finite."""
+    """Take the steps from `first` up to `last`, and return the first that was not finite.
+
+    With no steps to take, it puts the sum of the held-out losses into `validation_losses[0]`.
+    """
     given, X, y, batch_size = data
     held_given, held_X, held_y, in_order, held_keys = held_out
     update, state, settings, wants_norm = rule
@@ -62,7 +75,7 @@ def training(
         settings[0] += 1
         settings[1] = rates[epoch]
         if wants_norm:
-            settings[2] = sum_of_squares(gradients, state.shape[1])
+            settings[2] = norm(gradients, state.shape[1])
         loss = loss_sums[step] = loss + call_native(update, updated)
         if not math.isfinite(loss):
             return step
@@ -78,4 +91,7 @@ def training(
             for j in range(snapshots.shape[1]):
                 snapshots[epoch, j] = frame.shared[j]
             epoch, visited = epoch + 1, 0
+    if first == last:
+        rows = pointer(in_order)
+        validation_losses[0] = loss_sum(held, held_samples, pointer(held_keys), rows, len(held_X))
     return last

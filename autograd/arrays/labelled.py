@@ -1,0 +1,159 @@
+"""What arithmetic between Values and a pandas column or table gives.
+
+pandas and NumPy differ over std, NaN, indexing and pairing. So this is no array: it does the few
+things listed here exactly as pandas does them, and refuses the rest.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import partialmethod
+from typing import Any, NoReturn
+
+import numpy as np
+from numpy.lib.mixins import NDArrayOperatorsMixin
+
+from autograd.arrays.functions import name_of
+from autograd.freezing import guard, refuse
+from autograd.op import Array, Formula
+from autograd.refusals import unsupported
+
+BY_POSITION = "Call .to_numpy() on it first, for an array that follows NumPy's rules"
+# pandas does these itself, and skips NaN.
+REDUCTIONS = {"sum", "mean", "prod", "max", "min", "amax", "amin", "std", "var"}
+# NumPy does these without looking at the labels.
+UNLABELLED = {
+    "where", "dot", "vdot", "inner", "outer", "einsum", "average", "median", "diff", "linalg.norm",
+    "concatenate", "stack", "hstack", "vstack", "column_stack", "append", "polyval", "convolve",
+    "trapezoid", "isclose", "allclose", "count_nonzero", "zeros_like", "ones_like", "full_like",
+    "shape", "ndim", "size",
+}  # fmt: skip
+
+
+class Labelled(NDArrayOperatorsMixin):
+    """An array of Values, with the labels of the pandas object `source`."""
+
+    __pandas_priority__ = __array_priority__ = 5000  # Above pandas' own, which then steps aside
+
+    def __init__(self, cells: Array, source: Any) -> None:
+        self.values, self.source, self.axes = cells, source, source.axes
+        self.shape, self.ndim, self.size = cells.shape, cells.ndim, cells.size
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Any, **options: Any) -> Any:
+        return labelled_ufunc(ufunc, method, operands, options)
+
+    def __array_function__(self, function: Any, types: object, given: Any, options: Any) -> Any:
+        name = name_of(function)
+        if name == "clip":
+            return elementwise(function, given, options)
+        if name in REDUCTIONS:
+            self._check_reduction(name)
+        elif name not in UNLABELLED:
+            unsupported(f"np.{name} of a pandas object", BY_POSITION)
+        return function(*_cells(given), **{key: _cells(x) for key, x in options.items()})
+
+    def _check_reduction(self, name: str) -> None:
+        if self.ndim > 1:
+            unsupported(f"the {name} of a pandas table", BY_POSITION)
+        # Compiled code gives NaN for it, and so comes here eagerly.
+        if not guard.get() and np.isnan(self.values).any():
+            unsupported(
+                f"the {name} of a pandas column with NaN in it, which pandas skips,",
+                "Leave those rows out of the data first, with dropna()",
+            )
+
+    def _reduced(self, function: Formula, **options: object) -> Any:
+        return function(self, **options)
+
+    sum, mean = partialmethod(_reduced, np.sum), partialmethod(_reduced, np.mean)
+    max, min = partialmethod(_reduced, np.max), partialmethod(_reduced, np.min)
+    prod = partialmethod(_reduced, np.prod)
+    std, var = partialmethod(_reduced, np.std, ddof=1), partialmethod(_reduced, np.var, ddof=1)
+
+    def __getitem__(self, key: object) -> Any:
+        """pandas says which cells are meant, by looking the key up among their positions."""
+        if isinstance(key, Labelled):
+            refuse("picks rows by a comparison", "Write np.where(mask, x, 0) for x[mask]")
+        found = _with_labels(np.arange(self.size).reshape(self.shape), self.source)[key]
+        cells = self.values.ravel()[np.asarray(found)]
+        return Labelled(cells, found) if np.ndim(found) else cells
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.values if self.ndim == 1 else self.source)  # A table gives its names.
+
+    def __contains__(self, label: object) -> bool:
+        return label in self.source
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __bool__(self) -> bool:
+        return bool(self.source)  # It raises.
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return np.array(self.values, dtype, copy=copy)
+
+    def to_numpy(self) -> Array:
+        return self.values
+
+    def copy(self) -> "Labelled":
+        return Labelled(self.values.copy(), self.source)
+
+    def abs(self) -> Any:
+        return abs(self)
+
+    def dot(self, other: object) -> Any:
+        return self @ other
+
+    numbers = property(lambda self: self.values.numbers)
+    grads = property(lambda self: self.values.grads)
+
+    def __getattr__(self, name: str) -> NoReturn:
+        raise AttributeError(f"a pandas object of Values has no .{name}. {BY_POSITION}")
+
+    def __repr__(self) -> str:
+        return repr(_with_labels(np.asarray(self.values), self.source))
+
+
+def has_labels(x: object) -> bool:
+    return hasattr(x, "axes") and hasattr(x, "__pandas_priority__")
+
+
+def labelled_ufunc(ufunc: np.ufunc, method: str, operands: Any, options: dict[str, Any]) -> Any:
+    if ufunc is np.matmul and all(x.ndim == 1 for x in filter(has_labels, operands)):
+        common_labels(operands)
+        return ufunc(*_cells(operands), **options)
+    if ufunc is np.matmul or method != "__call__":
+        unsupported(f"{ufunc.__name__}.{method} with a pandas object", BY_POSITION)
+    (out,) = options.get("out", [None])
+    result = elementwise(ufunc, operands, options)
+    return result if out is None else out
+
+
+def elementwise(function: Formula, operands: Any, options: dict[str, Any]) -> Any:
+    source = common_labels([*operands, *options.values(), *options.get("out", ())])
+    result = function(*_cells(operands), **{key: _cells(x) for key, x in options.items()})
+    if result.shape != source.shape:
+        unsupported("broadcasting a pandas object to another shape", BY_POSITION)
+    return Labelled(result, source) if result.dtype == object else _with_labels(result, source)
+
+
+def common_labels(operands: Sequence[Any]) -> Any:
+    """The pandas object whose labels a result gets. pandas pairs by label, so all must match."""
+    sources = [x.source if isinstance(x, Labelled) else x for x in operands if has_labels(x)]
+    widest = max(sources, key=np.ndim, default=None)
+    for source in sources:
+        if not all(a.equals(b) for a, b in zip(source.axes[::-1], widest.axes[::-1])):  # type: ignore[union-attr]
+            raise ValueError(
+                "these pandas objects have different labels, and Values are paired by position: "
+                "align them first, or pass .to_numpy()"
+            )
+    return widest
+
+
+def _with_labels(cells: Array, source: Any) -> Any:
+    return type(source)(cells, *source.axes)
+
+
+def _cells(x: Any) -> Any:
+    if type(x) in (list, tuple):
+        return type(x)(map(_cells, x))
+    return x.to_numpy() if has_labels(x) else x
