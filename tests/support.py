@@ -135,3 +135,9 @@ def tab_to(page, name):
 
 def lines_of(page, selector):
     return [x.replace("\xa0", " ") for x in page.locator(f"{selector} p").all_text_contents()]
+
+
+def version_of(fast):
+    """What a compiled function has made, if it has met only one form of input."""
+    (version,) = fast._versions.values()
+    return version

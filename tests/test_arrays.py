@@ -12,7 +12,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import special
-from support import central_differences, close, roughly
+from support import central_differences, close, roughly, version_of
 
 import autograd as ag
 import nn
@@ -101,7 +101,7 @@ def assert_like_numpy(f, x, compiles=True):
     fast, xs = jit(f), np.array([x, x[::-1]])
     expected = [np.hstack(value_and_grad(f)(row)) for row in xs]
     np.testing.assert_allclose(np.column_stack(fast.value_and_grad(xs)), expected, 1e-9, 1e-12)
-    steps = fast._versions[x.shape, True].machine.program.steps
+    steps = version_of(fast).machine.program.steps
     assert not any(isinstance(step, Call) for step in steps)
 
 

@@ -15,7 +15,16 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import KINKED_STEPS, STEPS, close, erf, points, programs, without_instructions
+from support import (
+    KINKED_STEPS,
+    STEPS,
+    close,
+    erf,
+    points,
+    programs,
+    version_of,
+    without_instructions,
+)
 
 import autograd as ag
 from autograd import NonFiniteError, TraceError, Value, jit, value_and_grad
@@ -69,7 +78,7 @@ def test_only_a_small_function_that_has_run_often_is_hot():
     def addresses(f, rows):
         fast = jit(f)
         fast(np.zeros((rows, 1)))
-        return {bool(frame[2]) for frame in fast._versions[(1,), True].machine._frames.values()}
+        return {bool(frame[2]) for frame in version_of(fast).machine._frames.values()}
 
     assert addresses(lambda x: x[0].sin(), 1000) == {False}
     assert addresses(lambda x: x[0].sin(), 8 * machine.HOT) == {True}

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import close, weights_of
+from support import close, version_of, weights_of
 
 import autograd as ag
 import nn
@@ -54,14 +54,14 @@ def test_one_point_takes_few_instructions_for_many_rows(add_up):
     t = np.linspace(0, 1, 4096)
     fast = jit(lambda p: add_up((p[0] * np.exp(-p[1] * t) - t) ** 2))
     assert fast([2, 3]) == close(np.sum((2 * np.exp(-3 * t) - t) ** 2))
-    assert len(fast._versions[2,].machine.plan(1).backward) < 120
+    assert len(version_of(fast).machine.plan(1).backward) < 120
 
 
 def test_positions_share_one_product():
     fast = jit(lambda x: np.tanh(x.reshape(8, 5) @ M[:5, :3]).sum())
     fast(M[0])
     for samples in 1, 32:
-        forward = fast._versions[40,].machine.plan(samples).forward
+        forward = version_of(fast).machine.plan(samples).forward
         assert forward[forward[:, 0] == code.PRODUCT, 4:].tolist() == [[3, 5, 0, 8]]
 
 
