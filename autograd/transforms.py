@@ -149,7 +149,7 @@ def uses_numpy(x: object) -> bool:
         return x.dtype != object
     if isinstance(x, list | tuple):
         return bool(x) and uses_numpy(x[0])
-    return any(map(uses_numpy, x.values())) if isinstance(x, Mapping) else hasattr(x, "__array__")
+    return all(map(uses_numpy, x.values())) if isinstance(x, Mapping) else hasattr(x, "__array__")
 
 
 def call_on(

@@ -10,11 +10,10 @@ import numpy as np
 
 from autograd import Value, log, log1p, log_softmax, logsumexp, mean, relu, softplus, total
 from autograd.freezing import guard, holds
-from autograd.graph import all_gradients, as_value, number_of
+from autograd.graph import number_of
 from autograd.op import NUMBER_TYPES, as_float
 from autograd.signatures import Comparison, typed
 from autograd.table import chain, normalizer, pick, probability, refined, sigmoid
-from autograd.value import topological_order
 
 Loss = Callable[[Any, Any], Any]  # Of one output and one target, or of a list of each
 Scalar = Any  # The same code runs on Values and on floats, and on conditions while it is traced.
@@ -64,7 +63,7 @@ def cross_entropy(prediction: object, target: object) -> Scalar:
     probabilities = scores if _is_one_softmax(scores) else None
     if probabilities:
         scores = [p.inputs[0] for p in probabilities]
-    elif any(_made_by(probability, x) for x in scores) or _are_probabilities(scores):
+    elif _are_probabilities(scores):
         raise ValueError(
             "cross_entropy takes scores, or all the outputs of one softmax. These look like other "
             "probabilities, as from predict or from a mean of softmaxes: pass np.log of them"
@@ -97,22 +96,30 @@ def _is_one_softmax(xs: list[Scalar]) -> bool:
 
 
 def _are_probabilities(xs: list[Scalar]) -> bool:
-    """Whether they add up to 1, and not by chance. A trace follows a real call, which has asked."""
-    if guard.get():
+    if any(_is_a_probability(x, all) for x in xs):
+        return True
+    # The rest needs numbers. A trace has none, but it follows a real call, which had.
+    if guard.get() or min(numbers := list(map(number_of, xs))) <= 0 or abs(sum(numbers) - 1) > 1e-9:
         return False
-    numbers = list(map(number_of, xs))
-    if not (min(numbers) >= 0 and abs(sum(numbers) - 1) < 1e-3):
+    return all(not isinstance(x, Value) or _is_a_probability(x, any) for x in xs)
+
+
+def _is_a_probability(x: Scalar, combine: Callable[[Any], bool], depth: int = 6) -> bool:
+    """Whether `x` is one, perhaps scaled or clipped, or mixes `all` or `any` of them."""
+    if not (isinstance(x, Value) and x.operation and depth):
         return False
-    if not any(isinstance(x, Value) for x in xs):
-        return min(numbers) > 0 and abs(sum(numbers) - 1) < 1e-9
+    first, *_ = parts = [operand for operand in x.operands if operand is not None]
+    is_normalized = x.op == "div" and parts[-1].op in ("total", "add") and len(parts) == 2
+    if x.op == "softmax" or (is_normalized and (first.op == "exp" or _sums(parts[1], first))):
+        return True
+    if x.op == "sub" and x.operands[0] is None and first.op == "sigmoid":
+        return True
+    is_mix = x.op in ("add", "total", "mul", "div", "maximum", "minimum", "identity")
+    return is_mix and combine(_is_a_probability(part, combine, depth - 1) for part in parts)
 
-    def sensitivity(y: Value) -> float:
-        nodes = topological_order(y)
-        return max(abs(g) for x, g in zip(nodes, all_gradients(nodes)[0]) if not x.operation)
 
-    # If they are probabilities, whatever moves one of them leaves their sum alone.
-    extremes = xs[numbers.index(min(numbers))], xs[numbers.index(max(numbers))]
-    return sensitivity(as_value(total(xs))) < 0.01 * max(sensitivity(as_value(x)) for x in extremes)
+def _sums(whole: Value, part: Value) -> bool:
+    return whole.op == "total" and any(x is part for x in whole.operands)
 
 
 def _weighted(targets: list[Scalar], surprises: list[Scalar]) -> Scalar:

@@ -57,6 +57,8 @@ def test_pandas_means_what_it_means_on_floats(f, transform):
         (lambda w: np.mean(np.log(w - S)), "dropna"),
         (lambda w: ((w * S).copy() - S[::-1]).sum(), "different labels"),
         (lambda w: ag.maximum(w * S, S[::-1]).sum(), "different labels"),
+        (lambda w: T.assign(p=w * T.x[::-1]).p.sum(), "to_numpy"),
+        (lambda w: S @ (w * S[::-1]), "to_numpy"),
         (lambda w: (w * S).median(), "to_numpy"),
         (lambda w: np.cumsum(w * S)[0], "to_numpy"),
         (lambda w: (w * S.astype("Float64").array).std(), "to_numpy"),
@@ -197,6 +199,8 @@ def test_gradcheck_checks_a_models_own_weights_and_names_the_operation():
         lambda z: ag.softmax(z) * 1.0,
         lambda z: ag.softmax(30 * z) * 1.0,
         lambda z: np.clip(ag.softmax(z), 1e-7, 1) + 1e-9,
+        lambda z: np.clip(ag.softmax(10 * z)[:2], 1e-3, 1) + 1e-3,
+        lambda z: (a := ag.sigmoid(z[0])) * ag.softmax(z) + (1 - a) * ag.softmax(-z),
         lambda z: np.exp(z) / np.exp(z).sum(),
         lambda z: [p := ag.sigmoid(z[0]), 1 - p],
     ],
@@ -210,6 +214,7 @@ def test_scores_may_add_up_to_1_and_a_softmax_may_be_reordered(transform):
     for scores in [0.3, 0.7], [0, 1]:
         expected = -special.log_softmax(scores)[0]
         assert transform(lambda z: nn.cross_entropy(z, 0))(scores)[0] == close(expected)
+    assert transform(lambda z: nn.cross_entropy([z, 1 - z], 0))(0.5) == close((math.log(2), -1))
     value, gradient = transform(lambda z: nn.cross_entropy(ag.softmax(z)[::-1], 0))([1, 2, 0.5])
     p = special.softmax([1, 2, 0.5])
     assert (value, gradient) == (close(-math.log(p[2])), close(p - [0, 0, 1]))

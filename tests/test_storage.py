@@ -2,6 +2,7 @@ import json
 import math
 import os
 import pickle
+import re
 from collections import Counter, deque, namedtuple
 from enum import Enum
 from types import SimpleNamespace
@@ -157,6 +158,10 @@ class Holding(nn.Module):
         self.w, self.item = Value(1), item
 
 
+def scaling(factor):
+    return lambda z: factor * z
+
+
 class Doubling(nn.Module):
     pass
 
@@ -194,6 +199,13 @@ def test_what_comes_back_is_what_was_saved(path, saved, other):
         (StandardScaler().fit(PEOPLE), StandardScaler().fit(PEOPLE[:2])),
         (StandardScaler().fit(PEOPLE), None),
         (np.tanh, np.sin),
+        (lambda z: z.tanh(), lambda z: z.relu()),
+        (nn.step_decay, nn.cosine_decay),
+        (scaling(0.01), scaling(0.5)),
+        (StandardScaler().fit(PEOPLE).transform, StandardScaler().fit(PEOPLE[:2]).transform),
+        (ag.grad(ag.sin), ag.grad(ag.cos)),
+        (re.compile("a"), re.compile("b")),
+        (Range(1, 2), namedtuple("Range", "high low")(1, 2)),
         ([abs], [abs, abs]),
         (Layer(1, 1, abs), Layer(1, 1, "relu")),
         (Doubling(), nn.Module()),
@@ -212,7 +224,7 @@ def test_what_a_file_cannot_put_back_must_match(path, saved, other):
 def test_generators_and_the_records_of_a_run_are_left_alone(path):
     model = Holding([np.random.default_rng(0), None])
     model.item[1], model.history = model.w * 2, nn.History([1.0])
-    model.optimizer = nn.Adam([model.w])
+    model.optimizer, model.hidden = nn.Adam([model.w]), [[model.w * 2, model.w * 3]]
     nn.save(model, path)
     nn.load(path, into=Holding([np.random.default_rng(1), None]))
 

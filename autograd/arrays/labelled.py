@@ -4,6 +4,7 @@ pandas and NumPy differ over std, NaN, indexing and pairing. So this is no array
 things listed here exactly as pandas does them, and refuses the rest.
 """
 
+import sys
 from collections.abc import Iterator, Sequence
 from functools import partialmethod
 from typing import Any, NoReturn
@@ -77,6 +78,7 @@ class Labelled(NDArrayOperatorsMixin):
         return Labelled(cells, found) if np.ndim(found) else cells
 
     def __iter__(self) -> Iterator[Any]:
+        _refuse_pandas()
         return iter(self.values if self.ndim == 1 else self.source)  # A table gives its names.
 
     def __contains__(self, label: object) -> bool:
@@ -89,6 +91,7 @@ class Labelled(NDArrayOperatorsMixin):
         return bool(self.source)  # It raises.
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        _refuse_pandas()
         return np.array(self.values, dtype, copy=copy)
 
     def to_numpy(self) -> Array:
@@ -111,6 +114,12 @@ class Labelled(NDArrayOperatorsMixin):
 
     def __repr__(self) -> str:
         return repr(_with_labels(np.asarray(self.values), self.source))
+
+
+def _refuse_pandas() -> None:
+    """pandas would take the cells by position, where it pairs its own objects by label."""
+    if sys._getframe(2).f_globals.get("__name__", "").startswith("pandas."):
+        unsupported("handing a pandas object back to pandas", BY_POSITION)
 
 
 def has_labels(x: object) -> bool:

@@ -56,5 +56,6 @@ def crosscheck(
             continue
         raise TraceError(
             f"cannot compile, because the compiled code gives {difference}. Does the code draw "
-            "random numbers, keep state, or ask what type a number has?"
+            "random numbers, keep state, ask what type a number has, or compare two numbers that "
+            "differ only by rounding?"
         )

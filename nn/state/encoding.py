@@ -1,5 +1,6 @@
 """Plain data as JSON, and a fingerprint for whatever is not plain."""
 
+import copyreg
 import hashlib
 import json
 import math
@@ -7,12 +8,16 @@ import random
 from collections import deque
 from collections.abc import Iterator, Mapping
 from enum import Enum
+from operator import methodcaller
+from types import CodeType, FunctionType, MethodType
 from typing import Any
 
 import numpy as np
 
 from autograd import Value
 from autograd.op import Op
+from autograd.purity.libraries import Trust, trust
+from nn.module import Module
 
 CONTAINERS: dict[str, Any] = {x.__name__: x for x in (list, tuple, dict, deque, set, frozenset)}
 
@@ -71,7 +76,7 @@ def decoded(item: Any) -> Any:
 
 
 def fingerprint(item: object) -> str:
-    """The same for equal items, in any process. Code goes by its name."""
+    """The same for equal items, in any process. Code goes by its name and by what it holds."""
     try:
         content = json.dumps(_content(item, {}))
     except RecursionError:
@@ -85,6 +90,26 @@ def code_name(item: object) -> str | None:
     return getattr(item, "__name__", None) if callable(item) else None
 
 
+def _held_by_code(code: object) -> list[object]:
+    """What tells functions of one name apart. Bytecode would change with Python's version."""
+    if isinstance(code, MethodType):
+        return [code.__self__]
+    if not isinstance(code, FunctionType):
+        return []
+    if trust(code.__module__ or "") is not Trust.READ:  # A library's insides may change.
+        return []
+    held: list[object] = [
+        code.__defaults__,
+        [cell.cell_contents for cell in code.__closure__ or ()],
+    ]
+    return [*held, _names_in(code.__code__)] if code.__name__ == "<lambda>" else held
+
+
+def _names_in(code: CodeType) -> set[object]:
+    inner = (_names_in(x) for x in code.co_consts if isinstance(x, CodeType))
+    return {*code.co_names, *(x for x in code.co_consts if type(x) is float)}.union(*inner)
+
+
 def is_no_state(item: object) -> bool:
     """A graph, or a stream of random or other numbers: neither can be put back."""
     streams = Iterator, random.Random, np.random.Generator, np.random.RandomState
@@ -96,10 +121,13 @@ def _content(item: Any, seen: dict[int, object]) -> object:
         item = [item.dtype.kind, item.shape, hashlib.sha256(item.tobytes()).digest()]
     if item is None or isinstance(item, bool | int | float | str | bytes | complex | np.dtype):
         return repr(item)
-    if (name := code_name(item)) or is_no_state(item) or id(item) in seen:
-        return name
+    if is_no_state(item) or isinstance(item, Module) or id(item) in seen:
+        return None
     if not isinstance(item, tuple | frozenset):  # Equal ones of those may or may not be one object.
         seen[id(item)] = item
+    if name := code_name(item):
+        del seen[id(item)]
+        return [name, *(_content(part, seen | {id(item): item}) for part in _held_by_code(item))]
     if hasattr(item, "__array__"):
         labels = [axis.tolist() for axis in getattr(item, "axes", ()) if axis is not item]
         parts = [*labels, np.asarray(item).tolist()]
@@ -107,8 +135,8 @@ def _content(item: Any, seen: dict[int, object]) -> object:
         parts = _members(item)
     else:
         try:  # What pickle would store
-            recipe = item.__reduce_ex__(4)
+            recipe = copyreg.dispatch_table.get(type(item), methodcaller("__reduce_ex__", 4))(item)
         except Exception:
-            recipe = ()
+            recipe = ""
         parts = [list(part) if isinstance(part, Iterator) else part for part in recipe]
     return [type(item).__name__, *(_content(part, seen) for part in parts)]

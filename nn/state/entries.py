@@ -103,14 +103,15 @@ def _check(place: Place) -> str | None:
     """The fingerprint of the rest of the item, if there is a rest."""
     item = place.item
     if is_plain(item) or holds_only_parameters(place) or is_left_alone(item):
-        return None  # The library's own modules are told apart by their weights and attributes.
+        return None
     if _data(item) is not MISSING:
         return fingerprint(type(item) if isinstance(item, dict) else item.axes)
     if not is_holder(place):
         return fingerprint(item)
     if isinstance(item, (Mapping, *SEQUENCES)):
-        return fingerprint(set(map(_key, parts_of(item))))
-    return fingerprint(type(item))
+        return fingerprint(getattr(item, "_fields", None) or set(map(_key, parts_of(item))))
+    # This library's modules are told apart by their weights and their attributes.
+    return None if type(item).__module__.startswith("nn.") else fingerprint(type(item))
 
 
 def _holds(item: object, value: object) -> bool:

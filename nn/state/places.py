@@ -52,7 +52,10 @@ def is_plain_mapping(item: object) -> bool:
 
 def is_left_alone(item: object) -> bool:
     """An optimizer or a History belongs to a run, and not to the model."""
-    is_ours = type(item).__module__.split(".")[0] in ("autograd", "nn") and not code_name(item)
+    is_numeric = isinstance(item, np.ndarray) and item.dtype != object
+    if isinstance(item, (Mapping, *SEQUENCES)) and not is_numeric:  # Such as the last outputs
+        return all(map(is_left_alone, parts := parts_of(item).values())) and bool(parts)
+    is_ours = type(item).__module__.split(".")[0] in ("autograd", "nn") and not callable(item)
     return is_no_state(item) or isinstance(item, Optimizer) or is_ours
 
 
