@@ -3,25 +3,25 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from autograd.value import Value, topological_order
 from autograd.arrays.array import array
-from autograd.compilation.jit import jit
-from autograd.derivatives import gradients
+from autograd.compiler.jit import jit
+from autograd.compiler.purity.libraries import record_classes
+from autograd.core import old_pickles  # noqa: F401
+from autograd.core.internal import where
+from autograd.core.primitives import primitive
 from autograd.errors import NonFiniteError, TraceError
-from autograd.finite_differences import gradcheck
 from autograd.functions import (
     dot, leaky_relu, log_softmax, logistic, logsumexp, mean, softmax, total,
 )  # fmt: skip
-from autograd.primitives import primitive
-from autograd.purity.libraries import record_classes
 from autograd.special import (
-    acos, asin, atan2, cosh, digamma, erf, erfc, expm1, floor, hypot, lgamma, log2, log10, sinh,
+    acos, asin, atan, atan2, cosh, digamma, erf, erfc, expm1, floor, hypot, lgamma, log1p, log2,
+    log10, maximum, minimum, sinh, softplus,
 )  # fmt: skip
-from autograd.table import (
-    atan, cos, exp, log, log1p, maximum, minimum, relu, sigmoid, sin, softplus, sqrt, step, tan,
-    tanh, where,
-)  # fmt: skip
-from autograd.transforms import grad, hessian, jacobian, value_and_grad
-from autograd.value import Value, topological_order
+from autograd.table import cos, exp, log, relu, sigmoid, sin, sqrt, step, tan, tanh
+from autograd.transforms.grad import grad, hessian, jacobian, value_and_grad
+from autograd.transforms.gradcheck import gradcheck
+from autograd.transforms.gradients import gradients
 
 if TYPE_CHECKING:
     from autograd.inspection.draw import draw

@@ -6,11 +6,12 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from autograd import table
+from autograd import special, table
 from autograd.arrays.array import like, wrapped
 from autograd.arrays.cells import Axes, across, along
-from autograd.op import Formula, Number
-from autograd.signatures import Dot, Normalization, Operands, Reduction, typed
+from autograd.core import probabilities
+from autograd.core.op import Formula, Number
+from autograd.core.signatures import Dot, Normalization, Operands, Reduction, typed
 from autograd.value import Operand, Value
 
 V = TypeVar("V", float, Value)
@@ -18,7 +19,7 @@ V = TypeVar("V", float, Value)
 
 def leaky_relu(x: V | Number, slope: V | Number = 0.01) -> V:
     """x where it is positive, otherwise slope · x."""
-    return table.leaky_relu(x, slope)
+    return special.leaky_relu(x, slope)
 
 
 def logistic(
@@ -83,30 +84,19 @@ def mean(xs: Operands) -> Operand:
 @_reduction
 def logsumexp(xs: Operands) -> Operand:
     """log(e^x1 + e^x2 + …) without overflow, as one node."""
-    return table.logsumexp(*_some(xs, "logsumexp"))
+    return special.logsumexp(*_some(xs, "logsumexp"))
 
 
 @_normalization
 def softmax(xs: Operands) -> list[Operand]:
     """Scores as probabilities: each e^x divided by the sum of them all."""
-    scores, log_total = _shifted(_some(xs, "softmax"))
-    return [table.probability(score, log_total) for score in scores]
+    return probabilities.softmax(_some(xs, "softmax"))
 
 
 @_normalization
 def log_softmax(xs: Operands) -> list[Operand]:
     """The logarithms of `softmax`, still accurate where a probability rounds to 0 or 1."""
-    scores, log_total = _shifted(_some(xs, "log_softmax"))
-    return [score - log_total for score in scores]
-
-
-def _shifted(scores: list[Any]) -> tuple[list[Any], Any]:
-    """The scores less the largest, which becomes an exact 0, and their logsumexp."""
-    top, is_top = table.largest(scores)
-    shifted = [table.sub(x, top) for x in scores]
-    if len(scores) > 1:
-        shifted = [table.pick(t, 0.0, x) for x, t in zip(shifted, is_top)]
-    return shifted, table.normalizer(*shifted)
+    return probabilities.log_softmax(_some(xs, "log_softmax"))
 
 
 def _some(xs: Iterable[object], name: str) -> list[Any]:

@@ -1,31 +1,20 @@
-"""The rest of the table: functions for statistics and physics, beyond a first course."""
+"""The rest of the table: rows with kinks, delicate tails, or uses beyond a first course.
+
+`machine` is a row's function in C, or a formula of other rows where C has none that would do.
+"""
 
 # mypy: disable-error-code="has-type, used-before-def"
 
 import math
+import operator
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from autograd.op import Binary, Op, Unary, Variadic
-from autograd.table import (
-    TABLE,
-    cos,
-    detach,
-    div,
-    dot,
-    exp,
-    largest,
-    log,
-    log1p,
-    maximum,
-    minimum,
-    pick,
-    sin,
-    sqrt,
-    with_slope,
-)  # fmt: skip
+from autograd.core.internal import detach, gap, pick, with_slope
+from autograd.core.op import Binary, Op, Primitive, Unary, Variadic
+from autograd.table import cos, div, dot, exp, log, power, relu, sigmoid, sin, sqrt, tanh, total
 
 LN2, LN10, BELL = math.log(2), math.log(10), 2 / math.sqrt(math.pi)
 KEYS = 2**26 - 5  # The largest prime whose square a float holds with room to spare
@@ -58,6 +47,36 @@ def polynomial(x: Any, terms: Sequence[Any]) -> Any:
         pairs = [low + high * x for low, high in zip(terms[::2], terms[1::2])]
         terms, x = [*pairs, *terms[2 * len(pairs) :]], x * x
     return terms[0]
+
+
+def largest(xs: Sequence[Any]) -> tuple[Any, list[bool]]:
+    """The largest of `xs`, and for each x whether it is the one that was picked."""
+    left = list(zip(xs, range(len(xs))))
+    while len(left) > 1:  # A tournament, since the matches of one round can run side by side
+        winners, half = [], len(left) // 2
+        for (x, i), (y, j) in zip(left[:half], left[half:]):
+            larger = y > x
+            winners.append((pick(larger, y, x), pick(larger, j, i)))
+        left = winners + left[2 * half :]
+    top, position = left[0]
+    return top, [position == i for i in range(len(xs))]
+
+
+# With the largest term taken out as an exact 1, nothing overflows and tiny terms keep their digits.
+def _logsumexp(xs: Sequence[float]) -> float:
+    top, is_top = largest(xs)
+    return top + log1p(total(*[pick(t, 0.0, exp(gap(x, top))) for x, t in zip(xs, is_top)]))
+
+
+def _logsumexp_derivatives(xs: Sequence[float]) -> list[float]:
+    top, is_top = largest(xs)
+    terms = [pick(t, 1.0, exp(gap(x, top))) for x, t in zip(xs, is_top)]
+    whole = total(*terms)
+    return [term / whole for term in terms]
+
+
+def _wins(x: float, y: float) -> float:
+    return pick(x > y, 1.0, pick(x < y, 0.0, 0.5))
 
 
 def _cosine_of(sine: float) -> float:
@@ -204,48 +223,58 @@ def _kept(key: float, site: float, p: float) -> float:
 
 
 # Only for printing: further derivatives come from running its formula on Values.
-_shown_trigamma = Unary("trigamma", "ψ′", _trigamma, math.nan)
+_shown_trigamma = Primitive("trigamma", "ψ′", _trigamma, math.nan)
 
 # fmt: off
-expm1 = Unary("expm1", "expm1", math.expm1, lambda x: exp(x), numpy="expm1", machine="expm1")
-log2 = Unary("log2", "log2", math.log2, lambda x: log.derivatives[0](x) / LN2,
-             numpy="log2", machine="log2", pole=log.pole)
-log10 = Unary("log10", "log10", math.log10, lambda x: log.derivatives[0](x) / LN10,
-              numpy="log10", machine="log10", pole=log.pole)
-sinh = Unary("sinh", "sinh", math.sinh, lambda x: cosh(x), numpy="sinh", machine="sinh")
-cosh = Unary("cosh", "cosh", math.cosh, lambda x: sinh(x), numpy="cosh", machine="cosh")
-asin = Unary("asin", "asin", math.asin, lambda x: 1 / _cosine_of(x),
-             numpy="arcsin", machine="asin", pole=lambda x: abs(x) == 1,
+# A NaN fails every comparison, and so falls through to the result.
+absolute = Unary("abs", "abs", operator.abs, lambda x: pick(x > 0, 1.0, pick(x < 0, -1.0, 0.0)))
+leaky_relu = Binary("leaky_relu", "leaky_relu", lambda x, y: pick((x > 0) & (y == y), 1.0, y) * x,
+                    lambda x, y: pick(x > 0, 1.0, y), lambda x, y: pick(x > 0, 0.0, x))
+maximum = Binary("maximum", "max", lambda x, y: pick(x >= y, x, pick(x < y, y, x + y)),
+                 _wins, lambda x, y: _wins(y, x), selects=True)
+minimum = Binary("minimum", "min", lambda x, y: pick(x <= y, x, pick(x > y, y, x + y)),
+                 lambda x, y: _wins(y, x), _wins, selects=True)
+
+square = Unary("square", "square", lambda x: power(x, 2), lambda x: power.derivatives[0](x, 2))
+log1p = Unary("log1p", "log1p", math.log1p, lambda x: 1 / (1 + x), pole=lambda x: x == -1)
+softplus = Unary("softplus", "softplus", lambda x: relu(x) + log1p(exp(-abs(x))), sigmoid)
+logsumexp = Variadic("logsumexp", "logsumexp", _logsumexp, _logsumexp_derivatives,
+                     printed=[lambda xs, h: [exp(x - h) for x in xs]])
+# One output of a softmax, from its score x and the logsumexp y of all the scores
+probability = Binary("softmax", "softmax", lambda x, y: exp(x - y),
+                     lambda x, y: probability(x, y), lambda x, y: -probability(x, y))
+atan = Unary("atan", "atan", math.atan,
+             lambda x: pick(abs(x) < 1e50, 1 / (1 + x**2), (1 / x) ** 2),
+             printed=[lambda x, h: 1 / (1 + x**2)])
+sech = Unary("sech", "sech", lambda x: 1 / cosh(x), lambda x: -sech(x) * tanh(x))
+expm1 = Unary("expm1", "expm1", math.expm1, lambda x: exp(x))
+log2 = Unary("log2", "log2", math.log2, lambda x: log.derivatives[0](x) / LN2, pole=log.pole)
+log10 = Unary("log10", "log10", math.log10, lambda x: log.derivatives[0](x) / LN10, pole=log.pole)
+sinh = Unary("sinh", "sinh", math.sinh, lambda x: cosh(x))
+cosh = Unary("cosh", "cosh", math.cosh, lambda x: sinh(x))
+asin = Unary("asin", "asin", math.asin, lambda x: 1 / _cosine_of(x), pole=lambda x: abs(x) == 1,
              printed=[lambda x, h: 1 / sqrt(1 - x**2)])
-acos = Unary("acos", "acos", math.acos, lambda x: -1 / _cosine_of(x),
-             numpy="arccos", machine="acos", pole=asin.pole,
+acos = Unary("acos", "acos", math.acos, lambda x: -1 / _cosine_of(x), pole=asin.pole,
              printed=[lambda x, h: -(1 / sqrt(1 - x**2))])
 atan2 = Binary("atan2", "atan2", math.atan2,
                lambda x, y: _direction(y, x) / hypot(x, y),
-               lambda x, y: -_direction(x, y) / hypot(x, y),
-               numpy="arctan2", machine="atan2", pole=lambda x, y: (x == 0) & (y == 0),
+               lambda x, y: -_direction(x, y) / hypot(x, y), pole=lambda x, y: (x == 0) & (y == 0),
                printed=[lambda x, y, h: y / (x**2 + y**2), lambda x, y, h: -(x / (x**2 + y**2))])
-hypot = Binary("hypot", "hypot", _length, _direction, lambda x, y: _direction(y, x),
-               numpy="hypot", machine=_hypot,
+hypot = Binary("hypot", "hypot", _length, _direction, lambda x, y: _direction(y, x), machine=_hypot,
                printed=[lambda x, y, h: x / h, lambda x, y, h: y / h])
 norm = Variadic("norm", "norm", lambda xs: _length(*xs), _norm_derivatives,
                 machine=_norm, printed=[lambda xs, h: [x / h for x in xs]])
 # The square root in a norm. A norm's slopes are bounded, so this one's 0 is no pole.
-root = Unary("root", "sqrt", math.sqrt, *sqrt.derivatives, machine="sqrt")
-floor = Unary("floor", "floor", lambda x: float(np.floor(x)), 0.0,
-              numpy="floor", machine="floor", selects=True)
-erf = Unary("erf", "erf", math.erf, lambda x: BELL * exp(-(x**2)), numpy="erf", machine=_erf)
-erfc = Unary("erfc", "erfc", math.erfc, lambda x: -erf.derivatives[0](x),
-             numpy="erfc", machine=_erfc)
-lgamma = Unary("lgamma", "lgamma", _lgamma, lambda x: digamma(x),
-               numpy="gammaln", pole=_is_a_pole_of_gamma)
-digamma = Unary("digamma", "ψ", _digamma, _trigamma,
-                numpy="psi", pole=_is_a_pole_of_gamma, printed=[lambda x, h: _shown_trigamma(x)])
+root = Unary("root", "sqrt", math.sqrt, *sqrt.derivatives)
+floor = Unary("floor", "floor", lambda x: float(np.floor(x)), 0.0, machine="floor", selects=True)
+erf = Unary("erf", "erf", math.erf, lambda x: BELL * exp(-(x**2)), machine=_erf)
+erfc = Unary("erfc", "erfc", math.erfc, lambda x: -erf.derivatives[0](x), machine=_erfc)
+lgamma = Unary("lgamma", "lgamma", _lgamma, lambda x: digamma(x), pole=_is_a_pole_of_gamma)
+digamma = Unary("digamma", "ψ", _digamma, _trigamma, pole=_is_a_pole_of_gamma,
+                printed=[lambda x, h: _shown_trigamma(x)])
 
 # The operands are an index, and then the options. Only a trace makes such a node.
 lookup = Variadic("lookup", "lookup", _lookup, _lookup_derivatives, selects=True)
 # Dropout's factor at one site of one sample: 0 with the probability p, else 1/(1 − p).
 kept = Op("kept", "kept", _kept, 0.0, 0.0, 0.0, selects=True)
 # fmt: on
-
-TABLE |= {op.name: op for name, op in [*globals().items()] if isinstance(op, Op) and name[0] != "_"}

@@ -2,17 +2,16 @@
 
 from typing import TYPE_CHECKING
 
-from autograd.purity.libraries import record_classes
+from autograd.compiler import record_classes
 from nn import plot
-from nn.dropout import Dropout
-from nn.embedding import Embedding
-from nn.layers import MLP, Layer, Neuron, Sequential
+from nn.blocks import Dropout, Embedding, Sequential, Standardize
+from nn.layers import MLP, Layer, Neuron
 from nn.losses import binary_cross_entropy, cross_entropy, hinge, mse
 from nn.module import Module
 from nn.optimizers import SGD, Adadelta, Adagrad, Adam, AdamW, Momentum, Optimizer, RMSProp
 from nn.schedules import cosine_decay, exponential_decay, step_decay
-from nn.standardize import Standardize
-from nn.storage import load, save
+from nn.state import old_pickles  # noqa: F401
+from nn.state.files import load, save
 from nn.training.epochs import History
 from nn.training.fit import fit
 

@@ -11,11 +11,8 @@ from typing import Any
 import numpy as np
 
 from autograd import NonFiniteError, Value
-from autograd.forms import take_apart
-from autograd.graph import read_data, write_data
-from autograd.nonfinite import describe
-from autograd.op import Array, Formula
-from nn.settings import non_negative
+from autograd.internals import Array, Formula, describe, flatten_nest, read_data, write_data
+from nn.core.settings import non_negative
 
 Params = Iterable[Value | Array] | Mapping[Any, Any]
 New = tuple[float, ...]  # The weight after a step, and then its state
@@ -259,7 +256,7 @@ def _each_value(params: Params) -> list[Any]:
     listed = list(params.values() if isinstance(params, Mapping) else params)
     if not any(issubclass(kind, np.ndarray | Mapping) for kind in set(map(type, listed))):
         return listed
-    return [x for part in listed for x in take_apart(part)[0]]
+    return [x for part in listed for x in flatten_nest(part)[0]]
 
 
 def _check_parameters(params: list[Value]) -> None:

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
-from autograd.compilation.columns import Columns
-from autograd.compilation.machine import Machine
+from autograd.compiler.columns import Columns
+from autograd.compiler.machine import Machine
 from nn.training.compiled import CompiledEngine
 
 settings.register_profile(

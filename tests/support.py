@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import autograd as ag
 import nn
-from autograd.compilation.plan import Plan
+from autograd.compiler.plan import Plan
 
 # Smooth everywhere and slow to grow, so that finite differences can be trusted on any mix of them.
 STEPS = [

@@ -7,21 +7,19 @@ import pytest
 from support import ROOT
 
 import autograd as ag
-from autograd.compilation.tracing import trace
-from autograd.node import Node
-from autograd.purity.reach import Reach
+from autograd.compiler.purity.reach import Reach
+from autograd.compiler.tracing import trace
+from autograd.core.node import Node
 
 # From the bottom up. A module belongs to the last layer that names it or its package.
 LAYERS = [
-    "autograd: errors op table special noise freezing refusals collector ufuncs algebra",
-    "autograd: copying node nonfinite value",
-    "autograd: graph forms arrays signatures functions primitives",
-    "autograd: derivatives transforms finite_differences",
-    "autograd: purity compilation inspection __init__",
-    "nn: activations settings data samples prediction optimizers contents module",
-    "nn: layers embedding dropout standardize state losses schedules",
-    "nn: training storage plot live __init__",
+    "autograd: errors table special value core",
+    "autograd: arrays functions transforms",
+    "autograd: compiler inspection pages internals __init__",
+    "nn: core state module layers blocks losses optimizers schedules",
+    "nn: training plot live __init__",
 ]
+DOORS = {"autograd", "autograd.internals", "autograd.compiler", "autograd.pages"}
 TREES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts): ast.parse(path.read_bytes())
     for package in ("autograd", "nn")
@@ -51,11 +49,17 @@ def imports(tree):
 def test_imports_point_down_and_form_no_cycle():
     graph = {name: set(imports(tree)) & TREES.keys() for name, tree in TREES.items()}
     assert "autograd.table" in graph["autograd.value"]
-    assert [(a, b) for a in graph for b in graph[a] if layer(b) > layer(a)] == []
+    upward = {a for a in graph for b in graph[a] if layer(b) > layer(a)}
+    assert upward == {"autograd.core.old_pickles"}  # It gives the old names to what is above it.
     TopologicalSorter(graph).prepare()
 
 
-@pytest.mark.parametrize("package", ["nn.", "autograd.inspection."])
+def test_nn_enters_autograd_by_its_doors():
+    used = {x for name, tree in TREES.items() if name.startswith("nn.") for x in imports(tree)}
+    assert {x.removesuffix(".__init__") for x in used if x.startswith("autograd")} == DOORS
+
+
+@pytest.mark.parametrize("package", ["nn.", "autograd.inspection.", "autograd.pages."])
 def test_only_a_nodes_public_face_is_used_and_no_llvm(package):
     private = {name for name in [*dir(Node), *ag.Value.__slots__] if name[0] == "_" != name[1]}
     private -= {"_apply"}  # Every symbol has that.

@@ -18,8 +18,8 @@ import autograd as ag
 import nn
 from autograd import NonFiniteError, TraceError, Value, array, jit, value_and_grad
 from autograd.arrays import functions
-from autograd.compilation.program import Call
-from autograd.ufuncs import UFUNCS
+from autograd.compiler.program import Call
+from autograd.core.ufuncs import UFUNCS
 
 M = np.array([[0.3, -0.8, 0.5], [1.1, 0.2, -0.4]])
 COLUMN, GAPS = pd.Series([0.5, 1, 2], index=[7, 3, 5]), pd.Series([0.5, np.nan, 2])

@@ -12,10 +12,9 @@ from support import erf, run_python, weights_of, without_instructions
 import autograd as ag
 import nn
 from autograd import TraceError, Value
-from autograd.compilation import machine
-from autograd.op import Variadic
-from autograd.table import TABLE
-from nn import prediction
+from autograd.compiler import machine
+from autograd.core.op import TABLE, Variadic
+from nn.core import prediction
 from nn.training import compiled
 
 OPTIMIZERS = [nn.SGD, nn.Momentum, nn.Adagrad, nn.RMSProp, nn.Adadelta, nn.Adam]

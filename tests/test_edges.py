@@ -16,8 +16,8 @@ from support import central_differences, close, roughly
 import autograd as ag
 import nn
 from autograd import NonFiniteError, TraceError, Value, array, gradcheck, jit, value_and_grad
-from autograd.purity.reach import Reach
-from autograd.ufuncs import TESTS, UFUNCS
+from autograd.compiler.purity.reach import Reach
+from autograd.core.ufuncs import TESTS, UFUNCS
 
 inf, nan = math.inf, math.nan
 S, GAPS = pd.Series([1.0, 2, 4]), pd.Series([1, nan])
@@ -193,8 +193,7 @@ def test_gradcheck_checks_a_models_own_weights_and_names_the_operation():
 @pytest.mark.parametrize(
     "probabilities",
     [
-        lambda z: ag.softmax(z)[:2],
-        lambda z: [ag.softmax(z)[0], ag.softmax(2 * z)[1], ag.softmax(z)[2]],
+        lambda z: [ag.softmax(z)[0], z[1]],
         lambda z: (ag.softmax(z) + ag.softmax(-z)) / 2,
         lambda z: ag.softmax(z) * 1.0,
         lambda z: ag.softmax(30 * z) * 1.0,
@@ -210,12 +209,12 @@ def test_softmax_is_never_applied_twice(probabilities, transform):
         transform(lambda z: nn.cross_entropy(probabilities(z), 0))([1, 2, 0.5])
 
 
-def test_scores_may_add_up_to_1_and_a_softmax_may_be_reordered(transform):
+def test_scores_may_add_up_to_1_and_any_outputs_of_softmax_will_do(transform):
     for scores in [0.3, 0.7], [0, 1]:
         expected = -special.log_softmax(scores)[0]
         assert transform(lambda z: nn.cross_entropy(z, 0))(scores)[0] == close(expected)
     assert transform(lambda z: nn.cross_entropy([z, 1 - z], 0))(0.5) == close((math.log(2), -1))
-    value, gradient = transform(lambda z: nn.cross_entropy(ag.softmax(z)[::-1], 0))([1, 2, 0.5])
+    value, gradient = transform(lambda z: nn.cross_entropy(ag.softmax(z)[:0:-1], 0))([1, 2, 0.5])
     p = special.softmax([1, 2, 0.5])
     assert (value, gradient) == (close(-math.log(p[2])), close(p - [0, 0, 1]))
 

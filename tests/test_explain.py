@@ -10,9 +10,8 @@ from support import AWKWARD_LABELS, KINKED_STEPS, PEOPLE, STEPS, close, hanako, 
 import autograd as ag
 import nn
 from autograd import NonFiniteError, Value, explain
+from autograd.core.op import TABLE, Variadic
 from autograd.inspection.language import Catalogue
-from autograd.op import Variadic
-from autograd.table import TABLE
 
 
 @pytest.mark.parametrize(

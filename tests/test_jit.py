@@ -28,9 +28,8 @@ from support import (
 
 import autograd as ag
 from autograd import NonFiniteError, TraceError, Value, jit, value_and_grad
-from autograd.compilation import machine
-from autograd.op import Variadic
-from autograd.table import TABLE
+from autograd.compiler import machine
+from autograd.core.op import TABLE, Variadic
 
 inf, nan = math.inf, math.nan
 straight_through = ag.primitive(
@@ -87,7 +86,7 @@ def test_only_a_small_function_that_has_run_often_is_hot():
     }
 
 
-@pytest.mark.parametrize("name", sorted(set(TABLE) - {"refined"}))  # Its operands must be equal.
+@pytest.mark.parametrize("name", sorted(TABLE))
 def test_every_row_in_its_tails_and_at_its_kinks(name):
     op = TABLE[name]
     arity = 3 if isinstance(op, Variadic) else len(op.derivatives)
@@ -163,7 +162,7 @@ def test_using_an_inner_compiled_function_does_not_make_the_outer_one_stale(monk
     inner = jit(lambda x: weight * x)
     outer = jit(lambda x: inner(x))
     assert (outer(2), inner(3)) == (2, 3)
-    monkeypatch.setattr("autograd.compilation.versions.trace", None)
+    monkeypatch.setattr("autograd.compiler.versions.trace", None)
     assert outer(4) == 4
 
 

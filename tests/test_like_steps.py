@@ -12,7 +12,7 @@ from support import close, version_of, weights_of
 import autograd as ag
 import nn
 from autograd import NonFiniteError, Value, jit
-from autograd.compilation.kernel import instructions as code
+from autograd.compiler.kernel import instructions as code
 
 M = np.random.default_rng(0).normal(size=(40, 40)) / 6
 # Each makes 40 numbers of two such lists: in order, shuffled, repeated or mixed with constants.
@@ -122,8 +122,10 @@ def test_backward_refuses_as_eager_code_does():
 
 @pytest.mark.parametrize("engine", ["auto", "compiled"])
 def test_predict_traces_again_only_after_a_change(engine, monkeypatch):
-    model, traces, trace = nn.MLP(40, [30, 1], seed=0), [], nn.prediction.trace
-    monkeypatch.setattr(nn.prediction, "trace", lambda *given: traces.append(1) or trace(*given))
+    model, traces, trace = nn.MLP(40, [30, 1], seed=0), [], nn.core.prediction.trace
+    monkeypatch.setattr(
+        nn.core.prediction, "trace", lambda *given: traces.append(1) or trace(*given)
+    )
     first = model.layers[0].neurons[0]
     changes = [
         (lambda: None, 1),
@@ -142,7 +144,7 @@ def test_a_remembered_program_does_not_keep_its_model_alive():
     model = nn.MLP(40, [30, 1], seed=0)
     model.predict(M)
     layer = weakref.ref(model.layers[0])
-    assert id(model) in nn.prediction._remembered
+    assert id(model) in nn.core.prediction._remembered
     del model
     gc.collect()
     assert layer() is None

@@ -6,8 +6,8 @@ from support import close, weights_of
 
 import autograd as ag
 import nn
-from autograd.compilation.program import Lookup
-from autograd.compilation.versions import trace
+from autograd.compiler.program import Lookup
+from autograd.compiler.versions import trace
 
 rng = np.random.default_rng(0)
 X, y = rng.integers(4, size=(40, 3)), rng.normal(size=40)
@@ -41,7 +41,7 @@ def test_both_engines_train_it_alike(batch_size):
 def test_a_lookup_among_weights_is_one_step(monkeypatch):
     programs = []
     monkeypatch.setattr(
-        nn.prediction, "trace", lambda *a: programs.append(trace(*a)) or programs[0]
+        nn.core.prediction, "trace", lambda *a: programs.append(trace(*a)) or programs[0]
     )
     nn.Embedding(500, 8).predict([[1, 2]], "compiled")
     steps = programs[0][0].steps

@@ -251,6 +251,35 @@ def test_binary_cross_entropy_over_a_softmax_is_linear_in_the_classes():
     assert sum(len(node.inputs) for node in ag.topological_order(loss)) < 300 * 60
 
 
+def test_a_cross_entropy_is_recorded_as_a_textbook_draws_it():
+    def made(y):
+        return [node.op for node in ag.topological_order(y) if node.op]
+
+    scores = [Value(1), Value(2), Value(3)]
+    outputs = ag.softmax(scores)
+    for prediction, target in (scores, 0), (outputs, 0), (outputs, [1, 0, 0]):
+        assert made(nn.cross_entropy(prediction, target)) == ["softmax", "log", "neg"]
+    assert made(nn.binary_cross_entropy(scores[0].sigmoid(), 0)) == ["sigmoid", "sub", "log", "neg"]
+    p = scipy.special.softmax([1, 2, 3])
+    assert outputs[0].inputs == tuple(scores)
+    assert outputs[0].local_grads == close(p[0] * ([1, 0, 0] - p))
+
+
+@pytest.mark.parametrize("classes", [3, 100, 101, 3000])
+@pytest.mark.parametrize("margin", [0, 50, 900])
+def test_softmax_keeps_its_tails_at_any_size_and_a_large_one_is_linear(classes, margin):
+    scores = ag.array([margin] + [0] * (classes - 1))
+    outputs = ag.softmax(scores)
+    with mp.workdps(500):
+        rest = (classes - 1) / (mp.exp(margin) + classes - 1)
+        expected = [float(-mp.log(1 - rest)), float(-rest), float(-mp.log(rest)), float(1 - rest)]
+    right, wrong = nn.cross_entropy(outputs, 0), nn.binary_cross_entropy(outputs[0], 0)
+    found = [x for y in (right, wrong) for x in (y.data, ag.gradients(y, [scores[0]])[0])]
+    assert found == close(expected)
+    edges = sum(len(node.inputs) for node in ag.topological_order(outputs.sum()))
+    assert edges <= max(classes * 7, 101 * 100)
+
+
 def test_probabilities_without_a_history_are_not_taken_for_scores():
     with pytest.raises(ValueError, match="np.log"):
         nn.cross_entropy(MLP(2, [3], output="softmax", seed=0).predict([[1, 2]])[0], 0)

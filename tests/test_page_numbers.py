@@ -11,8 +11,8 @@ from support import KINKED_STEPS, STEPS, UNEQUAL, hanako, lines_of
 
 import autograd as ag
 import nn
-from autograd import NonFiniteError, Value, draw, explain, table
-from autograd.op import Variadic
+from autograd import NonFiniteError, Value, draw, explain
+from autograd.core.op import TABLE, Variadic
 
 pytestmark = pytest.mark.browser
 
@@ -46,7 +46,7 @@ def test_every_row_of_the_table(show):
     def count(op):
         return 3 if isinstance(op, Variadic) else len(op.derivatives)
 
-    rows = table.TABLE.values()
+    rows = TABLE.values()
     page = show(draw(ag.total(op(*map(Value, [0.5] * count(op))) for op in rows)))
     for row, op in enumerate(rows):
         points = list(itertools.product(POINTS, repeat=count(op)))[:: 7 if count(op) == 3 else 1]

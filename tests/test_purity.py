@@ -36,7 +36,7 @@ TICKS = 0
 def compiling_always_pays(monkeypatch):
     monkeypatch.setattr(choice, "FIT_WORTH_TRACING", -1)
     monkeypatch.setattr(choice, "FIT_WORTH_LOADING_NUMBA", -1)
-    monkeypatch.setattr(nn.prediction, "PREDICT_WORTH_TRACING", -1)
+    monkeypatch.setattr(nn.core.prediction, "PREDICT_WORTH_TRACING", -1)
 
 
 # Each part is made from a namespace that holds its state, and maps a Value to a Value.
@@ -541,7 +541,7 @@ def test_what_the_function_does_not_use_does_not_matter(monkeypatch):
     finally:
         done.set()
         thread.join()
-    monkeypatch.setattr("autograd.compilation.versions.trace", None)
+    monkeypatch.setattr("autograd.compiler.versions.trace", None)
     mean[0] += 1
     assert fast([2, 4]) == 10
 

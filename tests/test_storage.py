@@ -291,3 +291,21 @@ def test_a_model_pickled_by_release_0_1_opens():
     assert optimizer.params == model.parameters() and [p.grad for p in model.w] == [3, 4]
     nn.fit(model, [[1, 2]], [0], optimizer=optimizer, epochs=1)
     assert optimizer.steps == 1
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_graph_pickled_by_an_earlier_release_opens(version):
+    y, leaves = pickle.loads(VERSION_1.with_name(f"graph_v{version}.pickle").read_bytes())
+    y.backward()
+    expected = [6.044116202102325, 0.5400323767377003, 0.43281755722060855, 0.19207409540255288]
+    assert [y.data, *(x.grad for x in leaves)] == close(expected)
+    assert ag.explain(y, leaves[0]).gradient == close(expected[1])
+
+
+def test_a_run_paused_by_release_0_2_carries_on():
+    model, optimizer = pickle.loads(VERSION_1.with_name("paused_v2.pickle").read_bytes())
+    assert [model.tools[0](0), model.tools[1](0), int(model.kept)] == [0, 1, 7]
+    assert optimizer.state[optimizer.params[0]]["step"] == len(model.history.loss) == 3
+    options = {"loss": nn.cross_entropy, "optimizer": optimizer, "epochs": 3, "seed": 0}
+    losses = nn.fit(model, [[0, 1], [2, 1], [1, 3]], [0, 1, 1], **options).loss
+    assert losses == close([0.58679616618859, 0.5683431684179456, 0.5645376439541429])

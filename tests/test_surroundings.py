@@ -35,7 +35,7 @@ def test_the_cache_follows_the_kernels_sources_and_survives_damage(tmp_path):
         path.write_bytes(path.read_bytes() + b"# An edit\n")
 
     assert builds()
-    edit("finite_differences.py")
+    edit("gradcheck.py")
     assert not builds()
     for path in (tmp_path / "cache").rglob("*.nbc"):
         path.write_bytes(path.read_bytes()[:1000])

@@ -10,9 +10,8 @@ from hypothesis import strategies as st
 from support import central_differences, roughly
 
 import autograd as ag
-from autograd import Value, table
-from autograd.op import Condition
-from autograd.table import TABLE
+from autograd import Value, special
+from autograd.core.op import TABLE, Condition
 
 inf, nan = math.inf, math.nan
 TINY = [1e-100, 1e-20, 1e-9, 1e-3]
@@ -88,7 +87,7 @@ SAMPLES = {
     "total": (lambda *xs: mp.fsum(xs), SCORES),
     "dot": (lambda a, b, c, d, e: a * c + b * d + e, [(1.0, 2.0, 3.0, 4.0, 5.0), (1e9,) * 5]),
     "logsumexp": (lambda *xs: mp.log(mp.fsum(map(mp.exp, xs))), SCORES),
-    "normalizer": (lambda *xs: mp.log(mp.fsum(map(mp.exp, xs))), SCORES[:2]),
+    "tanh_slope": (lambda x: mp.sech(x) ** 2, each(MODERATE)),
     "softmax": (lambda x, y: mp.exp(x - y), each([0.0, -1.5, -600.0], [0.0, 2.0])),
     "square": (lambda x: x * x, each(FEW)),
     "identity": (lambda x: x, each(FEW)),
@@ -104,7 +103,6 @@ SAMPLES = {
 }
 # These override the true gradient, or take whole numbers: operands, value and gradients.
 OVERRIDES = {"detach": ([2], 2, [0]), "with_slope": ([2, 3, 5], 2, [1, 5, 0])}
-OVERRIDES["refined"] = [2, 3], 3, [1, 0]
 OVERRIDES |= {"lookup": ([1, 5, 7, 9], 7, [0, 0, 1, 0]), "kept": ([-1, 3, 0.5], 1, [0, 0, 0])}
 POSITIVE_ONLY = {"pow", "log", "log1p", "sqrt", "root", "log2", "log10", "lgamma", "digamma"}
 
@@ -217,9 +215,9 @@ def test_special_numbers_never_raise_and_nan_is_never_hidden(name):
         (ag.floor, -inf, -inf, 0), (ag.floor, 2, 2, 0), (ag.log2, 0, -inf, inf),
         (ag.expm1, -inf, -1, 0), (ag.cosh, -1000, inf, -inf),
         (lambda x: ag.hypot(x, 1), -inf, inf, -1), (lambda x: ag.hypot(x, 0), 3, 3, 1),
-        (lambda x: table.logsumexp(x, -inf), 3, 3, 1),
-        (lambda x: table.logsumexp(x, 0), inf, inf, 1),
-        (lambda x: table.logsumexp(x, -inf), -inf, -inf, 0.5),
+        (lambda x: special.logsumexp(x, -inf), 3, 3, 1),
+        (lambda x: special.logsumexp(x, 0), inf, inf, 1),
+        (lambda x: special.logsumexp(x, -inf), -inf, -inf, 0.5),
     ],
 )  # fmt: skip
 def test_limits_and_kinks(f, x, value, slope):

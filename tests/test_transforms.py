@@ -92,7 +92,7 @@ def test_second_derivatives_where_a_gradient_is_zero(f, x, expected):
 
 
 def test_a_square_of_a_negative_number_needs_no_second_sweep(monkeypatch):
-    monkeypatch.setattr("autograd.nonfinite.Care", None)
+    monkeypatch.setattr("autograd.core.nonfinite.ZeroTimesInfinity", None)
     assert hessian(lambda x: (x**2) ** 2)(-1) == 12
 
 

@@ -12,10 +12,9 @@ from support import KINKED_STEPS, STEPS, points, programs
 import autograd as ag
 import nn
 from autograd import Value, explain
+from autograd.core.op import TABLE, Variadic
 from autograd.inspection.account import Account
 from autograd.inspection.printing import local_form, name
-from autograd.op import Variadic
-from autograd.table import TABLE
 
 FUNCTIONS = {
     f: getattr(math, f) for f in ["exp", "log", "sqrt", "sin", "cos", "tan", "atan", "tanh"]
@@ -65,7 +64,7 @@ def assert_all_true(y, x=None, **options):
     nodes = {account.name(node).text: node for node in account.nodes}
     assert len(nodes) == len(account.nodes), "two nodes have one name"
     for node in account.nodes:  # The account is of the user's graph, where that has the node.
-        if node.label and (own := account.original.get(node)) is not None and own.label:
+        if node.label and (own := account.original(node)).label:
             assert (node.data, account.gradient[node]) == pytest.approx(
                 (own.data, *ag.gradients(y, [own])), rel=1e-9, abs=1e-12
             )

@@ -14,12 +14,11 @@ from autograd.arrays.cells import each, numbers_in
 from autograd.arrays.functions import implementation
 from autograd.arrays.indexing import indexed
 from autograd.arrays.labelled import Labelled, common_labels, has_labels, labelled_ufunc
-from autograd.collector import collector_paused
-from autograd.freezing import guard, refuse
-from autograd.graph import as_value, write_data
-from autograd.op import Array, Op, Symbol
-from autograd.refusals import reject, unsupported
-from autograd.ufuncs import UFUNCS
+from autograd.core.collector import collector_paused
+from autograd.core.context import guard, refuse
+from autograd.core.graph import as_value, write_data
+from autograd.core.op import Array, Op, Symbol
+from autograd.core.refusals import reject, unsupported
 from autograd.value import Value
 
 OPERATORS = {"add": add, "subtract": sub, "multiply": mul, "divide": truediv}
@@ -54,7 +53,7 @@ def _has_gaps(data: object) -> bool:
     return isinstance(data, np.ndarray) and hasattr(data, "mask") and np.ma.is_masked(data)
 
 
-def _array_ufunc(_: object, ufunc: np.ufunc, method: str, *operands: Any, **options: Any) -> Any:
+def array_ufunc(_: object, ufunc: np.ufunc, method: str, *operands: Any, **options: Any) -> Any:
     is_common = type(operands[0]) is np.float64 and isinstance(operands[-1], Value)  # As x[0] * w
     if is_common and ufunc.__name__ in OPERATORS and not options:
         return OPERATORS[ufunc.__name__](float(operands[0]), operands[1])
@@ -76,11 +75,13 @@ def _array_ufunc(_: object, ufunc: np.ufunc, method: str, *operands: Any, **opti
 
 def _has_own_ufuncs(x: object) -> bool:
     """Then it is another library's array, and gets its turn. A pandas Index is a plain array."""
-    hook = getattr(type(x), "__array_ufunc__", _array_ufunc)
-    if hasattr(x, "__pandas_priority__") and hook is not _array_ufunc:
+    if isinstance(x, Value):
+        return False
+    if hasattr(x, "__pandas_priority__"):
         is_plain = isinstance(getattr(x, "dtype", None), np.dtype)
         return not is_plain and unsupported(f"pandas' {type(x).__name__}", "Pass .to_numpy()")
-    return hook not in (_array_ufunc, np.ndarray.__array_ufunc__)
+    plain = np.ndarray.__array_ufunc__
+    return getattr(type(x), "__array_ufunc__", plain) is not plain
 
 
 def _stored(result: Any, out: Any, mask: Any, may_broadcast: bool) -> Any:
@@ -99,12 +100,12 @@ def _stored(result: Any, out: Any, mask: Any, may_broadcast: bool) -> Any:
     return out
 
 
-def _array_function(_: object, function: Any, types: Any, given: Any, options: Any) -> Any:
+def array_function(_: object, function: Any, types: Any, given: Any, options: Any) -> Any:
     def argument(x: object) -> object:
         """Or NumPy's own code would come back to a Value, and ask it again."""
         return np.asarray(x).view(ValueArray) if isinstance(x, Value) else wrapped(x)
 
-    known = _array_function, np.ndarray.__array_function__
+    known = array_function, Value.__array_function__, np.ndarray.__array_function__
     if any(kind.__array_function__ not in known for kind in types):
         return NotImplemented
     named = {key: argument(x) for key, x in options.items()}
@@ -139,7 +140,7 @@ def like(results: Any, *given: Array) -> Any:
     return wrapped(results) if has_values or not np.ndim(results) else results.astype(float)
 
 
-def _on_arrays(op: Op, operands: Sequence[object]) -> Array:
+def on_arrays(op: Op, operands: Sequence[object]) -> Array:
     common_labels(operands)
     arrays = list(map(np.asanyarray, operands))
     return like(each(op, [np.asarray(x) if type(x) is ValueArray else x for x in arrays]), *arrays)
@@ -150,7 +151,7 @@ class ValueArray(np.ndarray):
 
     __slots__ = ()
     __pandas_priority__ = __array_priority__ = Labelled.__pandas_priority__
-    __array_ufunc__, __array_function__ = _array_ufunc, _array_function  # type: ignore[assignment]
+    __array_ufunc__, __array_function__ = array_ufunc, array_function  # type: ignore[assignment]
 
     @property
     def numbers(self) -> Array:
@@ -235,18 +236,3 @@ class ValueArray(np.ndarray):
 
 
 FAMILIAR = {ValueArray, np.ndarray, Value, float, int, np.float64}
-
-
-def _method(name: str) -> object:
-    return lambda *operands: UFUNCS[name](*operands)
-
-
-# The engine knows nothing of arrays, so they are introduced to it here.
-Op.on_arrays = _on_arrays
-Value.__array_ufunc__, Value.__array_function__ = _array_ufunc, _array_function  # type: ignore[attr-defined]
-Value.__pandas_priority__ = ValueArray.__pandas_priority__  # type: ignore[attr-defined]
-# np.ma would take a Value's `_data` for its own.
-Value._mask = property(lambda _: unsupported("np.ma", "Use np.where"))  # type: ignore[attr-defined]
-# On an object array that np.array made, a ufunc looks for each element's method of its own name.
-for name in ("arcsin", "arccos", "arctan", "arctan2", "hypot", "conjugate", "fabs", "exp2"):
-    setattr(Value, name, _method(name))

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from autograd.freezing import guard, refuse
-from autograd.op import Array, Condition, Formula
+from autograd.core.context import guard, refuse
+from autograd.core.op import Array, Condition, Formula
 from autograd.value import Value
 
 

@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from autograd import table
+from autograd import special, table
 from autograd.arrays.bools import as_test, example, has_bools, stands_for_bools, typed_like
 from autograd.arrays.cells import across, along, each, matmul, numbers_in
-from autograd.freezing import guard
-from autograd.op import Array, Formula
-from autograd.refusals import unsupported
-from autograd.ufuncs import ON_BITS, TESTS, UFUNCS
+from autograd.core.context import guard
+from autograd.core.op import Array, Formula
+from autograd.core.refusals import unsupported
+from autograd.core.ufuncs import ON_BITS, TESTS, UFUNCS
 
-IN_ONE_NODE = {"add": table.total, "logaddexp": table.logsumexp}
+IN_ONE_NODE = {"add": table.total, "logaddexp": special.logsumexp}
 OPTIONS = {"reduce": {"axis", "keepdims", "initial"}, "accumulate": {"axis"}}
 
 

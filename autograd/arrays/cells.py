@@ -8,9 +8,9 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
 from autograd import table
-from autograd.graph import number_of
-from autograd.op import Array, Formula, Op, Variadic
-from autograd.value import SWAP, Value, record, record_wide
+from autograd.core.graph import number_of
+from autograd.core.op import Array, Binary, Formula
+from autograd.value import Value, record, record_pair
 
 Axes = int | Sequence[int] | None
 
@@ -28,21 +28,15 @@ def each(formula: Formula, operands: Sequence[Array]) -> Any:
 
 
 def _direct(op: Formula) -> Formula:
-    """A row of one or two operands, without the detour by which a call finds the Value."""
-    if not isinstance(op, Op) or isinstance(op, Variadic) or len(op.derivatives) > 2:
+    """A row of two operands, without the detour by which a call finds the Value."""
+    if not isinstance(op, Binary):
         return op
 
-    def of_one(x: object) -> object:
-        return record(op, x) if isinstance(x, Value) else op(x)  # type: ignore[call-overload]
-
     def of_two(x: Any, y: Any) -> object:
-        if isinstance(x, Value):
-            node = record(op, x, y)
-        else:
-            node = record(op, y, x, SWAP) if isinstance(y, Value) else NotImplemented
+        node = record_pair(op, x, y)
         return op(x, y) if node is NotImplemented else node
 
-    return of_one if len(op.derivatives) == 1 else of_two
+    return of_two
 
 
 def along(formula: Formula, cells: Array, axis: Axes, keepdims: bool = False) -> Any:
@@ -75,7 +69,7 @@ def matmul(a: Array, b: Array) -> Any:
     return results[..., 0 if a.ndim == 1 else slice(None), 0 if b.ndim == 1 else slice(None)][()]
 
 
-Line = tuple[tuple[Value | None, ...], list[float], bool]
+Line = tuple[tuple[Value | None, ...], tuple[float, ...], bool]
 
 
 def _lines(cells: Array) -> Array:
@@ -83,9 +77,9 @@ def _lines(cells: Array) -> Array:
 
     def read(line: list[Any]) -> Line:
         if cells.dtype.kind == "f":
-            return (None,) * len(line), line, False
-        values, numbers = Value._values_and_numbers(line)
-        return values, numbers, any(x is not None for x in values)
+            return (None,) * len(line), tuple(line), False
+        node = record(table.total, *line)
+        return node.operands, node._numbers, any(x is not None for x in node.operands)
 
     *shape, length = cells.shape
     lists = cells.reshape(prod(shape), length).tolist()
@@ -94,7 +88,8 @@ def _lines(cells: Array) -> Array:
 
 def _dot(row: Line, column: Line) -> Value | float:
     values, numbers = row[0] + column[0], row[1] + column[1]
-    return record_wide(table.dot, values, numbers) if row[2] or column[2] else table.dot(*numbers)
+    number = table.dot.value(numbers)
+    return Value(number, "", table.dot, values, numbers) if row[2] or column[2] else number
 
 
 _dots: Formula = np.frompyfunc(_dot, 2, 1)

@@ -10,9 +10,10 @@ import numpy as np
 from autograd import special, table
 from autograd.arrays.bools import as_numbers
 from autograd.arrays.cells import Axes, along, each, numbers_in
-from autograd.freezing import holds
-from autograd.op import Array, Formula
-from autograd.refusals import unsupported
+from autograd.core import internal
+from autograd.core.context import holds
+from autograd.core.op import Array, Formula
+from autograd.core.refusals import unsupported
 
 # fmt: off
 AS_THEY_ARE = {
@@ -81,7 +82,7 @@ def where(condition: Any, *branches: object) -> Any:
         return np.nonzero(condition)
     if type(condition) is int and condition < 0:
         raise TypeError("~ of a single comparison is -1 or -2 in Python: write np.logical_not")
-    return each(table.where, [np.asarray(x) for x in (condition, *branches)])
+    return each(internal.where, [np.asarray(x) for x in (condition, *branches)])
 
 
 def einsum(*operands: Any, out: None = None, dtype: None = None, optimize: object = False) -> Any:

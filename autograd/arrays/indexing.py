@@ -4,12 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from autograd import special, table
+from autograd import special
 from autograd.arrays.bools import stands_for_bools
 from autograd.arrays.cells import along
-from autograd.freezing import guard, holds, refuse
-from autograd.graph import number_of
-from autograd.op import Array
+from autograd.core import internal
+from autograd.core.context import guard, holds, refuse
+from autograd.core.graph import number_of
+from autograd.core.op import Array
 from autograd.value import Value
 
 
@@ -42,13 +43,15 @@ def _picked(cells: Array, axis: int, index: Any) -> Array:
     count = cells.shape[axis]
     if not isinstance(index, Value):
         return cells.take([whole_number(index)], axis).squeeze(axis)
-    return np.asarray(looked_up(cells, table.where(index < 0, index + count, index), axis), object)
+    return np.asarray(
+        looked_up(cells, internal.where(index < 0, index + count, index), axis), object
+    )
 
 
 def looked_up(cells: Array, index: Value, axis: int = 0) -> Any:
     """For a trace. The program will check that `index` is whole, and from 0 up to the length."""
-    nearest = table.minimum(table.maximum(special.floor(index), 0), cells.shape[axis] - 1)
-    holds(table.equal(nearest, index))
+    nearest = special.minimum(special.maximum(special.floor(index), 0), cells.shape[axis] - 1)
+    holds(internal.equal(nearest, index))
     return along(lambda options: special.lookup(index, *options), cells, axis)
 
 

@@ -13,9 +13,10 @@ import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from autograd.arrays.functions import name_of
-from autograd.freezing import guard, refuse
-from autograd.op import Array, Formula
-from autograd.refusals import unsupported
+from autograd.core.context import guard, refuse
+from autograd.core.op import Array, Formula
+from autograd.core.refusals import unsupported
+from autograd.value import Value
 
 BY_POSITION = "Call .to_numpy() on it first, for an array that follows NumPy's rules"
 # pandas does these itself, and skips NaN.
@@ -32,7 +33,7 @@ UNLABELLED = {
 class Labelled(NDArrayOperatorsMixin):
     """An array of Values, with the labels of the pandas object `source`."""
 
-    __pandas_priority__ = __array_priority__ = 5000  # Above pandas' own, which then steps aside
+    __pandas_priority__ = __array_priority__ = Value.__pandas_priority__
 
     def __init__(self, cells: Array, source: Any) -> None:
         self.values, self.source, self.axes = cells, source, source.axes

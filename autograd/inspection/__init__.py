@@ -1,6 +1,6 @@
 """From a graph to something that a person can read.
 
-textbook  the graph as a textbook would have it, without the library's numerical precautions
+textbook  the graph with the numbers of its forward pass, and without idle nodes
 naming    one name for each node, and the row of the batch that it belongs to
 account   those with every number and formula: what text, picture and page are all made from
 printing  formulas as text and LaTeX
@@ -12,5 +12,4 @@ factors   an edge of a view, opened into the table's formulas
 
 explain   the text: one_gradient or answer_key, laid out by equations
 draw      the picture: scene says which boxes and arrows, diagram how they look
-page      the same picture as a page that computes, and steps through backpropagation
 """

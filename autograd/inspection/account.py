@@ -7,15 +7,16 @@ from functools import cached_property
 from math import isclose, isnan
 
 from autograd import table
-from autograd.graph import all_gradients, ancestors
+from autograd.core.graph import all_gradients, ancestors
+from autograd.core.nonfinite import nan_origin, partners
+from autograd.core.probabilities import Softmax
 from autograd.inspection import printing
 from autograd.inspection.language import Catalogue, Language
 from autograd.inspection.naming import SCALINGS, SUMS, Name, Names
 from autograd.inspection.printing import ATOM, Printed, digits, faithful, numeral
-from autograd.inspection.textbook import Probability, Textbook
+from autograd.inspection.textbook import Textbook
 from autograd.inspection.views import Edge, View
-from autograd.nonfinite import nan_origin, partners
-from autograd.value import Constant, Value, topological_order
+from autograd.value import Constant, Value
 
 # An unnamed node is written out where it is used, up to these numbers of symbols.
 LONGEST_INLINE, LONGEST_INLINE_SUM = 7, 60
@@ -34,34 +35,22 @@ class Account:
         labels: Iterable[tuple[str, Value]] = (),
     ) -> None:
         """`labels` has other names for some of the leaves."""
-        self.say, self.textbook = Catalogue(language), Textbook(y, x)
-        copies = self.textbook.copies
-        for label, leaf in labels:
-            if isinstance(copy := copies.get(leaf.serial), Value):
-                copy.label = label
-        self.original = {copies[node.serial]: node for node in self.textbook.originals}
-        self.output: Value = copies[y.serial]  # type: ignore[assignment]
-        self.nodes = topological_order(self.output)
+        self.say = Catalogue(language)
+        self.textbook = Textbook(y, x, {leaf.serial: label for label, leaf in labels})
+        self.nodes, self.output = self.textbook.nodes, self.textbook.nodes[-1]
+        self.original = self.textbook.original_of
         self.names = Names(self.nodes, samples)
-        self.asked: Value | None = None
-        if x is not None:
-            self.asked = self._copy_of_asked(x)
-        gradients, self.causes = all_gradients(
-            self.nodes, [self.asked.serial] if self.asked is not None else []
-        )
-        self.gradient = dict(zip(self.nodes, gradients))
+        self.asked = None if x is None else self._copy_of_asked(x)
+        gradients, self.causes = all_gradients(self.nodes, [] if x is None else [x.serial])
+        self.gradient = dict(zip(self.nodes, gradients.values()))
 
     def _copy_of_asked(self, x: Value) -> Value:
-        copy = self.textbook.copies.get(x.serial)
-        if isinstance(copy, Value) and copy in self.names.of:
-            return copy
-        if copy is not None and x.operation:
-            raise ValueError(
-                "this node only serves a softmax's or a loss's accuracy: ask about its inputs"
-            )
-        stranger = Value(x.data)
-        self.names.of[stranger] = Name(self.names.unused(x.label or "x"))
-        return stranger
+        """A node from another graph gets a name that is not taken in this one."""
+        copy = self.textbook.copy_of(x)
+        if not isinstance(copy, Value) or copy not in self.names.of:
+            copy = Value(x.data)
+            self.names.of[copy] = Name(self.names.unused(x.label or "x"))
+        return copy
 
     @property
     def weights(self) -> list[Value]:
@@ -70,23 +59,24 @@ class Account:
     @property
     def scores(self) -> set[Value]:
         """A softmax's scores are shown, or every weight would seem to lead into every output."""
-        scores = {x for node in self.nodes if node.op == "softmax" for x in node.operands}
+        scores = {
+            x for outputs in self.names.outputs.values() for x in [*outputs.values()][0].operands
+        }
         return self.names.meaningful.intersection(scores)
 
     @cached_property
-    def users(self) -> dict[Value, list[Value]]:
+    def users(self) -> dict[Value | None, list[Value]]:
         found = defaultdict(list)
         for node in self.nodes:
             for operand in node.operands:
-                if operand is not None:
-                    found[operand].append(node)
+                found[operand].append(node)
         return found
 
     @cached_property
     def steps(self) -> set[Value]:
         """The nodes that formulas call by name. The others are written out where they are used."""
         steps, size = {self.output, *self.names.meaningful}, dict[Value, int]()
-        for node in self.nodes:
+        for node in [node for node in self.nodes if node not in steps]:
             size[node] = 1 + sum(1 if x is None or x in steps else size[x] for x in node.operands)
             users = self.users[node]
             is_summed = node.operation in SUMS and all(map(_keeps_a_sum_short, users))
@@ -126,7 +116,7 @@ class Account:
         """How an inner node is computed from `named` ones, by default the `steps`."""
         op, terms = node.operation, self._terms(node, numeric, named, depth + 1)
         assert op
-        if isinstance(op, Probability):
+        if isinstance(op, Softmax):
             return printing.softmax_form(terms[op.k], terms)
         return printing.written(op, terms)
 
@@ -147,7 +137,7 @@ class Account:
     ) -> list[Printed]:
         """A term for each operand. Only the ends of a long list get printed, so skip the rest."""
         count, skipped = len(node.operands), printing.words("…")
-        own = node.operation.k if isinstance(node.operation, Probability) else 0
+        own = node.operation.k if isinstance(node.operation, Softmax) else 0
         return [
             skipped
             if count > 30 and i != own and min(i, abs(i - count // 2), count - i) > 3
@@ -161,8 +151,8 @@ class Account:
         """The local derivative along a single operation, as a textbook writes it."""
         node, op, i = edge.target, edge.target.operation, edge.operand or 0
         assert op
-        if isinstance(op, Probability):
-            other = None if i == op.k else self._atom(self.sibling(node, i), numeric)
+        if isinstance(op, Softmax):
+            other = None if i == op.k else self._atom(self.names.sibling(node, i), numeric)
             return printing.softmax_slope(self.term(node, numeric), other)
         if op in (table.dot, table.total):  # Each derivative is 1.0, or another operand.
             j = partners(op, len(node.operands))[i]
@@ -172,12 +162,6 @@ class Account:
         if op is table.power and node.operands[1] is None:
             terms[1] = node.numbers[1]  # So that n − 1 is worked out
         return printing.local_form(op, i, terms, self.term(node, numeric))
-
-    def sibling(self, probability: Value, k: int) -> Value:
-        assert isinstance(probability.operation, Probability)
-        name, node = self.names.sibling(probability, k), probability.operation.family.output(k)
-        self.names.of.setdefault(node, name)
-        return node
 
     def equation(self, node: Value, named: Container[Value] | None = None) -> list[Printed]:
         """The node's name, its formula, that with numbers put in, and its value."""
@@ -194,14 +178,14 @@ class Account:
         if not outputs or (len(outputs) > 1 and outputs[0].op != "softmax"):
             return []
         o, op, label = outputs[0], outputs[0].operation, "y"
-        if isinstance(op, Probability):
+        if isinstance(op, Softmax):
             k = next(k for k, x in enumerate(o.operands) if x is score)
-            o, label, classes = self.sibling(o, k), f"y{k + 1}", outputs
+            o, label, classes = self.names.sibling(o, k), f"y{k + 1}", outputs
         elif op is table.sigmoid:
             classes = [o, *(x for x in self.users[o] if x.op == "sub" and x.numbers[0] == 1)]
         else:
             return []
-        logs = {p: [x for x in self.users[p] if x.operation is table.log] for p in classes}
+        logs = {p: [x for x in self.users[p] if x.op == "log"] for p in classes}
         weights = {p: -sum(self.gradient[x] for x in logs[p]) for p in classes}
         if not (scale := sum(weights.values())) > 0:
             return []
@@ -244,20 +228,25 @@ class Account:
     def standing_notes(self) -> list[str]:
         """Those that hold whatever the numbers are."""
         notes = [self.say("numbered")] if self.names.has_numbered else []
-        copies = [self.textbook.copies[node.serial] for node in self.textbook.changed()]
-        if changed := [x for x in copies if isinstance(x, Value) and x in self.names.of]:
+        if changed := self.textbook.changed and [
+            x for x in self.nodes if x.serial in self.textbook.changed
+        ]:
             key = "changed" if len(changed) > 1 else "changed_alone"
             notes.insert(0, self.say(key, len(changed) - 1, name=self.name(changed[0]).text))
         return notes
 
     def notes(self) -> list[str]:
-        ones = [x for x in self.nodes if x.op in ("sigmoid", "softmax") and x.data == 1][:1]
+        ones = [
+            x
+            for x in self.nodes
+            if x.operation and x.operation.name in ("sigmoid", "softmax") and x.data == 1
+        ][:1]
         rounded = [self.say("rounds_to_one", name=self.name(x).text) for x in ones]
         return self.standing_notes() + rounded
 
     def accumulation_notes(self, leaves: Iterable[Value]) -> list[str]:
         for leaf in leaves:
-            held, gradient = self.original[leaf].grad, self.gradient[leaf]
+            held, gradient = self.original(leaf).grad, self.gradient[leaf]
             if held and not isclose(held, gradient, rel_tol=1e-9, abs_tol=1e-14):
                 name, held_text = self.name(leaf).text, digits(held)
                 return [

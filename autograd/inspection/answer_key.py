@@ -7,7 +7,8 @@ from itertools import islice
 from typing import TypeVar
 
 from autograd import table
-from autograd.algebra import Algebra
+from autograd.core.algebra import Algebra
+from autograd.core.probabilities import Softmax
 from autograd.inspection.account import Account, distinct
 from autograd.inspection.equations import Block, block, equation
 from autograd.inspection.factors import FLAT, MOST_REASONS, Factors, symbolic
@@ -22,7 +23,6 @@ from autograd.inspection.printing import (
     words,
     written,
 )
-from autograd.inspection.textbook import Probability
 from autograd.inspection.views import Edge, View
 from autograd.value import Value
 
@@ -149,6 +149,6 @@ def _labelled_sum(shares: dict[str, float]) -> Printed:
 
 def _when_computed(node: Value) -> tuple[int, int]:
     """A softmax's outputs come together, right after its scores."""
-    if isinstance(node.operation, Probability):
+    if isinstance(node.operation, Softmax):
         return max(x.serial for x in node.operands if x is not None), 1 + node.operation.k
     return node.serial, 0

@@ -5,15 +5,15 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal, get_args
 
-from autograd.collector import collector_paused
-from autograd.graph import require_value
+from autograd.core.collector import collector_paused
+from autograd.core.graph import require_value
 from autograd.inspection.account import Account
 from autograd.inspection.diagram import diagram
 from autograd.inspection.language import Language
-from autograd.inspection.page.document import Page
-from autograd.inspection.page.stepper import stepper
 from autograd.inspection.rendering import render
 from autograd.inspection.scene import Scene, Show
+from autograd.pages.assembly import Page
+from autograd.pages.stepper import stepper
 from autograd.value import Value
 
 ViewName = Literal["auto", "ops", "named"]

@@ -4,8 +4,10 @@ from collections.abc import Iterable
 from dataclasses import replace
 from math import inf
 
-from autograd.collector import collector_paused
-from autograd.graph import require_value
+from autograd.core.collector import collector_paused
+from autograd.core.graph import require_value
+from autograd.core.nonfinite import raise_on_nan
+from autograd.core.op import as_float
 from autograd.inspection.account import Account
 from autograd.inspection.answer_key import AnswerKey, enough_digits, updates
 from autograd.inspection.equations import as_latex, as_text
@@ -13,11 +15,9 @@ from autograd.inspection.language import Language
 from autograd.inspection.one_gradient import OneGradient
 from autograd.inspection.paths import Path
 from autograd.inspection.printing import digits
-from autograd.nonfinite import raise_on_nan
-from autograd.op import as_float
 from autograd.value import Value, topological_order
 
-MOST_IN_A_KEY = {"nodes": 5000, "classes": 200}
+MOST_IN_A_KEY = 5000
 
 
 @collector_paused()
@@ -42,19 +42,12 @@ def explain(
         raise ValueError(f"lr must be at least 0 and finite, got {lr}")
     if lr is not None and x is not None and x.operation:
         raise ValueError("only a leaf can be updated: leave out lr, or ask about a weight")
-    if x is None:
-        _check_size(topological_order(y))
+    if x is None and (size := len(topological_order(y))) > MOST_IN_A_KEY:
+        raise ValueError(
+            f"{size:,} nodes are too many to write out whole (the limit is {MOST_IN_A_KEY:,}): "
+            "ask about one node, with explain(y, x)"
+        )
     return Explanation(Account(y, x, samples, language), max_paths, lr)
-
-
-def _check_size(nodes: list[Value]) -> None:
-    classes = max(len(node.operands) if node.op == "normalizer" else 0 for node in nodes)
-    for what, size in ("nodes", len(nodes)), ("classes", classes):
-        if size > MOST_IN_A_KEY[what]:
-            raise ValueError(
-                f"{size:,} {what} are too many to write out whole (the limit is "
-                f"{MOST_IN_A_KEY[what]:,}): ask about one node, with explain(y, x)"
-            )
 
 
 class Explanation:
@@ -82,7 +75,7 @@ class Explanation:
             block, new = updates(account, weights, float(lr))
             blocks.append(block)
             self.updates = {str(account.names.of[w]): number for w, number in new.items()}
-            serials = {account.original[w].serial: new[w] for w in new if w in account.original}
+            serials = {w.serial: number for w, number in new.items()}
             self.loss_after = account.textbook.result_with(serials)
             self.notes.insert(0, self._effect(account))
         self._blocks = [block for block in blocks if block.lines]
@@ -113,9 +106,6 @@ class Explanation:
 
 def _of_originals(path: Path, account: Account) -> Path:
     """The same path through the user's own nodes, where they have one."""
-
-    def own(node: Value) -> Value:
-        return account.original.get(node, node)
-
+    own = account.original
     edges = (edge._replace(source=own(edge.source), target=own(edge.target)) for edge in path.edges)
     return replace(path, start=own(path.start), edges=tuple(edges))

@@ -5,6 +5,8 @@ from functools import cache
 from math import isnan
 
 from autograd import table
+from autograd.core import internal
+from autograd.core.op import Op
 from autograd.inspection.account import Account, distinct
 from autograd.inspection.naming import SUMS
 from autograd.inspection.paths import Path, largest_paths
@@ -20,7 +22,6 @@ from autograd.inspection.printing import (
     written,
 )
 from autograd.inspection.views import Edge, View, direct_edges
-from autograd.op import Op
 from autograd.value import Value
 
 MOST_ROUTES, MOST_FACTORS, MOST_REASONS = 8, 12, 3
@@ -117,7 +118,7 @@ def _is_a_sign(edge: Edge) -> bool:
 
 def is_a_sign(op: Op | None, count: int, operand: int | None) -> bool:
     is_bias = op is table.dot and count % 2 == 1 and operand == count - 1
-    return is_bias or op in (*SUMS, table.gap, table.neg, table.identity)
+    return is_bias or op in (*SUMS, internal.gap, table.neg, internal.identity)
 
 
 def _as_number(edge: Edge) -> Printed:

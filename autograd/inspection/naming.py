@@ -6,12 +6,13 @@ from collections.abc import Iterable, Sequence
 from itertools import count
 from typing import NamedTuple
 
-from autograd import table
-from autograd.inspection.textbook import Probability, Softmax
+from autograd import special, table
+from autograd.core import internal
+from autograd.core.probabilities import Softmax, complement, family, softmax_row
 from autograd.value import Value, topological_order
 
-SUMS = table.add, table.sub, table.total
-SCALINGS = table.mul, table.div, table.neg, table.identity
+SUMS = table.add, table.sub, table.total, complement
+SCALINGS = table.mul, table.div, table.neg, internal.identity
 MIXED = -1  # The row of a node that depends on several
 
 
@@ -27,13 +28,18 @@ class Name(NamedTuple):
 class Names:
     def __init__(self, nodes: list[Value], samples: Iterable[object] | None) -> None:
         self.taken = {node.label for node in nodes}
-        self._label_probabilities(nodes)
+        self.outputs: dict[object, dict[int, Value]] = defaultdict(dict)
+        """For each softmax, its outputs by their numbers."""
+        for node in nodes:
+            if isinstance(node.operation, Softmax):
+                self.outputs[family(node)].setdefault(node.operation.k, node)
+        self._label_probabilities(nodes if self.outputs else [])
         namesakes: dict[str, list[Value]] = defaultdict(list)
         for node in nodes:
             namesakes[node.label].append(node)
         groups = [group for label, group in namesakes.items() if label and len(group) > 1]
         self.samples = [] if samples is None else _checked(samples)
-        softmaxes = _softmaxes(nodes)
+        softmaxes = _softmaxes(nodes if self.outputs else [])
         self.row = _rows(nodes, groups + softmaxes, len(self.samples))
         self.samples = self.samples or [str(i + 1) for i in sorted(set(self.row.values()))]
         self.has_numbered = bool(groups or softmaxes) and not self.row
@@ -61,12 +67,20 @@ class Names:
     def sample_of(self, node: Value) -> str:
         return self.samples[self.row[node]] if node in self.row else ""
 
-    def sibling(self, probability: Value, k: int) -> Name:
-        """The name of another output of the same softmax, which need not be in the graph."""
+    def sibling(self, probability: Value, k: int) -> Value:
+        """Another output of the same softmax, which need not be in the graph."""
+        outputs, op = self.outputs[family(probability)], softmax_row(k)
+        if k not in outputs:
+            numbers = tuple(probability.numbers)
+            outputs[k] = Value(op.value(numbers), "", op, probability.operands, numbers)
+        self.of.setdefault(outputs[k], self.sibling_name(probability, k))
+        return outputs[k]
+
+    def sibling_name(self, probability: Value, k: int) -> Name:
         op, name = probability.operation, self.of[probability]
-        assert isinstance(op, Probability)
-        if k in op.family.made and op.family.made[k] in self.of:
-            return self.of[op.family.made[k]]
+        assert isinstance(op, Softmax)
+        if (known := self.outputs[family(probability)].get(k)) in self.of:
+            return self.of[known]
         numbered = re.fullmatch(r"(\D+)(\d+)", name.label)
         if probability.label and numbered and int(numbered[2]) == op.k + 1:
             label = f"{numbered[1]}{k + 1}"
@@ -78,17 +92,17 @@ class Names:
         return self.unused(label + "′") if label in self.taken else label
 
     def _label_probabilities(self, nodes: list[Value]) -> None:
-        """A cross-entropy's probabilities are worth a name, even if nobody made them a node."""
-        for x in (x for node in nodes if node.op in ("log", "where") for x in node.operands):
-            if x is not None and isinstance(x.operation, Probability) and not x.label:
+        """A cross-entropy's probabilities are worth a name, and these nodes are copies."""
+        for x in (x for node in nodes if node.op == "log" for x in node.operands):
+            if x is not None and isinstance(x.operation, Softmax) and not x.label:
                 x.label = self.unused(f"p{x.operation.k + 1}")
 
     def _name_the_sums_in(self, node: Value) -> None:
         """What goes into the activation of h1 is z_h1."""
         op, sums = node.operation, [(node.operands[0], self.of[node])]
-        if isinstance(op, Probability):
-            sums = [(x, self.sibling(node, k)) for k, x in enumerate(node.operands)]
-        elif op is not table.leaky_relu and (op in (*SCALINGS, *SUMS) or len(node.operands) > 1):
+        if isinstance(op, Softmax):
+            sums = [(x, self.sibling_name(node, k)) for k, x in enumerate(node.operands)]
+        elif op is not special.leaky_relu and (op in (*SCALINGS, *SUMS) or len(node.operands) > 1):
             return
         for x, (label, tag) in sums:
             is_free = label.isidentifier() and f"z_{label}" not in self.taken
@@ -96,13 +110,13 @@ class Names:
                 self.of.setdefault(x, Name(f"z_{label}", tag))
 
 
-def _family(node: Value) -> Softmax | None:
-    return node.operation.family if isinstance(node.operation, Probability) else None
+def _family(node: Value) -> object:
+    return family(node) if isinstance(node.operation, Softmax) else None
 
 
 def _softmaxes(nodes: list[Value]) -> list[list[Value]]:
     """One output of each, for softmaxes that would give their other outputs the same names."""
-    found: dict[str, dict[Softmax | None, Value]] = defaultdict(dict)
+    found: dict[str, dict[object, Value]] = defaultdict(dict)
     for node in [node for node in nodes if node.label and _family(node)]:
         found[node.label.rstrip("0123456789")].setdefault(_family(node), node)
     return [list(group.values()) for group in found.values() if len(group) > 1]

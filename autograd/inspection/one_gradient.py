@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from autograd.graph import descendants
+from autograd.core.graph import descendants
 from autograd.inspection.account import Account, distinct
 from autograd.inspection.equations import Block, Line, block, equation
 from autograd.inspection.factors import MOST_FACTORS, MOST_REASONS, TINY, Factors
@@ -135,12 +135,7 @@ def definitions(account: Account, forms: Iterable[Printed]) -> list[list[Printed
     pending = [node for form in forms for node in form.mentions]
     for node in pending:
         assert isinstance(node, Value)
-        original = account.original.get(node)
-        if (
-            node not in found
-            and not (original is not None and original.label)
-            and node is not account.output
-        ):
+        if node not in found and not account.original(node).label and node is not account.output:
             full = account.equation(node)
             is_opened = node.operation and len(found) < MOST_DEFINITIONS
             found[node] = distinct([full[0], full[1] if is_opened else None, full[-1]])

@@ -8,9 +8,10 @@ from collections.abc import Callable, Iterable, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 
-from autograd import table
-from autograd.algebra import Algebra
-from autograd.op import Condition, Op, Primitive, S, Variadic
+from autograd import special, table
+from autograd.core import internal
+from autograd.core.algebra import Algebra
+from autograd.core.op import Condition, Op, Primitive, S, Variadic
 
 # How tightly an expression holds together, which decides where it needs brackets.
 CHOICE, COMPARISON, SUM, PRODUCT, POWER, ATOM = range(6)
@@ -84,7 +85,7 @@ def written(op: Op, terms: Sequence[Printed]) -> Printed:
 
 def _notation(op: Op, terms: Sequence[Printed]) -> Printed:
     first = terms[0]
-    if op in (table.identity, table.refined):
+    if op is internal.identity:
         return first
     if op is table.dot:
         n = len(terms) // 2
@@ -100,19 +101,22 @@ def _notation(op: Op, terms: Sequence[Printed]) -> Printed:
         raised = {"2": "²", "3": "³"}.get(exponent.text) or "^" + exponent.within(ATOM).text
         latex = f"{{{base.latex}}}^{{{exponent.latex}}}"
         return Printed(base.text + raised, latex, POWER, None, base.mentions + exponent.mentions)
-    if op is table.probability:
+    if op is special.probability:
         return applied("exp", [_notation(table.sub, terms)])
-    if op in (table.logsumexp, table.normalizer):
+    if op is special.logsumexp:
         return applied("log", [sum_of([applied("exp", [term]) for term in terms])])
-    if op is table.log1p:
+    if op is table.one_minus_tanh_squared:
+        squared = _notation(table.power, [applied("tanh", terms), numeral(2)])
+        return _notation(table.sub, [numeral(1), squared])
+    if op is special.log1p:
         return applied("log", [sum_of([numeral(1), first])])
-    if op is table.where and first.rank <= COMPARISON:
+    if op is internal.where and first.rank <= COMPARISON:
         parts = [terms[1].within(SUM), words(" if "), first, words(", else "), terms[2]]
         return Printed("".join(x.text for x in parts), "".join(x.latex for x in parts), CHOICE)
-    if op is table.where and not first.mentions and first.text in "01":
+    if op is internal.where and not first.mentions and first.text in "01":
         return applied("where", [words(str(first.text == "1")), *terms[1:]])
     if op.symbol in "<≤" and first.number is not None:
-        return joined(">" if op is table.less else "≥", terms[::-1])
+        return joined(">" if op is internal.less else "≥", terms[::-1])
     if op.symbol in INFIX and len(terms) == 2 and not isinstance(op, Primitive):
         rank = INFIX[op.symbol][0]
         second = terms[1].within(PRODUCT if op.symbol == "+" else rank + 1)

@@ -5,7 +5,7 @@ from collections import Counter
 from functools import reduce
 from typing import Literal
 
-from autograd.graph import descendants
+from autograd.core.graph import descendants
 from autograd.inspection.account import Account
 from autograd.inspection.paths import Path, largest_paths
 from autograd.inspection.printing import digits, faithful, numeral, product_of

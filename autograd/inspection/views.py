@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Container, Iterator
 from typing import NamedTuple
 
-from autograd.graph import sweep
+from autograd.core.node import sweep
 from autograd.value import Value, topological_order
 
 
@@ -62,7 +62,7 @@ class View:
                     reached.add(edge.source)
                     yield edge.source, along(gradient, edge)
 
-        slopes = zip(region[:-1], sweep(region, shares))
+        slopes = zip(region[:-1], sweep(region, shares).values())
         return [Edge(x, target, slope) for x, slope in slopes if x in self.shown and x in reached]
 
 

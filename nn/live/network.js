@@ -1,7 +1,7 @@
 // The picture of the network. Weights that are on none of its lines are shown as bars below it.
 
-import { BLUE, ORANGE, Sheet } from "../../autograd/inspection/page/chart.js";
-import { digits } from "../../autograd/inspection/page/text.js";
+import { BLUE, ORANGE, Sheet } from "../../autograd/pages/chart.js";
+import { digits } from "../../autograd/pages/text.js";
 
 const MOST_BARS = 12;
 const { units, lines } = data.network;

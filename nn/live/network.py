@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 
-from autograd import Value, table
-from autograd.inspection.page.live import LiveGraph
+from autograd import Value
+from autograd.pages import LiveGraph
 
 
 def network(live: LiveGraph, inputs: list[Value], parameters: list[Value]) -> dict[str, object]:
     """Units are [node, column, bias], and lines [from a unit, to a unit, weight], by index."""
     account, place = live.account, live.plain
-    copies = account.textbook.copies
-    weights = {x for p in parameters if isinstance(x := copies.get(p.serial), Value)}
+    copy_of = account.textbook.copy_of
+    weights = set(map(copy_of, parameters))
     units: list[list[int | None]] = []
     columns: list[int] = []
     lines: list[list[int | None]] = []
@@ -32,14 +32,14 @@ def network(live: LiveGraph, inputs: list[Value], parameters: list[Value]) -> di
         return add_unit(node, [(source, None) for source in sorted(behind[node])])
 
     for x in inputs:
-        if isinstance(copy := copies.get(x.serial), Value) and copy in place:
+        if isinstance(copy := copy_of(x), Value) and copy in place:
             add_unit(copy, [])
     for node in [node for node in account.nodes if node not in behind]:
         operands, n = node.operands, len(node.operands) // 2
         pairs = [*zip(operands[:n], operands[n:]), *zip(operands[n:], operands[:n])]
         links = [
             (unit_for(x), place[w])
-            for w, x in (pairs if node.operation is table.dot else ())
+            for w, x in (pairs if node.op == "dot" else ())
             if w in weights and x is not None and behind[x]
         ]
         if links:

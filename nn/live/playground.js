@@ -8,10 +8,10 @@ import {
   onKeys,
   paragraphs,
   part,
-} from "../../autograd/inspection/page/controls.js";
-import { Graph, TextbookGraph } from "../../autograd/inspection/page/graph.js";
-import { digits, enoughDigits, say } from "../../autograd/inspection/page/text.js";
-import { Working } from "../../autograd/inspection/page/working.js";
+} from "../../autograd/pages/controls.js";
+import { Graph, TextbookGraph } from "../../autograd/pages/graph.js";
+import { digits, enoughDigits, say } from "../../autograd/pages/text.js";
+import { Working } from "../../autograd/pages/working.js";
 import { drawNetwork, weightAt } from "./network.js";
 import { colorKey, drawLoss, drawPredictions, predictionRows } from "./results.js";
 import { loadWeights, modelFile, present, Training, workOn } from "./training.js";

@@ -9,29 +9,26 @@ from typing import Any
 import numpy as np
 
 from autograd import TraceError, Value
-from autograd.collector import collector_paused
-from autograd.compilation.columns import Columns
-from autograd.compilation.crosscheck import crosscheck, spread
-from autograd.compilation.lowering import Lowering
-from autograd.compilation.tracing import traced_graph
-from autograd.forms import flatten
-from autograd.graph import checked_number, read_data
-from autograd.inspection.account import Account
-from autograd.inspection.language import Language
-from autograd.inspection.page.document import Page, document
-from autograd.inspection.page.live import LiveGraph
-from autograd.inspection.page.script import function
-from autograd.inspection.printing import NEEDS_FLOATS
-from autograd.noise import QUIET, Noise
-from autograd.special import KEYS
-from autograd.value import Constant
-from nn.data import Data, Row
+from autograd.compiler import Columns, crosscheck, spread, trace, traced_graph
+from autograd.internals import (
+    KEYS,
+    QUIET,
+    Constant,
+    Noise,
+    checked_number,
+    collector_paused,
+    flatten,
+    read_data,
+)
+from autograd.pages import NEEDS_FLOATS, Account, Language, LiveGraph, Page, document, function
+from nn.core.data import Data, Row
+from nn.core.samples import sample
 from nn.live.network import network
 from nn.losses import Loss, mse
-from nn.module import Module, slots
+from nn.module import Module
 from nn.optimizers import Optimizer
-from nn.samples import sample
-from nn.storage import document_of
+from nn.state.files import document_of
+from nn.state.weights import slots
 from nn.training import checks
 from nn.training.compiled import refuse_earlier_results
 from nn.training.fit import new_job
@@ -127,7 +124,7 @@ def _trace(job: Job, inputs: list[Value], targets: list[Value], key: Value) -> l
             prediction = job.output(inputs)
             return [*flatten(prediction)[0], job.compare(prediction, targets)]
 
-    results, older, newer = traced_graph(run, reach)
+    results, older, newer = traced_graph(run, reach, is_for_reading=True)
     _check_size("nodes", len(newer))
     refuse_earlier_results(older)
     if not checks.gradient_flows(job, results[-1]):
@@ -135,10 +132,9 @@ def _trace(job: Job, inputs: list[Value], targets: list[Value], key: Value) -> l
     checks.check_values_are_found(job, prediction, loss, reach)
 
     # A row that has no loss even at the start is at fault, and only Python can say how.
-    lowering = Lowering([*inputs, *targets, key], (), older)
-    columns = Columns(lowering.program(newer, results[-1:]))
+    program, weights = trace(lambda: run()[-1:], reach, [*inputs, *targets, key])
     rows = np.column_stack([*job.training, np.full(len(job.training[0]), QUIET)])
-    compiled = partial(columns.evaluate, read_data(lowering.weights))
+    compiled = partial(Columns(program).evaluate, read_data(weights))
     for row in np.flatnonzero(np.isnan(compiled(rows))):
         with Noise(QUIET):
             checked_number(job.loss_of_row(job.training, int(row)))
@@ -148,8 +144,8 @@ def _trace(job: Job, inputs: list[Value], targets: list[Value], key: Value) -> l
             x, y = np.split(row[:-1], [len(inputs)])
             return [job.compare(job.model(sample(x, "x")), sample(y, "y"))]
 
-    with reach.rehearsal():
-        crosscheck(eagerly, compiled, rows[spread(columns.program, len(rows))])
+    with reach.dry_run():
+        crosscheck(eagerly, compiled, rows[spread(program, len(rows))])
     return results
 
 
@@ -161,7 +157,7 @@ def _descent(job: Job, rule: Rule) -> dict[str, object]:
         return rule(given[0], given[1], given[2 : 2 + states], given[2 + states :])
 
     try:
-        with rule.reach.rehearsal():
+        with rule.reach.dry_run():
             emitted = function(update, 2 + states + len(settings))
     except NEEDS_FLOATS as error:
         raise TraceError(f"the optimizer's rule needs Python: {error}") from None

@@ -1,8 +1,8 @@
 // How well the model does: its loss curve, and its predictions against the data.
 
-import { BLUE, Chart, evenly, ORANGE, spanOf } from "../../autograd/inspection/page/chart.js";
-import { element } from "../../autograd/inspection/page/controls.js";
-import { digits, say } from "../../autograd/inspection/page/text.js";
+import { BLUE, Chart, evenly, ORANGE, spanOf } from "../../autograd/pages/chart.js";
+import { element } from "../../autograd/pages/controls.js";
+import { digits, say } from "../../autograd/pages/text.js";
 import { present } from "./training.js";
 
 const PALETTE = [

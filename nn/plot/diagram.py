@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from autograd import Value
-from autograd.forms import flatten
-from autograd.graph import ancestors
-from nn.data import Row, Sample, as_row
-from nn.layers import Neuron, columns_of
+from autograd.internals import ancestors, flatten
+from nn.blocks import columns_of
+from nn.core.data import Row, Sample, as_row
+from nn.layers import Neuron
 from nn.module import Module
 from nn.plot.canvas import axes, finished, named
 

@@ -9,15 +9,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from autograd import gradients, value_and_grad
-from autograd.graph import number_of, read_data
-from autograd.transforms import Function
-from nn.activations import Activation, activation_function
-from nn.data import Data, as_matrix, as_samples, column_names
-from nn.layers import columns_of
+from autograd.internals import Function, number_of, read_data
+from nn.blocks import columns_of
+from nn.core.activations import Activation, activation_function
+from nn.core.data import Data, as_matrix, as_samples, column_names
+from nn.core.samples import sample
 from nn.losses import Loss, mse
 from nn.module import Module
 from nn.plot.canvas import axes, finished, named
-from nn.samples import sample
 from nn.training.epochs import History
 
 if TYPE_CHECKING:

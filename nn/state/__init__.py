@@ -1,7 +1,7 @@
 """A model's whole state: its parameters, and all else that it holds.
 
-places    what that state is
-encoding  its items as JSON, or as fingerprints
-entries   in a file, for `save` and `load`
-snapshot  in memory, for early stopping
+weights, layouts   the parameters, as named arrays
+places             everything else
+entries, encoding  that as JSON, which `files` saves and loads with the weights
+snapshot           all of it in memory, for early stopping
 """

@@ -15,8 +15,8 @@ from typing import Any
 import numpy as np
 
 from autograd import Value
-from autograd.op import Op
-from autograd.purity.libraries import Trust, trust
+from autograd.compiler import Trust, trust
+from autograd.internals import Op
 from nn.module import Module
 
 CONTAINERS: dict[str, Any] = {x.__name__: x for x in (list, tuple, dict, deque, set, frozenset)}

@@ -12,9 +12,10 @@ from typing import Any
 
 import numpy as np
 
-from nn.contents import Place, holds_only_parameters
+from nn.core.contents import Place, holds_only_parameters
 from nn.module import Module
 from nn.state.encoding import decoded, encoded, fingerprint, is_plain
+from nn.state.layouts import NOT_AMONG_THE_ENTRIES
 from nn.state.places import (
     MISSING,
     SEQUENCES,
@@ -27,7 +28,7 @@ from nn.state.places import (
 )  # fmt: skip
 
 Entry = dict[str, Any]
-WAY_OUT = (
+ADVICE = (
     "Build the model as it was when saved and pass it as into=, "
     'or pass only the file\'s "weights" to load_state_dict'
 )
@@ -60,14 +61,14 @@ def restorer(model: Module, stored: list[Entry], version: int) -> Callable[[], N
         path, key = entry["in"], decoded(entry["key"])
         name = f"{path}.{key}".lstrip(".")
         if path not in holders:
-            raise ValueError(f"the model has no place for {name}. {WAY_OUT}")
+            raise ValueError(f"the model has no place for {name}. {ADVICE}")
         place = parts_in(path).get(key) or holders[path].part(key, MISSING)
         if "check" in entry and (place.item is MISSING or _check(place) != entry["check"]):
-            raise ValueError(f"the model's {name} is not as it was when saved. {WAY_OUT}")
+            raise ValueError(f"the model's {name} is not as it was when saved. {ADVICE}")
         if "value" not in entry or _holds(place.item, entry["value"]):
             continue
         if not _has_room(place):
-            raise ValueError(f"the model has no place for {name}. {WAY_OUT}")
+            raise ValueError(f"the model has no place for {name}. {ADVICE}")
         changes.append((holders[path], place.key, _rebuilt(place.item, entry, version)))
 
     def restore() -> None:
@@ -78,8 +79,7 @@ def restorer(model: Module, stored: list[Entry], version: int) -> Callable[[], N
 
 
 def _is_stored_elsewhere(holder: object, key: object) -> bool:
-    names = "input_names", "output_names"
-    return isinstance(holder, Module) and key in (*names, *holder._stored_elsewhere)
+    return any(key in names and isinstance(holder, x) for x, names in NOT_AMONG_THE_ENTRIES.items())
 
 
 def _key(key: object) -> object:

@@ -2,15 +2,14 @@
 
 from collections.abc import Iterator, MutableMapping, MutableSequence
 from contextlib import suppress
-from copy import copy, deepcopy
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
 
 from autograd import Value
-from autograd.graph import read_data, write_data
-from autograd.op import Array
-from nn.contents import Place, holds_only_parameters, values_in
+from autograd.internals import Array, read_data, write_data
+from nn.core.contents import Place, holds_only_parameters, values_in
 from nn.module import Module
 from nn.state.encoding import code_name, fingerprint
 from nn.state.places import MISSING, is_holder, is_left_alone, parts_of, places, put
@@ -20,8 +19,7 @@ class Snapshot:
     def __init__(self, model: Module, trained: list[Value], others: list[Value]) -> None:
         """The Values in `trained` and `others` count too, even if the model does not hold them."""
         held = places(model)
-        self._holders = [(x, dict(parts_of(x.item))) for x in held if is_holder(x)]
-        self._weights = [(x, copy(x.item)) for x in held if _holds_several_parameters(x)]
+        self._holders = [(x, dict(parts_of(x.item))) for x in held if _has_parts(x)]
         self._trained = list(trained)
         self._values = [*others, *trained]
         self._values += [v for x in held if holds_only_parameters(x) for v in values_in(x.item)]
@@ -54,9 +52,6 @@ class Snapshot:
             now = parts_of(holder.item)
             yield from ((holder, key, MISSING) for key in [*now][::-1] if key not in before)
             yield from ((holder, k, x) for k, x in before.items() if now.get(k, MISSING) is not x)
-        for place, before in self._weights:
-            if place.holder and values_in(place.item) != values_in(before):
-                yield place.holder, place.key, before
         for place, mark, kept in self._mutable:
             if place.holder and fingerprint(place.item) != mark:
                 yield place.holder, place.key, kept
@@ -68,8 +63,8 @@ class Snapshot:
             return item
 
 
-def _holds_several_parameters(place: Place) -> bool:
-    return not isinstance(place.item, Value) and holds_only_parameters(place)
+def _has_parts(place: Place) -> bool:
+    return is_holder(place) or holds_only_parameters(place)
 
 
 def _is_data(place: Place) -> bool:
@@ -77,4 +72,4 @@ def _is_data(place: Place) -> bool:
     item = place.item
     if isinstance(item, str | int | float | None) or code_name(item) or is_left_alone(item):
         return False
-    return not (is_holder(place) or holds_only_parameters(place))
+    return not _has_parts(place)

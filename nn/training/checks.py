@@ -4,14 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from autograd import TraceError, Value, table, topological_order
-from autograd.compilation.tracing import trace
-from autograd.forms import flatten
-from autograd.graph import ancestors
-from autograd.purity.reach import Reach
-from nn.contents import contents, holds_only_parameters, values_in, walk
+from autograd import TraceError, Value, step, topological_order
+from autograd.compiler import Reach, trace
+from autograd.internals import ancestors, flatten
+from nn.core.contents import contents, holds_only_parameters, values_in, walk
+from nn.core.samples import sample
 from nn.module import Module
-from nn.samples import sample
 from nn.training.job import Job
 
 NO_GRADIENT = (
@@ -26,7 +24,7 @@ def check_targets(job: Job, prediction: object, loss_reach: Reach) -> None:
     try:
         trace(lambda: [job.compare(prediction, targets)], loss_reach, targets)
     except TraceError:
-        return  # It might notice the extra calls, so it meets each target only in its turn.
+        return  # An impure loss might notice extra calls, so training itself has to find them.
     for samples in filter(None, [job.training, job.validation]):
         y = samples[1]
         measures = y.min(axis=1), y.sum(axis=1), np.abs(y[:, 0]), y[:, 0] % 1, y.max(axis=1)
@@ -36,8 +34,8 @@ def check_targets(job: Job, prediction: object, loss_reach: Reach) -> None:
 
 def check_optimizer(job: Job, loss: Value) -> None:
     if job.optimizer.params != job.parameters:
-        strangers = set(job.optimizer.params).difference(job.parameters)
-        if strangers and strangers.difference(topological_order(loss)):
+        outsiders = set(job.optimizer.params).difference(job.parameters)
+        if outsiders and outsiders.difference(topological_order(loss)):
             raise ValueError(
                 "the optimizer holds parameters that neither this model nor the loss uses: "
                 "was it made for another model?"
@@ -46,10 +44,10 @@ def check_optimizer(job: Job, loss: Value) -> None:
 
 def gradient_flows(job: Job, loss: Value) -> bool:
     """Whether a gradient could reach a trained parameter. Raises if a step is all that stops it."""
-    nodes = topological_order(loss, stop=lambda node: node.operation is table.step)
+    nodes = topological_order(loss, stop=lambda node: node.operation is step)
     if not {node.serial for node in nodes}.isdisjoint(p.serial for p in job.optimizer.params):
         return True
-    if any(node.operation is table.step for node in nodes):
+    if any(node.operation is step for node in nodes):
         raise ValueError(
             "no parameter can get a gradient: every path to the loss crosses a step "
             'function, whose derivative is 0 everywhere. Train with "sigmoid" instead'

@@ -4,10 +4,9 @@ import sys
 from dataclasses import dataclass
 
 from autograd import TraceError
-from autograd.collector import collector_paused
-from autograd.compilation.descent import kernel_is_loaded
-from autograd.purity.reach import Reach
-from nn.samples import sample, with_cost
+from autograd.compiler import Reach, kernel_is_loaded
+from autograd.internals import collector_paused
+from nn.core.samples import sample, with_cost
 from nn.training import checks
 from nn.training.compiled import CompiledEngine
 from nn.training.eager import EagerEngine

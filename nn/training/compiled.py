@@ -7,14 +7,9 @@ from contextlib import contextmanager
 import numpy as np
 
 from autograd import TraceError, Value
-from autograd.compilation.crosscheck import crosscheck, spread
-from autograd.compilation.descent import Descent, Epochs, Samples
-from autograd.compilation.tracing import trace
-from autograd.graph import read_data, write_data
-from autograd.noise import QUIET
-from autograd.purity.reach import Reach
-from autograd.value import Constant
-from nn.samples import sample
+from autograd.compiler import Descent, Epochs, Reach, Samples, crosscheck, spread, trace
+from autograd.internals import QUIET, Constant, read_data, write_data
+from nn.core.samples import sample
 from nn.training.eager import EagerEngine
 from nn.training.job import Job
 from nn.training.rule import Rule
@@ -51,7 +46,7 @@ class CompiledEngine(EagerEngine):
         self.descent = Descent(
             program, numbers, optimizer._state, self._samples, job.batch_size, steps
         )
-        with self._rule.reach.rehearsal():
+        with self._rule.reach.dry_run():
             self.descent.use(self._rule, len(self._rule.settings()), bool(job.clip_norm))
         self.has_gradient = self.descent.machine.plan(job.batch_size).has_gradient
         self.is_noisy = is_noisy
@@ -66,8 +61,8 @@ class CompiledEngine(EagerEngine):
         def compiled(rows: np.ndarray) -> np.ndarray:
             return np.array([[self.descent.loss_sum(X[i], y[i], 1.0 * i)] for i in rows[:, None]])
 
-        with self._reach.rehearsal():
-            crosscheck(lambda row: [self._loss(int(row), float(row))], compiled, rows)
+        with self._reach.dry_run():
+            crosscheck(lambda row: [self._loss(int(row), np.arange(1.0 + row))], compiled, rows)
 
     def verify(self) -> None:
         if not self.is_stale():

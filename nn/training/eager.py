@@ -7,9 +7,8 @@ from contextlib import contextmanager
 import numpy as np
 
 from autograd import NonFiniteError, Value, total
-from autograd.compilation.descent import Epochs
-from autograd.graph import checked_number, read_data
-from autograd.noise import QUIET, Noise
+from autograd.compiler import Epochs
+from autograd.internals import QUIET, Noise, checked_number, read_data
 from nn.training.checks import NO_GRADIENT, gradient_flows
 from nn.training.job import Job
 
@@ -33,6 +32,22 @@ class EagerEngine:
         """`first_loss` is that of the first sample, if it has been computed already."""
         self.job, self._first_loss = job, first_loss
 
+    def train_step(self, rows: list[int], keys: np.ndarray) -> float:
+        """One step of gradient descent on the samples in these rows. Returns their summed loss."""
+        job, loss_sum = self.job, 0.0
+        job.optimizer.zero_grad()
+        for first in range(0, len(rows), SAMPLES_PER_GRAPH):
+            loss = total(self._loss(row, keys) for row in rows[first : first + SAMPLES_PER_GRAPH])
+            (loss / len(rows)).backward()
+            loss_sum += loss.data
+            self.has_gradient = self.has_gradient or gradient_flows(job, loss)
+        if not math.isfinite(loss_sum):
+            raise NonFiniteError(f"the loss is {loss_sum}")
+        if job.l2 or job.clip_norm:
+            self._adjust_gradients()
+        job.optimizer.step()
+        return loss_sum
+
     def advance(self, block: Epochs, step: int) -> int:
         """Do a moment's work on the block, starting with `step`. Returns the step that is next."""
         job = self.job
@@ -40,7 +55,7 @@ class EagerEngine:
         rows = block.orders[epoch, batch * job.batch_size :][: job.batch_size].tolist()
         job.optimizer.lr = block.rates.item(epoch)
         try:
-            block.loss_sums[step] = self._descend(rows, block.keys[epoch])
+            block.loss_sums[step] = self.train_step(rows, block.keys[epoch])
             if batch == job.steps_per_epoch - 1:
                 if not self.has_gradient:
                     raise ValueError(NO_GRADIENT)
@@ -68,27 +83,11 @@ class EagerEngine:
     def is_stale(self) -> bool:
         return False
 
-    def _descend(self, rows: list[int], keys: np.ndarray) -> float:
-        job, loss_sum = self.job, 0.0
-        if self._first_loss is None:
-            job.optimizer.zero_grad()
-        for first in range(0, len(rows), SAMPLES_PER_GRAPH):
-            part = rows[first : first + SAMPLES_PER_GRAPH]
-            loss = total(self._loss(row, keys.item(row) if keys.size else QUIET) for row in part)
-            self.has_gradient = self.has_gradient or gradient_flows(job, loss)
-            (loss / len(rows)).backward()
-            loss_sum += loss.data
-        if not math.isfinite(loss_sum):
-            raise NonFiniteError(f"the loss is {loss_sum}")
-        if job.l2 or job.clip_norm:
-            self._adjust_gradients()
-        job.optimizer.step()
-        return loss_sum
-
-    def _loss(self, row: int, key: float) -> Value:
+    def _loss(self, row: int, keys: np.ndarray) -> Value:
+        """`keys` has each row's key to its dropout, if there is any."""
         job, loss, self._first_loss = self.job, self._first_loss, None
         if loss is None:
-            with job.noise(key):
+            with job.noise(keys.item(row) if keys.size else QUIET):
                 loss = job.loss_of_row(job.training, row)
         return job.weighted(loss, 1.0 if job.sample_weights is None else job.sample_weights[row])
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from autograd.compilation.descent import Epochs
-from autograd.special import KEYS
+from autograd.compiler import Epochs
+from autograd.internals import KEYS
 from nn.schedules import Schedule
 from nn.training.choice import Chooser
 from nn.training.eager import EagerEngine
@@ -41,7 +41,7 @@ Callback = Callable[[int, History], object]
 
 
 @dataclass
-class Course:
+class Options:
     """How the epochs are to go."""
 
     epochs: int
@@ -53,24 +53,24 @@ class Course:
     progress: bool | None
 
 
-def run_epochs(choose: Chooser, course: Course) -> History:
+def run_epochs(choose: Chooser, options: Options) -> History:
     """Train, a block of epochs at a time."""
-    job, history, epochs, patience = choose.job, History(), course.epochs, course.patience
-    engine, rates, stopping = EagerEngine(job), Rates(job, course.schedule, epochs), Stopping(job)
+    job, history, epochs, patience = choose.job, History(), options.epochs, options.patience
+    engine, rates, stopping = EagerEngine(job), Rates(job, options.schedule, epochs), Stopping(job)
     must_choose, done, end = True, 0, min(epochs, patience or epochs)
     try:
-        with progress_bar(course.progress, epochs) as show:
+        with progress_bar(options.progress, epochs) as show:
             while done < end:
                 first = job.optimizer.epochs
                 rate, is_stale = rates.next(engine)
                 if must_choose or is_stale:
                     engine, job.optimizer.lr, must_choose = EagerEngine(job), rate, False
-                    orders, keys = _dealt(job, course, 1, True)
+                    orders, keys = _shuffled(job, options, 1, True)
                     engine = choose(orders.item(0), keys.item(orders.item(0)), epochs - done)
                 kept = len(job.optimizer.params) if patience else 0
-                most = 1 if course.callback else SNAPSHOT_NUMBERS // (kept + 1) + 1
+                most = 1 if options.callback else SNAPSHOT_NUMBERS // (kept + 1) + 1
                 coming = rates.ahead(engine, rate, min(end - done, engine.epochs_per_block, most))
-                block = _new_block(job, course, coming, kept, engine.is_noisy)
+                block = _new_block(job, options, coming, kept, engine.is_noisy)
                 step, engine.first_epoch = 0, first
                 try:
                     while step < len(block.loss_sums):
@@ -80,12 +80,12 @@ def run_epochs(choose: Chooser, course: Course) -> History:
                 finally:
                     if patience:
                         is_still = engine.name == "compiled" and not rates.interacts(engine)
-                        stopping.consider(block, done, is_still and not course.callback)
+                        stopping.consider(block, done, is_still and not options.callback)
                 _record(history, block, job)
                 history.engine, history.reason = engine.name, engine.reason
                 history.best_epoch, done = stopping.best.epoch, done + len(coming)
-                if course.callback:
-                    if _call_back(course, history, engine, stopping):
+                if options.callback:
+                    if _call_back(options, history, engine, stopping):
                         break
                     must_choose = engine.is_stale()
                 if patience and history.best_epoch is not None:
@@ -99,12 +99,12 @@ def run_epochs(choose: Chooser, course: Course) -> History:
     return history
 
 
-def _call_back(course: Course, history: History, engine: EagerEngine, stopping: Stopping) -> bool:
+def _call_back(options: Options, history: History, engine: EagerEngine, stopping: Stopping) -> bool:
     """Whether the callback asks to stop. An epoch is judged by the model that it leaves."""
-    assert course.callback
+    assert options.callback
     with engine.paused():
-        before = stopping.snapshot() if course.patience else None
-        answer = course.callback(len(history.loss) - 1, history)
+        before = stopping.snapshot() if options.patience else None
+        answer = options.callback(len(history.loss) - 1, history)
     if before and before.has_changed():
         history.validation_loss[-1] = engine.validate()
         stopping.reconsider(history.validation_loss[-1], len(history.loss) - 1)
@@ -112,10 +112,10 @@ def _call_back(course: Course, history: History, engine: EagerEngine, stopping: 
     return answer is True or answer is np.True_
 
 
-def _new_block(job: Job, course: Course, rates: np.ndarray, kept: int, is_noisy: bool) -> Epochs:
+def _new_block(job: Job, options: Options, rates: np.ndarray, kept: int, is_noisy: bool) -> Epochs:
     count = len(rates)
     return Epochs(
-        *_dealt(job, course, count, is_noisy),
+        *_shuffled(job, options, count, is_noisy),
         rates=rates,
         loss_sums=np.zeros(count * job.steps_per_epoch),
         validation_losses=np.full(count, math.inf),
@@ -123,13 +123,15 @@ def _new_block(job: Job, course: Course, rates: np.ndarray, kept: int, is_noisy:
     )
 
 
-def _dealt(job: Job, course: Course, count: int, is_noisy: bool) -> tuple[np.ndarray, np.ndarray]:
+def _shuffled(
+    job: Job, options: Options, count: int, is_noisy: bool
+) -> tuple[np.ndarray, np.ndarray]:
     """The coming epochs' orders and keys. They follow from the seed and the epoch's number."""
     rows, draws = len(job.training[0]), np.zeros((count, 0), np.uint64)
-    if course.shuffle or is_noisy:
-        dice = np.random.PCG64(course.seed).advance(job.optimizer.epochs * rows)
+    if options.shuffle or is_noisy:
+        dice = np.random.PCG64(options.seed).advance(job.optimizer.epochs * rows)
         draws = dice.random_raw((count, rows))
-    orders = draws.argsort() if course.shuffle else np.tile(np.arange(rows), (count, 1))
+    orders = draws.argsort() if options.shuffle else np.tile(np.arange(rows), (count, 1))
     return orders, (draws[:, : rows * is_noisy] % KEYS).astype(float)
 
 

@@ -4,15 +4,15 @@ import random
 
 import numpy as np
 
-from nn.data import Data, Names, as_matrix, as_samples, check_pairing, column_names
-from nn.layers import check_parameter_count
+from nn.core.data import Data, Names, as_matrix, as_samples, check_pairing, column_names
+from nn.core.settings import Engine, check_engine, non_negative, whole
+from nn.core.starting import check_parameter_count
 from nn.losses import Loss, mse
 from nn.module import Module
 from nn.optimizers import Adam, Optimizer
 from nn.schedules import Schedule
-from nn.settings import Engine, check_engine, non_negative, whole
 from nn.training.choice import Chooser
-from nn.training.epochs import Callback, Course, History, run_epochs
+from nn.training.epochs import Callback, History, Options, run_epochs
 from nn.training.job import Job, Samples
 
 
@@ -65,11 +65,11 @@ def fit(
         job.validation_weights = job.validation and _weights(
             held_X, job.validation, held_weight, "the validation weight"
         )
-    course = Course(epochs, seed, shuffle, schedule, patience, callback, progress)
+    options = Options(epochs, seed, shuffle, schedule, patience, callback, progress)
 
     optimizer, parameters, steps = job.optimizer, job.parameters, job.optimizer.steps
     try:
-        return run_epochs(Chooser(job, engine), course)
+        return run_epochs(Chooser(job, engine), options)
     finally:
         for parameter in parameters + (optimizer.params if optimizer.params != parameters else []):
             parameter.grad = 0.0

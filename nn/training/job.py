@@ -7,18 +7,14 @@ from typing import Any
 import numpy as np
 
 from autograd import Value, minimum
-from autograd.compilation.descent import Samples
-from autograd.forms import flatten
-from autograd.graph import as_value
-from autograd.node import serials
-from autograd.noise import Noise
-from autograd.purity.reach import Reach
-from autograd.table import chain, div
-from nn.data import Names
+from autograd.compiler import Reach, Samples
+from autograd.internals import Noise, as_value, chain, div, flatten, serials
+from nn.core.base import Switchable, switchables
+from nn.core.data import Names
+from nn.core.samples import sample
 from nn.losses import Loss
-from nn.module import Module, Switchable, switchables
+from nn.module import Module
 from nn.optimizers import Optimizer
-from nn.samples import sample
 
 ADVANCED_BY_FIT = [
     "steps",

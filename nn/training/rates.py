@@ -1,4 +1,4 @@
-"""Asking the schedule for each epoch's learning rate: in its turn, unless it cannot tell."""
+"""Each epoch's learning rate. A schedule that cannot see the training is asked ahead of time."""
 
 from contextlib import suppress
 from typing import TypeGuard
@@ -6,8 +6,8 @@ from typing import TypeGuard
 import numpy as np
 
 from autograd import TraceError
+from nn.core.settings import non_negative
 from nn.schedules import Schedule
-from nn.settings import non_negative
 from nn.training.compiled import CompiledEngine
 from nn.training.eager import EagerEngine
 from nn.training.job import Job
@@ -54,7 +54,7 @@ class Rates:
 
     def _refuse_if_over(self, schedule: Schedule, epochs: int) -> None:
         first, is_over = self._optimizer.epochs, False
-        with suppress(TraceError), self._reach.rehearsal():
+        with suppress(TraceError), self._reach.dry_run():
             # Two at least, since a cycle may pass through 0.
             is_over = not any(map(schedule, range(first, first + max(epochs, 2))))
         if is_over:

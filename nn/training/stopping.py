@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from autograd.compilation.descent import Epochs
-from autograd.graph import read_data
-from autograd.op import Array
+from autograd.compiler import Epochs
+from autograd.internals import Array, read_data
 from nn.state.snapshot import Snapshot
 from nn.training.job import Job
 

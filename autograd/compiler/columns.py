@@ -1,0 +1,95 @@
+"""Running a program on NumPy columns, for jobs too small to be worth loading numba."""
+
+from collections.abc import Sequence
+from functools import partial
+from itertools import chain
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from autograd import special, table
+from autograd.compiler.program import AnyStep, Call, Lookup, Product, Program, Step
+from autograd.compiler.schedule import like_steps
+from autograd.core import internal
+from autograd.core.algebra import Algebra
+from autograd.core.op import TABLE, Array, Formula, Op, evaluate
+from autograd.core.ufuncs import NUMPY_NAMES
+
+NUMBERS_AT_ONCE = 1 << 17
+
+# The rows that machine code provides, NumPy does too. All others are formulas of these.
+UFUNCS: dict[Op, Formula] = {
+    op: getattr(np, name)
+    for op, name in NUMPY_NAMES.items()
+    if op.machine and not callable(op.machine)
+} | {
+    table.power: lambda x, y: np.where(np.isnan(x) | np.isnan(y), np.nan, np.pow(x, y)),
+    internal.where: np.where,
+    special.root: np.sqrt,
+    special.maximum: np.maximum,
+    special.minimum: np.minimum,
+}
+
+
+class Column(Algebra):
+    """One number of a program, for many samples."""
+
+    def __init__(self, numbers: ArrayLike) -> None:
+        self.numbers = np.asarray(numbers, float)
+
+    def _apply(self, op: Op, operands: Sequence["Column | float"]) -> "Column":
+        arrays = [x.numbers if isinstance(x, Column) else x for x in operands]
+        return Column(UFUNCS[op](*arrays)) if op in UFUNCS else op.expanded(operands)
+
+
+class Columns:
+    """Like steps run as one, on a table with a row for each number and a column for each sample."""
+
+    def __init__(self, program: Program) -> None:
+        self.program, self._groups = program, []
+        self._numbers = program.fixed_numbers(np.zeros(len(program.weights)))
+        self._fixed = np.array(
+            [i for i in program.used() if i in program.weights or i in program.constants], int
+        )
+        row = {index: i for i, index in enumerate([*range(program.inputs), *self._fixed.tolist()])}
+        for steps in like_steps(program):
+            operands = np.array([[row[i] for i in step.operands] for step in steps]).T
+            has_matrix, first = isinstance(steps[0], Product | Lookup), len(row)
+            results = zip(*(step.results if has_matrix else [step.result] for step in steps))
+            row.update((index, i) for i, index in enumerate(chain(*results), first))
+            matrix = np.array(steps[0].matrix) if has_matrix else None
+            self._groups.append((steps[0], operands, matrix, slice(first, len(row))))
+        self._height, self._outputs = len(row), [row[i] for i in program.outputs]
+
+    @np.errstate(all="ignore")
+    def evaluate(self, weights: np.ndarray, points: np.ndarray) -> np.ndarray:
+        """The program's outputs for each row of `points`."""
+        numbers, inputs = self._numbers.copy(), self.program.inputs
+        numbers[inputs : inputs + len(weights)] = weights
+        outputs = np.empty((len(points), len(self._outputs)))
+        size = max(NUMBERS_AT_ONCE // self._height, 64)
+        for first in range(0, len(points), size):
+            part = points[first : first + size]
+            known = np.empty((self._height, len(part)))
+            known[:inputs], known[inputs : inputs + len(self._fixed)] = (
+                part.T,
+                numbers[self._fixed, None],
+            )
+            for step, operands, matrix, results in self._groups:
+                known[results] = _run(step, known[operands], numbers, matrix).reshape(-1, len(part))
+            outputs[first : first + size] = known[self._outputs].T
+        return outputs
+
+
+def _run(step: AnyStep, operands: np.ndarray, numbers: np.ndarray, matrix: Array | None) -> Array:
+    """`operands` has an axis for the step's operands, one for like steps, and one for samples."""
+    if isinstance(step, Step):
+        return TABLE[step.op](*map(Column, operands)).numbers
+    flat = operands.reshape(len(operands), -1)
+    if isinstance(step, Call):
+        return np.array(list(map(partial(evaluate, step.formula), flat.T.tolist())))
+    if isinstance(step, Product):
+        return numbers[matrix].reshape(len(step.results), -1) @ flat
+    return (
+        numbers[matrix].reshape(-1, len(step.results)).take(flat[0].astype(int), 0, mode="clip").T
+    )

@@ -1,0 +1,143 @@
+"""What `jit` makes of a function for one form of input, and when that goes stale."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from autograd.compiler.checking import crosscheck, made_up_points, spread
+from autograd.compiler.kernel.instructions import WIDTH
+from autograd.compiler.machine import Machine
+from autograd.compiler.purity.reach import Reach
+from autograd.compiler.tracing import trace
+from autograd.core.collector import collector_paused
+from autograd.core.graph import as_value, read_data
+from autograd.core.noise import QUIET, Noise
+from autograd.functions import dot, mean
+from autograd.special import KEYS
+from autograd.transforms.grad import Function, call_on, single
+from autograd.transforms.nests import Form, flatten_nest
+from autograd.value import Constant, Value
+
+
+@dataclass(eq=False)
+class Bound:
+    """`f` with all its arguments but the first."""
+
+    f: Function
+    args: tuple[object, ...]
+    kwargs: dict[str, object]
+    uses_numpy: bool
+    """Whether the first holds NumPy's floats."""
+
+    def __call__(self, x: object) -> object:
+        return self.f(x, *self.args, **self.kwargs)
+
+    def call_on(self, xs: Sequence[Value], form: Form) -> object:
+        return call_on(self, xs, form, self.uses_numpy)
+
+
+class _Traced:
+    """`f`, compiled for one form of input and the other arguments given."""
+
+    def __init__(self, f: Bound) -> None:
+        arguments = {f"argument {key}": x for key, x in [*enumerate(f.args, 2), *f.kwargs.items()]}
+        self._f, self._reach = f, Reach({getattr(f.f, "__name__", "f"): f.f} | arguments)
+        self._reach.require_pure()
+
+    def is_stale(self, f: Bound) -> bool:
+        old = self._f
+        has_arguments = f.args or f.kwargs or old.args or old.kwargs
+        is_other = has_arguments and not _same((f.args, f.kwargs), (old.args, old.kwargs))
+        return bool(is_other) or self._reach.is_stale()
+
+
+class Version(_Traced):
+    @collector_paused()
+    def __init__(self, f: Bound, points: np.ndarray, form: Form) -> None:
+        """It is traced at the first of `points`."""
+        super().__init__(f)
+
+        def run(inputs: list[Value]) -> list[object]:
+            return flatten_nest(f.call_on(inputs, form))[0]
+
+        inputs = list(map(Value, points[0]))
+        results, self.form = flatten_nest(f.call_on(inputs, form))
+        if not list(map(as_value, results)):
+            raise ValueError("the function's result is empty")
+        program, self.weights = trace(lambda: run(inputs), self._reach, inputs)
+        self.machine = machine = Machine(program, read_data(self.weights))
+        machine.runs = len(points) // WIDTH
+
+        def compiled(rows: np.ndarray) -> np.ndarray:
+            """With the plan that the caller is about to need, for one point or for many."""
+            parts = [rows] if len(points) > 1 else rows[:, None]
+            return np.vstack([machine.evaluate(part, False)[0] for part in parts])
+
+        rows = points[spread(program, len(points))]
+        rows = made_up_points(program, rows[0]) if len(points) == 1 else rows
+        with self._reach.dry_run():
+            crosscheck(lambda row: run(list(map(Value, row))), compiled, rows)
+
+
+class Trainer(_Traced):
+    """Its program gives the gradients of the weights. If it has dropout, a row ends with a key."""
+
+    @collector_paused()
+    def __init__(self, f: Bound, rows: np.ndarray) -> None:
+        super().__init__(f)
+        self._form, inputs, key = rows.shape[1:], list(map(Constant, rows[0].flat)), Constant(0)
+        with Noise(0.0) as noise:
+            single(f.call_on(inputs, self._form))
+        self._is_noisy = noise.sites > 0
+        given = [*inputs, key] if self._is_noisy else inputs
+        program, self._weights = trace(lambda: [self._of_row(f, given)], self._reach, given)
+        if not self._weights:
+            raise ValueError("the function uses no Value from outside, so none can get a gradient")
+        self._machine = Machine(program, read_data(self._weights), len(self._weights))
+        self._are_leaves = not any(weight.operation for weight in self._weights)
+        tried = rows.reshape(len(rows), -1)[spread(program, len(rows))]
+        with self._reach.dry_run():
+            crosscheck(
+                lambda row: [self._of_row(f, list(map(Constant, row)))],
+                lambda rows: self._machine.evaluate(rows, False)[0],
+                np.column_stack([tried, range(len(tried))]) if self._is_noisy else tried,
+            )
+
+    def _of_row(self, f: Bound, row: Sequence[Value]) -> Value:
+        inputs, key = (row[:-1], row[-1]) if self._is_noisy else (row, QUIET)
+        with Noise(key):
+            return as_value(single(f.call_on(inputs, self._form)))
+
+    def backward(self, f: Bound, rows: np.ndarray) -> float:
+        machine, weights, rows = self._machine, self._weights, rows.reshape(len(rows), -1)
+        if self._is_noisy:
+            rows = np.column_stack([rows, random.choices(range(KEYS), k=len(rows))])
+        machine.set_weights(read_data(weights))
+        machine.shared[1] = 0.0
+        losses, _, failed = machine.evaluate(rows, True)
+        gradients = machine.shared[1, machine.layout.places_of_trained] / len(rows)
+        if failed or np.isnan(gradients).any():  # Eagerly, it names the cause or knows the answer.
+            loss = mean(self._of_row(f, list(map(Constant, row))) for row in rows)
+            loss.backward()
+            return loss.data
+        if self._are_leaves:
+            for weight, gradient in zip(weights, gradients.tolist()):
+                weight.grad += gradient
+        else:
+            dot(weights, gradients).backward()
+        return float(losses.mean())
+
+
+def _same(a: Any, b: Any) -> bool:
+    if a is b or type(a) is not type(b):
+        return a is b
+    if isinstance(a, dict):
+        return list(a) == list(b) and all(_same(a[k], b[k]) for k in a)
+    if type(a) in (tuple, list):
+        return len(a) == len(b) and all(map(_same, a, b))
+    if type(a) is np.ndarray:
+        return a.dtype == b.dtype != object and np.array_equal(a, b)
+    return isinstance(a, (int, float, str, np.generic)) and a == b

@@ -1,0 +1,58 @@
+"""While a function is being compiled, the numbers in its Values are only examples.
+
+Code that acts on one would be frozen to it, so whatever gives one away tells the `guard` first.
+"""
+
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Any, NoReturn, Protocol
+
+from autograd.core.op import Symbol
+from autograd.errors import TraceError
+
+
+class Guard(Protocol):
+    refusals: list[TraceError]
+    """A refusal counts even if it is caught on its way, as NumPy does with one from an index."""
+
+    requirements: list[Any]
+    is_for_reading: bool
+    """Whether the graph will be shown, and not turned into machine code."""
+
+    def __call__(self, node: Any, action: str) -> None:
+        """Refuse if `node` depends on an input or a weight."""
+
+    def undecided(self, condition: Any, in_array: bool = False) -> Any:
+        """The node that stands for the answer to a comparison: a bool of Python's or NumPy's."""
+
+
+@dataclass
+class TransformedCall:
+    """One call of a function that is being differentiated or compiled."""
+
+    uses_numpy: bool
+    """Whether it was given NumPy's floats. Then its comparisons give NumPy's bools."""
+    rejections: list[TypeError] = field(default_factory=list)
+
+
+guard: ContextVar[Guard | None] = ContextVar("guard", default=None)
+inside_transform: ContextVar[TransformedCall | None] = ContextVar("inside_transform", default=None)
+
+
+def holds(condition: Any) -> bool:
+    """Whether a check passes. In a trace it is not known yet, and counts as passing.
+
+    Compiled code cannot raise. It gives NaN where the check fails, and that is run again eagerly.
+    """
+    watching = guard.get()
+    if watching and isinstance(condition, Symbol):
+        watching.requirements.append(condition)
+        return True
+    return bool(condition)
+
+
+def refuse(what: str, advice: str) -> NoReturn:
+    error = TraceError(f"cannot compile a function that {what}: that would be frozen. {advice}")
+    if watching := guard.get():
+        watching.refusals.append(error)
+    raise error

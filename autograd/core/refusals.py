@@ -1,0 +1,32 @@
+"""Errors for what floats can do and Values cannot. Each says what to write instead."""
+
+import traceback
+from collections.abc import Iterable
+from types import FrameType
+from typing import NoReturn
+
+from autograd.core.context import inside_transform
+
+IN_THIS_LIBRARY = "logsumexp", "softmax", "log_softmax"
+
+
+def reject(message: str) -> NoReturn:
+    """Raise a TypeError. A transform remembers it, because the function may catch it."""
+    error = TypeError(scipy_advice(traceback.walk_stack(None)) or message)
+    if call := inside_transform.get():
+        call.rejections.append(error)
+    raise error
+
+
+def unsupported(name: str, advice: str = "") -> NoReturn:
+    advice = advice or "Write it with other functions, or declare it with primitive"
+    reject(f"{name} is not supported on Values. {advice}")
+
+
+def scipy_advice(frames: Iterable[tuple[FrameType, int]]) -> str | None:
+    """SciPy fails deep inside, on some helper. This names the function that the user called."""
+    for frame, _ in frames:
+        module, name = frame.f_globals.get("__name__", ""), frame.f_code.co_name
+        if module.startswith("scipy.special") and name in IN_THIS_LIBRARY:
+            return f"scipy.special.{name} is not supported on Values. Write autograd.{name}"
+    return None

@@ -1,0 +1,19 @@
+"""Pages that compute. Python emits every formula; the JavaScript walks graphs and shows things.
+
+script    a formula as a JavaScript function
+forms     a formula as a template, for the page to put names or numbers into
+rows      the rows of the table, in both those ways
+live      a graph as data, which graph.js runs and working.js writes out
+assembly  one HTML file from all its parts
+stepper   the page that steps through backpropagation
+
+`nn` builds its playground from the names below.
+"""
+
+# ruff: noqa: F401
+from autograd.inspection.account import Account
+from autograd.inspection.language import Language
+from autograd.inspection.printing import NEEDS_FLOATS
+from autograd.pages.assembly import Page, document
+from autograd.pages.live import LiveGraph
+from autograd.pages.script import function

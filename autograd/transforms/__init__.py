@@ -1,0 +1,1 @@
+"""Derivatives of graphs (gradients) and of functions (grad, gradcheck), over nests of numbers."""

@@ -1,0 +1,110 @@
+"""Gradients of a graph that leave `.grad` alone: as floats, or as a graph of their own."""
+
+from collections.abc import Collection, Iterable, Iterator
+from math import inf, isnan, nan
+from typing import Literal, overload
+
+import numpy as np
+
+from autograd import table
+from autograd.arrays.array import array
+from autograd.core import internal
+from autograd.core.context import guard
+from autograd.core.graph import all_gradients, as_recorded, descendants, require_value
+from autograd.core.node import sweep
+from autograd.core.nonfinite import raise_on_nan
+from autograd.core.op import Op, Variadic
+from autograd.core.probabilities import with_stable_forms
+from autograd.value import Constant, Value, topological_order
+
+Scalar = Value | float
+
+
+# fmt: off
+@overload
+def gradients(y: Value, xs: Iterable[Value], create_graph: Literal[False] = ...) -> list[float]: ...
+@overload
+def gradients(y: Value, xs: Iterable[Value], create_graph: Literal[True]) -> list[Value]: ...
+# fmt: on
+def gradients(y: Value, xs: Iterable[Value], create_graph: bool = False) -> Iterable[Scalar]:
+    """∂y/∂x for each x: floats, or with `create_graph` Values that can be differentiated again.
+
+    An array of Values gives an array.
+    """
+    if isinstance(xs, Value):
+        raise TypeError("gradients takes a list of Values: write gradients(y, [x])")
+    if isinstance(xs, np.ndarray):
+        listed = gradients(y, list(xs.flat), create_graph)  # type: ignore[call-overload]
+        return (array(listed) if create_graph else np.array(listed)).reshape(xs.shape)
+    xs = list(xs)
+    for node in (y, *xs):
+        require_value(node, "gradients")
+    found = (gradient_graph if create_graph else gradient_numbers)(
+        topological_order(y), {x.serial for x in xs}
+    )
+    return [found.get(x.serial, Value(0.0) if create_graph else 0.0) for x in xs]
+
+
+def gradient_numbers(
+    nodes: list[Value], wanted: Collection[int], allow_nan: bool = False
+) -> dict[int, Scalar]:
+    """The gradient of the last of `nodes` by those of them that are `wanted`, by serial number."""
+    if allow_nan and isnan(nodes[-1]._data):
+        return dict.fromkeys(wanted, nan)
+    found, causes = all_gradients(nodes, wanted)
+    if (causes or isnan(nodes[-1]._data)) and not allow_nan:
+        raise_on_nan(nodes, causes, [node for node in nodes if node.serial in wanted])
+    return {serial: x for serial, x in found.items() if serial in wanted}
+
+
+def gradient_graph(
+    nodes: list[Value], wanted: Collection[int], allow_nan: bool = False
+) -> dict[int, Scalar]:
+    """Like `gradient_numbers`, with the table's formulas run on Values instead of floats."""
+    y, is_traced = nodes[-1], bool(guard.get())
+    numbers = {} if is_traced else gradient_numbers(nodes, wanted, allow_nan)  # That may raise.
+    lost: dict[int, Scalar] = {serial: Constant(x) for serial, x in numbers.items() if x != x}  # type: ignore[arg-type]
+    nodes, stable = with_stable_forms(nodes, wanted)
+    nodes = descendants(wanted, nodes)
+    between, found = {node.serial for node in nodes}, {}
+
+    def shares(node: Value, gradient: Scalar) -> Iterator[tuple[Value, Scalar]]:
+        if node.serial in wanted:
+            # Compiled code has to notice a NaN result too. And each gets a node of its own, since
+            # a gradient can be a constant or one of the user's nodes.
+            own = internal.where(y <= inf, gradient, y) if is_traced else +gradient
+            found[node.serial] = own if isinstance(own, Value) else Value(own)
+        if node.operation and (isinstance(gradient, Value) or gradient):
+            for operand, local in _local_graphs(node, node.operation, between, stable):
+                share = _share(node.operation, gradient, local, is_traced)
+                # Outside a trace the gradients are known not to be NaN, so a NaN stops further on.
+                number = share._data if isinstance(share, Value) else share
+                if (number or isinstance(share, Value)) and (is_traced or not isnan(number)):
+                    yield operand, share
+
+    if nodes:
+        sweep(nodes, shares)
+    return found | lost
+
+
+def _local_graphs(
+    node: Value, op: Op, between: set[int], stable: dict[int, Value]
+) -> list[tuple[Value, Scalar]]:
+    operands = [stable[node.serial]] if node.serial in stable else node.operands
+    followed = [(i, x) for i, x in enumerate(operands) if x is not None and x.serial in between]
+    if not followed or node.serial in stable:
+        return [(x, 1.0) for _, x in followed]
+    arguments: list[Scalar] = list(map(as_recorded, node.operands, node._numbers))
+    if op is table.power and node.operands[1] is None:
+        arguments[1] = node._numbers[1]  # As a node it would get a gradient, with log(x) in it.
+    listed = op.derivatives[0](arguments) if isinstance(op, Variadic) else None
+    return [(x, listed[i] if listed else op.derivatives[i](*arguments)) for i, x in followed]
+
+
+def _share(op: Op, gradient: Scalar, local: Scalar, is_traced: bool) -> Scalar:
+    """gradient × local, without nodes for the many factors that are a constant 1."""
+    if not isinstance(local, Value) and local == 1:
+        return gradient
+    if not isinstance(gradient, Value) and gradient == 1 and not op.selects:
+        return local
+    return internal.passed_back(op, gradient, local, at_pole=is_traced and bool(op.pole))

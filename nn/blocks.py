@@ -1,0 +1,157 @@
+"""Further parts of models: `Sequential`, `Standardize`, `Embedding` and `Dropout`."""
+
+from collections.abc import Callable, Iterator
+from operator import mul
+from typing import Any
+
+import numpy as np
+
+from autograd import Value, array
+from autograd.internals import (
+    Op,
+    dropout_factors,
+    flatten,
+    guard,
+    like,
+    looked_up,
+    sub,
+    whole_number,
+)
+from nn.core.activations import ACTIVATIONS
+from nn.core.base import Switchable
+from nn.core.data import Data, Names, Row, Sample, as_matrix, as_row, as_sample, column_names
+from nn.core.labels import label_network
+from nn.core.settings import non_negative, whole
+from nn.core.starting import Seed, check_parameter_count, generator
+from nn.layers import MLP, Layer, Neuron
+from nn.module import Module
+
+
+class Sequential(Module):
+    """Modules or functions, each fed the output of the one before.
+
+    An activation such as `relu` applies to each element; any other function gets the whole list.
+    """
+
+    def __init__(self, *modules: Callable[[Any], Any]) -> None:
+        if not modules or not all(map(callable, modules)):
+            raise TypeError("Sequential takes one or more modules: write Sequential(a, b)")
+        self.modules = list(modules)
+        check_parameter_count(len(self.parameters()))
+        if sum(bool(layers_of(module)) for module in modules) > 1:
+            label_network(layers_of(self))
+
+    def __call__(self, x: Any) -> Any:
+        x = as_row(x, self._input_names())
+        for module in self.modules:
+            is_elementwise = _is_activation(module) and isinstance(x, list)
+            x = list(map(module, x)) if is_elementwise else module(x)
+        return x
+
+    def __getitem__(self, index: int) -> Any:
+        return self.modules[index]
+
+    def _input_names(self) -> Names:
+        """Those of the first module that does more than treat each input on its own."""
+        mixing = (x for x in self.modules if not (_is_activation(x) or isinstance(x, Switchable)))
+        first = next(mixing, None)
+        return self.input_names or (first._input_names() if isinstance(first, Module) else None)
+
+    def __repr__(self) -> str:
+        return f"Sequential({', '.join(map(repr, self.modules))})"
+
+
+class Standardize(Module):
+    """Subtracts the column means of X and, with `scale`, divides by their standard deviations."""
+
+    def __init__(self, X: Data, scale: bool = True) -> None:
+        matrix = as_matrix(X, "X")
+        # Rounding errors pile up, so a spread in the last two fifths of the digits is only noise.
+        noise = float(np.finfo(matrix.dtype if matrix.dtype.kind == "f" else float).eps) ** 0.6
+        matrix = np.ascontiguousarray(matrix, float)
+        # Sums of huge numbers overflow, so work in units of a power of two, which costs no digits.
+        unit = np.ldexp(1.0, np.frexp(np.abs(matrix).max(axis=0))[1] - 1)
+        matrix = matrix / unit
+        constant = np.ptp(matrix, axis=0) < noise
+        self.mean = matrix.mean(axis=0).clip(matrix.min(axis=0), matrix.max(axis=0)) * unit
+        self.scale = np.where(constant | (not scale), 1.0, matrix.std(axis=0) * unit)
+        self._remember_names(column_names(X), None)
+
+    def __call__(self, x: Sample) -> list[Any]:
+        xs = as_sample(x, len(self.mean), self.input_names)
+        columns = zip(xs, self.mean.tolist(), self.scale.tolist())
+        return Row([sub(x, mean) / scale for x, mean, scale in columns], getattr(xs, "names", None))
+
+    def __repr__(self) -> str:
+        return f"Standardize({len(self.mean)} columns)"
+
+
+class Embedding(Module):
+    """Row i of `weight` stands for symbol i. The rows start out standard normal."""
+
+    def __init__(self, n: int, width: int, seed: Seed = None) -> None:
+        check_parameter_count(whole("n", n) * whole("width", width))
+        self.weight = array(generator(seed).normal(size=(n, width)))
+        for (i, j), parameter in np.ndenumerate(self.weight):
+            parameter.label = f"e{i}_{j + 1}"
+
+    def __call__(self, x: Sample) -> list[Value]:
+        """The vector of an index, or those of a sequence of indices one after another."""
+        indices = flatten(as_row(x, self.input_names))[0]
+        return [value for index in indices for value in self._vector(index)]
+
+    def _vector(self, index: object) -> list[Value]:
+        rows = np.asarray(self.weight)
+        if guard.get() and isinstance(index, Value):
+            return looked_up(rows, index).tolist()
+        if not 0 <= (row := whole_number(index)) < len(rows):
+            raise IndexError(f"{self} takes indices from 0 to {len(rows) - 1}, got {row}")
+        return rows[row].tolist()
+
+    def __repr__(self) -> str:
+        return f"Embedding{self.weight.shape}"
+
+
+class Dropout(Switchable, Module):
+    """Each number becomes 0 with probability `p`. The others grow, so that the mean stays."""
+
+    def __init__(self, p: float = 0.5) -> None:
+        self.p = non_negative("p", p, below=1)
+
+    def __call__(self, x: Any) -> Any:
+        """Takes a Value, a list or an array, and gives the same."""
+        x = list(x) if isinstance(x, Iterator) else x
+        items, shape = flatten(x)
+        p = non_negative("p", self.p, below=1)
+        factors = dropout_factors(self, len(items), p, self.is_on)
+        if factors is None:
+            return x
+        dropped = np.fromiter(map(mul, items, factors), object).reshape(shape)
+        return like(dropped, x) if isinstance(x, np.ndarray) else dropped.tolist()
+
+    def __repr__(self) -> str:
+        return f"Dropout({self.p})"
+
+
+def _is_activation(module: object) -> bool:
+    return isinstance(module, Op) or module in ACTIVATIONS.values()
+
+
+def layers_of(model: object) -> list[Layer]:
+    """The Layers of a Layer, an MLP or a Sequential, in order."""
+    if isinstance(model, Sequential):
+        return [layer for module in model.modules for layer in layers_of(module)]
+    return model.layers if isinstance(model, MLP) else [model] if isinstance(model, Layer) else []
+
+
+def columns_of(model: object) -> list[list[Neuron]]:
+    """The neurons of a model that is made of them, layer by layer."""
+    if isinstance(model, Sequential):
+        parts = [x for x in model.modules if isinstance(x, (Neuron, Layer, MLP, Sequential))]
+        columns = [column for part in parts for column in columns_of(part)]
+    else:
+        columns = [[model]] if isinstance(model, Neuron) else [x.neurons for x in layers_of(model)]
+    if not columns:
+        kinds = "a Neuron, a Layer, an MLP or a Sequential of them"
+        raise TypeError(f"this needs {kinds}, got {type(model).__name__}")
+    return columns

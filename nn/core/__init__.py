@@ -1,0 +1,1 @@
+"""What serves the models: finding their parameters, naming things, checking data, predicting."""

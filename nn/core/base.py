@@ -1,0 +1,85 @@
+"""What a Module offers besides its parameters: names, predictions, dropout's switch and weights."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from autograd import Value
+from nn.core.contents import contents, holds_only_parameters, values_in, walk
+from nn.core.data import Data, Names, as_matrix
+from nn.core.prediction import predict
+from nn.core.settings import Engine, check_engine
+from nn.state import weights
+
+
+class Switchable:
+    """A module that acts only in training."""
+
+    is_on = False
+
+
+class Conveniences:
+    """The base class of Module."""
+
+    input_names: Names = None
+    """The columns of the table that it was fitted on. Later tables are matched to them by name."""
+    output_names: Names = None
+    parameters: Callable[..., list[Value]]
+    __call__: Callable[..., object]
+
+    def named_parameters(self) -> dict[str, Value]:
+        """The parameters by label, or by attribute path where a label is missing or not unique."""
+        parameters = self.parameters()
+        uses = Counter(p.label for p in parameters)
+        names = {p: p.label for p in parameters if p.label and uses[p.label] == 1}
+        if len(names) < len(parameters):
+            for place in walk(self, contents, holds_only_parameters):
+                for i, p in enumerate(values_in(place.item)):
+                    name = place.path if place.item is p else f"{place.path}.{i}"
+                    names.setdefault(p, f"self.{name}" if uses[name] else name)
+        return {names.get(p, f"parameters.{i}"): p for i, p in enumerate(parameters)}
+
+    def predict(self, X: Data, engine: Engine = "auto") -> np.ndarray:
+        """The output for each row of X: shape (n,) if the model has one output, else (n, k)."""
+        check_engine(engine)
+        rows = as_matrix(X, "X", self._input_names())
+        return predict(self, lambda: len(self.parameters()), rows, engine)
+
+    def train(self) -> Self:
+        """Switch dropout on for direct calls. `fit` does so itself, and `predict` never has it."""
+        return self._switch(True)
+
+    def eval(self) -> Self:
+        """Switch dropout off again, as it is at first."""
+        return self._switch(False)
+
+    def _switch(self, is_on: bool) -> Self:
+        for module in switchables(self):
+            module.is_on = is_on
+        return self
+
+    def state_dict(self) -> dict[str, np.ndarray]:
+        """A copy of the model's numbers. A Layer's have the shapes of `torch.nn.Linear`'s."""
+        return weights.state_dict(self)
+
+    def load_state_dict(self, state: Mapping[str, ArrayLike]) -> None:
+        """Take all the numbers of `state`, or raise and take none."""
+        weights.fill(weights.slots(self), state)
+
+    def _input_names(self) -> Names:
+        return self.input_names
+
+    def _remember_names(self, inputs: Names, outputs: Names) -> None:
+        for attribute, names in ("input_names", inputs), ("output_names", outputs):
+            if names:
+                object.__setattr__(self, attribute, names)
+
+
+def switchables(model: object) -> list[Switchable]:
+    places = walk(
+        model, contents, lambda x: isinstance(x.item, Switchable) or holds_only_parameters(x)
+    )
+    return [place.item for place in places if isinstance(place.item, Switchable)]

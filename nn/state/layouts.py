@@ -1,0 +1,45 @@
+"""How the built-in modules appear in a `state_dict`, and which attributes a file has elsewhere."""
+
+import numpy as np
+
+from nn.blocks import Dropout, Sequential, Standardize
+from nn.core.contents import Parts
+from nn.layers import Layer, Neuron
+from nn.module import Module
+from nn.state.weights import shown_parts
+
+NOT_AMONG_THE_ENTRIES = {
+    Module: ("input_names", "output_names"),
+    Neuron: ("label",),
+    Dropout: ("is_on",),
+    Standardize: ("mean", "scale"),
+}
+
+
+@shown_parts.register
+def _(neuron: Neuron, parts: Parts) -> Parts:
+    return _as_linear(parts, [neuron], replacing=("w", "b"))
+
+
+@shown_parts.register
+def _(layer: Layer, parts: Parts) -> Parts:
+    is_plain = all(type(neuron) is Neuron for neuron in layer.neurons)
+    return _as_linear(parts, layer.neurons, replacing=("neurons",)) if is_plain else parts
+
+
+@shown_parts.register
+def _(sequential: Sequential, parts: Parts) -> Parts:
+    rest = dict(parts)
+    return dict(enumerate(rest.pop("modules"))) | rest
+
+
+@shown_parts.register
+def _(standardize: Standardize, parts: Parts) -> Parts:
+    return {**parts, "mean": standardize.mean, "scale": standardize.scale}
+
+
+def _as_linear(parts: Parts, neurons: list[Neuron], replacing: tuple[str, ...]) -> Parts:
+    weight = np.stack([np.fromiter(neuron.w, object) for neuron in neurons])
+    bias = np.fromiter([neuron.b for neuron in neurons], object)
+    rest = {name: part for name, part in parts.items() if name not in replacing}
+    return {"weight": weight, "bias": bias, **rest}
