@@ -85,16 +85,16 @@ if __name__ == "__main__":
     ours, theirs = autograd.Value, micrograd.engine.Value
     header("Work", "hanagrad", "micrograd")
     for name, pair, calls in [
-        ("30-node expression", (expression(ours), expression(theirs)), 5000),
+        ("30-node expression", (expression(ours), expression(theirs)), 1000),
         (
             "2-16-16-1 of plain operators, 100 samples",
             (plain_network(ours), plain_network(theirs)),
-            3,
+            1,
         ),
-        ("`MLP(2, [16, 16, 1])`, 100 samples", (mlp(nn), mlp(micrograd.nn)), 3),
+        ("`MLP(2, [16, 16, 1])`, 100 samples", (mlp(nn), mlp(micrograd.nn)), 1),
     ]:
         np.testing.assert_allclose(pair[0](), pair[1](), rtol=1e-9, atol=1e-12)
-        our_time, their_time = race(*pair, calls=calls, rounds=7)
+        our_time, their_time = race(*pair, calls=calls, rounds=15)
         row(name, duration(our_time), beside(their_time, our_time))
     row("bytes a node", bytes_per_node(ours), bytes_per_node(theirs))
     for length in 10_000, 100_000, 1_000_000:

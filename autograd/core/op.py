@@ -94,6 +94,8 @@ class Op:
     def __call__(self, *operands: Any) -> Any:
         """NumPy's floats stay NumPy's, which is how `evaluate` keeps a formula under IEEE 754."""
         is_variadic = isinstance(self, Variadic)
+        if len(operands) == len(self.derivatives) == 1 and type(operands[0]) is float:
+            return self.value(operands)  # Formulas call each other like this all the time.
         if len(operands) != len(self.derivatives) and not is_variadic:
             raise TypeError(
                 f"{self.name} takes {len(self.derivatives)} operand(s), one for each of its "

@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import count
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from autograd import special, table
 from autograd.core import internal
@@ -134,29 +134,31 @@ def _rows(nodes: list[Value], groups: list[list[Value]], wanted: int) -> dict[Va
     if wanted == 1 or not (groups or wanted):
         return {}
     repeated = {node for group in groups for node in group}
-    later: set[Value | None] = set()
+    later, reached = set[Value](), set(repeated)
     for node in nodes:
-        if any(x in repeated or x in later for x in node.operands):
+        if not reached.isdisjoint(node.operands):
             later.add(node)
+            reached.add(node)
     # A row begins with the first nodes whose label comes again, or else is one term of the loss.
     firsts = [kept for group in groups if (kept := [x for x in group if x not in later])]
     firsts = firsts or [_alike_terms(nodes[-1], wanted)]
     size = min(map(len, firsts))
     size = wanted if wanted and not size % wanted else size
-    row = {x: i * size // len(group) for group in firsts for i, x in enumerate(group)}
+    row: dict[Any, Any] = {x: i * size // len(group) for group in firsts for i, x in enumerate(group)}
     for node in nodes:
-        if found := {row[x] for x in node.operands if x in row}:
+        if found := set(map(row.get, node.operands)) - {None}:
             row[node] = found.pop() if len(found) == 1 else MIXED
     is_batch = size > 1 and not any(len(group) % size for group in firsts)
     is_batch = is_batch and all(row[x] != MIXED for x in repeated)
     if wanted and not (is_batch and size == wanted):
         held = f"{size} rows" if is_batch else "no separate rows"
         raise ValueError(f"samples has {wanted} names, but this graph has {held}")
-    users: dict[Value | None, set[int]] = defaultdict(set)
-    for node in reversed(nodes):
-        if node not in row and len(users[node]) == 1 and node.operation:
+    # What is computed before the rows, but for only one of them, belongs to that one.
+    users = {node: set[int]() for node in nodes if node.operation and node not in row}
+    for node in reversed(nodes) if users else ():
+        if len(users.get(node, ())) == 1:
             row[node] = users[node].pop()
-        for operand in node.operands:
+        for operand in users.keys() & node.operands:
             users[operand].add(row.get(node, MIXED))
     return {node: i for node, i in row.items() if i != MIXED and is_batch}
 
