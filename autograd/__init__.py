@@ -13,11 +13,11 @@ from autograd.core.primitives import primitive
 from autograd.errors import NonFiniteError, TraceError
 from autograd.functions import (
     dot, leaky_relu, log_softmax, logistic, logsumexp, mean, softmax, total,
-)  # fmt: skip
+)
 from autograd.special import (
     acos, asin, atan, atan2, cosh, digamma, erf, erfc, expm1, floor, hypot, lgamma, log1p, log2,
     log10, maximum, minimum, sinh, softplus,
-)  # fmt: skip
+)
 from autograd.table import cos, exp, log, relu, sigmoid, sin, sqrt, step, tan, tanh
 from autograd.transforms.grad import grad, hessian, jacobian, value_and_grad
 from autograd.transforms.gradcheck import gradcheck
@@ -44,6 +44,6 @@ __all__ = [
     "dot", "total", "mean", "logsumexp", "softmax", "log_softmax",
     "gradients", "grad", "value_and_grad", "jacobian", "hessian", "gradcheck", "primitive",
     "jit", "explain", "draw",
-]  # fmt: skip
+]
 
 record_classes(__name__)

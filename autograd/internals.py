@@ -7,7 +7,7 @@ from autograd.core.collector import collector_paused
 from autograd.core.context import guard, holds, refuse
 from autograd.core.graph import (
     ancestors, as_value, checked_number, descendants, number_of, read_data, write_data,
-)  # fmt: skip
+)
 from autograd.core.internal import chain, pick
 from autograd.core.node import serials
 from autograd.core.noise import QUIET, Noise, dropout_factors

@@ -3,8 +3,6 @@
 `machine` is a row's function in C, or a formula of other rows where C has none that would do.
 """
 
-# mypy: disable-error-code="has-type, used-before-def"
-
 import math
 import operator
 from collections.abc import Sequence
@@ -18,7 +16,6 @@ from autograd.table import cos, div, dot, exp, log, power, relu, sigmoid, sin, s
 
 LN2, LN10, BELL = math.log(2), math.log(10), 2 / math.sqrt(math.pi)
 KEYS = 2**26 - 5  # The largest prime whose square a float holds with room to spare
-# fmt: off
 BERNOULLI = 1 / 6, -1 / 30, 1 / 42, -1 / 30, 5 / 66, -691 / 2730, 7 / 6, -3617 / 510  # B2, B4, …
 FAR = 10  # From here on, series in those are good to the last digit.
 # Fitted with mpmath.chebyfit, to 2e-17: (1 + 2x)·e^x²·erfc(x) in (x − 4)/(x + 4), for x up to 28
@@ -38,7 +35,6 @@ LGAMMA_NEAR_2 = (
     -9.45628851510172e-06, 4.3828545383846665e-06, -1.9743106888421067e-06, 9.242852225162277e-07,
     -5.811277768921246e-07, 2.7475390051909663e-07,
 )
-# fmt: on
 
 
 def polynomial(x: Any, terms: Sequence[Any]) -> Any:
@@ -225,7 +221,6 @@ def _kept(key: float, site: float, p: float) -> float:
 # Only for printing: further derivatives come from running its formula on Values.
 _shown_trigamma = Primitive("trigamma", "ψ′", _trigamma, math.nan)
 
-# fmt: off
 # A NaN fails every comparison, and so falls through to the result.
 absolute = Unary("abs", "abs", operator.abs, lambda x: pick(x > 0, 1.0, pick(x < 0, -1.0, 0.0)))
 leaky_relu = Binary("leaky_relu", "leaky_relu", lambda x, y: pick((x > 0) & (y == y), 1.0, y) * x,
@@ -277,4 +272,3 @@ digamma = Unary("digamma", "ψ", _digamma, _trigamma, pole=_is_a_pole_of_gamma,
 lookup = Variadic("lookup", "lookup", _lookup, _lookup_derivatives, selects=True)
 # Dropout's factor at one site of one sample: 0 with the probability p, else 1/(1 − p).
 kept = Op("kept", "kept", _kept, 0.0, 0.0, 0.0, selects=True)
-# fmt: on

@@ -1,6 +1,7 @@
 """The engine: numbers that remember how they were made, and the chain rule that retraces it.
 
-This file and table.py, which holds the formulas and their derivatives, are the whole idea.
+The formulas and their derivatives are in table.py. The type hints, after each : and ->, can be
+skipped.
 """
 
 from __future__ import annotations
@@ -14,92 +15,65 @@ from autograd.core.nonfinite import check_for_nan
 from autograd.core.op import NUMBER_TYPES, Number, Op, as_float, as_label
 
 
-class Value(Conveniences):  # That adds .data, comparing, printing, copying, and rarer functions.
+class Value(Conveniences):  # The base class adds printing, comparing, copying and rarer functions.
     """A node of a computation graph: a leaf such as Value(2), or the result of an operation."""
 
+    # Listing the attributes here only saves memory.
     __slots__ = "_data", "grad", "label", "operation", "operands", "_numbers", "serial"
 
-    # fmt: off
     def __init__(self, data: Number, label: str = "", operation: Op | None = None,
                  operands: tuple[Value | None, ...] = (), numbers: tuple[float, ...] = ()) -> None:
-        self._data = data if type(data) is float else as_float(data)
-        self.grad = 0.0               # ∂y/∂self, after y.backward()
-        self.label = label if type(label) is str else as_label(label)
-        self.operation = operation    # The row of the table that made this node; None for a leaf
-        self.operands = operands      # What it was made from. For 2 * x, that is (None, x).
-        self._numbers = numbers       # Their numbers at the time. For 2 * x, that is (2, x.data).
-        self.serial = next(serials)   # 1 for the first Value ever made, 2 for the next, and so on
+        self._data = data if type(data) is float else as_float(data)  # The number, read as .data
+        self.grad = 0.0              # ∂y/∂self, after y.backward()
+        self.label = label if type(label) is str else as_label(label)  # Its name in pictures
+        self.operation = operation   # The row of the table that made this node; None for a leaf
+        self.operands = operands     # The Values that went in, with None for a plain number
+        self._numbers = numbers      # Their numbers, copied because training changes .data later
+        self.serial = next(serials)  # 1 for the first Value ever made, 2 for the next, and so on
 
-    def __add__(self, other: Operand) -> Value:     return record_pair(table.add, self, other)
-    def __sub__(self, other: Operand) -> Value:     return record_pair(table.sub, self, other)
-    def __mul__(self, other: Operand) -> Value:     return record_pair(table.mul, self, other)
-    def __truediv__(self, other: Operand) -> Value: return record_pair(table.div, self, other)
-    def __pow__(self, other: Operand) -> Value:     return record_pair(table.power, self, other)
-    # Python calls these for 2 + x, 2 - x and so on.
-    def __radd__(self, other: Number) -> Value:     return record_pair(table.add, other, self)
-    def __rsub__(self, other: Number) -> Value:     return record_pair(table.sub, other, self)
-    def __rmul__(self, other: Number) -> Value:     return record_pair(table.mul, other, self)
-    def __rtruediv__(self, other: Number) -> Value: return record_pair(table.div, other, self)
-    def __rpow__(self, other: Number) -> Value:     return record_pair(table.power, other, self)
+    # Python calls these for x + y, x - y, x * y, x / y and x ** y,
+    def __add__(self, other: Operand) -> Value:     return binary(table.add, self, other)
+    def __sub__(self, other: Operand) -> Value:     return binary(table.sub, self, other)
+    def __mul__(self, other: Operand) -> Value:     return binary(table.mul, self, other)
+    def __truediv__(self, other: Operand) -> Value: return binary(table.div, self, other)
+    def __pow__(self, other: Operand) -> Value:     return binary(table.power, self, other)
+    # and these when a plain number comes first, as in 2 - x.
+    def __radd__(self, other: Number) -> Value:     return binary(table.add, other, self)
+    def __rsub__(self, other: Number) -> Value:     return binary(table.sub, other, self)
+    def __rmul__(self, other: Number) -> Value:     return binary(table.mul, other, self)
+    def __rtruediv__(self, other: Number) -> Value: return binary(table.div, other, self)
+    def __rpow__(self, other: Number) -> Value:     return binary(table.power, other, self)
 
-    def __neg__(self) -> Value: return record(table.neg, self)
-    def exp(self) -> Value:     return record(table.exp, self)
-    def log(self) -> Value:     return record(table.log, self)
-    def tanh(self) -> Value:    return record(table.tanh, self)
-    def sigmoid(self) -> Value: return record(table.sigmoid, self)
-    def relu(self) -> Value:    return record(table.relu, self)
-    # fmt: on
+    def __neg__(self) -> Value: return unary(table.neg, self)
+    def exp(self) -> Value:     return unary(table.exp, self)
+    def log(self) -> Value:     return unary(table.log, self)
+    def tanh(self) -> Value:    return unary(table.tanh, self)
+    def sigmoid(self) -> Value: return unary(table.sigmoid, self)
+    def relu(self) -> Value:    return unary(table.relu, self)
 
     def backward(self) -> None:
-        """Set each node's `.grad` to ∂self/∂node."""
+        """Work out ∂self/∂node for every node, and put it into `.grad`."""
         nodes = topological_order(self)
-        gradients = check_for_nan(nodes, chain_rule(nodes))
+        gradients = chain_rule(nodes)  # Kept apart at first, so that an error spoils no .grad
+        gradients = check_for_nan(nodes, gradients)  # Changes nothing, unless there is a NaN.
         for node in nodes:
             if node.operation:
                 node.grad = gradients[node.serial]
-            else:  # A leaf adds up its gradients until someone sets its .grad to 0.
+            else:  # A weight adds up the gradients of several samples, until its .grad is set to 0.
                 node.grad += gradients[node.serial]
 
 
-def chain_rule(nodes: list[Value]) -> dict[int, float]:
-    """The backward pass: ∂y/∂node for each node's serial number, where y is the last node."""
-    gradients = dict.fromkeys(map(get_serial, nodes), 0.0)
-    gradients[nodes[-1].serial] = 1.0  # ∂y/∂y
-    for node in reversed(nodes):  # All that uses a node comes before it, so its gradient is whole.
-        if node.operation:
-            gradient = gradients[node.serial]
-            for operand, local_derivative in zip(node.operands, node.operation.slopes(node)):
-                if operand is not None:
-                    gradients[operand.serial] += gradient * local_derivative
-    return gradients
+def unary(op: Op, x: Value) -> Value:
+    """The forward pass: compute an operation, such as exp(x), in a node that remembers it."""
+    numbers = (x._data,)
+    return Value(op.value(numbers), "", op, (x,), numbers)  # op.value runs the row's formula.
 
 
-def topological_order(y: Value, stop: Callable[[Value], bool] | None = None) -> list[Value]:
-    """`y` and every node behind it, operands first. Nothing behind a `stop` node is listed."""
-    if not isinstance(y, Value):
-        raise TypeError(f"a graph ends in one Value, got {type(y).__name__}")
-    found: dict[int, Value] = {}
-    to_visit: list[Value | None] = [y]
-    for node in to_visit:  # The list grows as we go. Recursion would overflow on a deep graph.
-        if node is not None and node.serial not in found:
-            found[node.serial] = node
-            if stop is None or not stop(node):
-                to_visit += node.operands
-    return sorted(found.values(), key=get_serial)  # A node is made after its operands.
-
-
-def record(op: Op, *inputs: object) -> Value:
-    """The forward pass: compute `op` of the inputs, in a node that remembers them."""
-    operands = tuple([x if isinstance(x, Value) else None for x in inputs])
-    numbers = tuple([x._data if isinstance(x, Value) else as_float(x) for x in inputs])
-    return Value(op.value(numbers), "", op, operands, numbers)
-
-
-def record_pair(op: Op, a: Any, b: Any) -> Value:
-    """`record` for the two sides of an operator, written out because it runs so often."""
-    operands: tuple[Value | None, Value | None]
+def binary(op: Op, a: Any, b: Any) -> Value:
+    """The same for an operation such as a * b, where either side may be a plain number."""
     if isinstance(a, Value) and isinstance(b, Value):
-        operands, numbers = (a, b), (a._data, b._data)
+        operands: Any = (a, b)
+        numbers = (a._data, b._data)
     elif isinstance(a, Value) and isinstance(b, NUMBER_TYPES):
         operands, numbers = (a, None), (a._data, float(b))
     elif isinstance(a, NUMBER_TYPES) and isinstance(b, Value):
@@ -109,8 +83,36 @@ def record_pair(op: Op, a: Any, b: Any) -> Value:
     return Value(op.value(numbers), "", op, operands, numbers)
 
 
+def chain_rule(nodes: list[Value]) -> dict[int, float]:
+    """The backward pass: ∂y/∂node for each node's serial number, where y is the last node."""
+    gradients = {node.serial: 0.0 for node in nodes}
+    gradients[nodes[-1].serial] = 1.0  # ∂y/∂y
+    for node in reversed(nodes):  # By a node's turn, every node that used it has added its share.
+        if node.operation:
+            gradient = gradients[node.serial]
+            # The table gives ∂node/∂operand. For a * b, these pairs are (a, b.data), (b, a.data).
+            for operand, local_derivative in node.operation.local_derivatives(node):
+                if operand is not None:  # A plain number needs no gradient.
+                    gradients[operand.serial] += gradient * local_derivative  # The chain rule
+    return gradients
+
+
+def topological_order(y: Value, stop: Callable[[Value], bool] | None = None) -> list[Value]:
+    """`y` and all the nodes that it was made from, each after its own operands."""
+    if not isinstance(y, Value):
+        raise TypeError(f"a graph ends in one Value, got {type(y).__name__}")
+    found: dict[int, Value] = {}
+    to_visit: list[Value | None] = [y]
+    for node in to_visit:  # The list grows as we go.
+        if node is not None and node.serial not in found:
+            found[node.serial] = node
+            if stop is None or not stop(node):  # Other callers may cut the search short.
+                to_visit += node.operands
+    return sorted(found.values(), key=get_serial)  # Oldest first, as operands are made first
+
+
 class Constant(Value):
-    """A leaf that holds data, such as a network's input. It is never trained."""
+    """A leaf that holds data, such as an input. It is no parameter, so it is not trained."""
 
     __slots__ = ()
     is_constant = True

@@ -1,61 +1,70 @@
-"""Neurons, layers and networks, built from Values."""
+"""Neurons, layers and networks, built from Values.
+
+An activation is the function that bends a neuron's sum; "identity" leaves it as it is. Softmax,
+which turns a layer's sums into probabilities, can be skipped at first.
+
+The helpers from nn.core check arguments, draw starting weights, and give out labels for pictures.
+"""
 
 from collections.abc import Iterable
-from itertools import pairwise
 from typing import Any
 
 from autograd import Value, dot, softmax
 from autograd.internals import Number
-from nn.core.activations import Activation, activation_function, is_softmax, named_activation
+from nn.core.activations import Activation, activation_function, checked_activation, is_softmax
 from nn.core.data import Sample, as_row
 from nn.core.labels import as_inputs, label_network, labelled
 from nn.core.starting import (
-    Seed, as_parameter, checked_widths, generator, given_weights, random_weights,
-)  # fmt: skip
+    Seed, as_parameter, checked_sizes, generator, given_weights, random_weights,
+)
 from nn.module import Module
 
 
-# fmt: off
 class Neuron(Module):
-    """activation(w1·x1 + w2·x2 + … + b)"""
+    """activation(w1·x1 + w2·x2 + … + b), for n_in inputs. A seed makes the weights repeatable."""
 
     def __init__(self, n_in: int, activation: Activation = "relu",
                  weights: Iterable[Value | Number] | None = None,
                  bias: Value | Number | None = None, seed: Seed = None) -> None:
-        checked_widths(n_in, [1])
-        self.activation = named_activation(activation)
+        checked_sizes(n_in, [1])
+        self.activation = checked_activation(activation)
         if weights is None:
-            self.w = random_weights(n_in, self.activation, seed)
+            self.w = random_weights(n_in, self.activation, seed)  # n_in Values near 0
         else:
             self.w = given_weights(n_in, weights)
-        self.b = as_parameter(0.0 if bias is None else bias, "b1")
+        self.b = as_parameter(0.0 if bias is None else bias, label="b1")
         self.label = "o1"  # What pictures call its output
 
     def __call__(self, x: Sample) -> Value:
-        z = dot(self.w, as_inputs(x, len(self.w), self.input_names), self.b)
-        return labelled(activation_function(self.activation)(z), self.label)
+        """What neuron(x) gives, for a list of numbers x."""
+        x = as_inputs(x, len(self.w), self.input_names)  # As Values, labelled x1, x2, …
+        z = dot(self.w, x, bias=self.b)  # w1*x1 + w2*x2 + … + b, as one node of the graph
+        activate = activation_function(self.activation)  # Such as Value.relu for "relu"
+        return labelled(activate(z), self.label)
 
     def __repr__(self) -> str:
         return f"Neuron({len(self.w)}, activation={self.activation!r})"
 
 
 class Layer(Module):
-    """Neurons side by side, all on the same inputs. Gives a list."""
+    """n_out neurons side by side, all on the same inputs. Gives a list."""
 
     def __init__(self, n_in: int, n_out: int, activation: Activation = "relu",
                  seed: Seed = None) -> None:
-        checked_widths(n_in, [n_out])
-        self.softmax = is_softmax(activation, n_out)  # That acts on all the neurons together.
-        each, rng = "identity" if self.softmax else activation, generator(seed)
-        self.neurons = [Neuron(n_in, each, seed=rng) for _ in range(n_out)]
+        checked_sizes(n_in, [n_out])
+        self.softmax = is_softmax(activation, n_out)
+        if self.softmax:  # It needs the sums of all the neurons, so the layer applies it itself.
+            activation = "identity"
+        random = generator(seed)  # Shared, so that each neuron draws different weights
+        self.neurons = [Neuron(n_in, activation, seed=random) for _ in range(n_out)]
         label_network([self])
 
     def __call__(self, x: Sample) -> list[Value]:
         x = as_inputs(x, self.n_in, self.input_names)
-        if not self.softmax:
-            return [neuron(x) for neuron in self.neurons]
-        probabilities = softmax([dot(neuron.w, x, neuron.b) for neuron in self.neurons])
-        return [labelled(p, neuron.label) for p, neuron in zip(probabilities, self.neurons)]
+        if self.softmax:
+            probabilities = softmax([dot(neuron.w, x, bias=neuron.b) for neuron in self.neurons])
+            return [labelled(p, neuron.label) for p, neuron in zip(probabilities, self.neurons)]
+        return [neuron(x) for neuron in self.neurons]
 
     @property
     def n_in(self) -> int:
@@ -70,17 +79,22 @@ class Layer(Module):
 
 
 class MLP(Module):
-    """Layers of the given sizes, one after another. Gives a bare Value if there is one output."""
+    """A multi-layer perceptron. MLP(2, [8, 1]) has 2 inputs, 8 hidden neurons and 1 output."""
 
     def __init__(self, n_in: int, sizes: Iterable[int], activation: Activation = "relu",
                  output: Activation = "identity", seed: Seed = None) -> None:
-        widths, rng = checked_widths(n_in, sizes), generator(seed)
-        is_softmax(activation)  # A typing mistake counts even without a hidden layer.
-        self.layers = [Layer(a, b, activation, rng) for a, b in pairwise(widths[:-1])]
-        self.layers.append(Layer(widths[-2], widths[-1], output, rng))
+        sizes, random = checked_sizes(n_in, sizes), generator(seed)
+        if not is_softmax(activation):
+            checked_activation(activation)  # A typing mistake raises even with no hidden layer.
+        self.layers = []
+        for size in sizes[:-1]:
+            self.layers.append(Layer(n_in, size, activation, random))
+            n_in = size  # One layer's outputs are the next one's inputs.
+        self.layers.append(Layer(n_in, sizes[-1], output, random))  # Identity reaches any number.
         label_network(self.layers)
 
     def __call__(self, x: Sample) -> Any:
+        """A list of outputs, or the bare Value if there is only one."""
         xs = as_row(x, self.input_names)
         for layer in self.layers:
             xs = layer(xs)
@@ -89,9 +103,9 @@ class MLP(Module):
     @classmethod
     def from_layers(cls, layers: Iterable[Layer]) -> "MLP":
         """An MLP of ready-made layers, which may each have an activation of their own."""
-        model = cls.__new__(cls)
+        model = cls.__new__(cls)  # An empty MLP, without calling __init__
         model.layers = list(layers)
-        for before, after in pairwise(model.layers):
+        for before, after in zip(model.layers, model.layers[1:]):
             if len(before.neurons) != after.n_in:
                 raise ValueError(f"the sizes of {before} and {after} do not fit together")
         label_network(model.layers)
@@ -99,4 +113,3 @@ class MLP(Module):
 
     def __repr__(self) -> str:
         return f"MLP({', '.join(map(repr, self.layers))})"
-# fmt: on

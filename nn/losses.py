@@ -7,7 +7,7 @@ from autograd import mean, relu
 from autograd.internals import Comparison, has_scores, logs, typed
 from nn.core.targets import (
     Scalar, as_list, check_one_hot, log_probabilities, of_class, paired, require, weighted_sum,
-)  # fmt: skip
+)
 
 Loss = Callable[[Any, Any], Any]
 

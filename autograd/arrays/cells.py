@@ -9,8 +9,9 @@ from numpy.lib.array_utils import normalize_axis_tuple
 
 from autograd import table
 from autograd.core.graph import number_of
+from autograd.core.node import record
 from autograd.core.op import Array, Binary, Formula
-from autograd.value import Value, record, record_pair
+from autograd.value import Value, binary
 
 Axes = int | Sequence[int] | None
 
@@ -33,7 +34,7 @@ def _direct(op: Formula) -> Formula:
         return op
 
     def of_two(x: Any, y: Any) -> object:
-        node = record_pair(op, x, y)
+        node = binary(op, x, y)
         return op(x, y) if node is NotImplemented else node
 
     return of_two

@@ -13,8 +13,9 @@ import numpy as np
 from autograd import table
 from autograd.core import nonfinite
 from autograd.core.context import guard
+from autograd.core.node import record
 from autograd.core.op import as_float
-from autograd.value import Constant, Value, chain_rule, record, topological_order
+from autograd.value import Constant, Value, chain_rule, topological_order
 
 
 def ancestors(ys: Iterable[Value], stop: Callable[[Value], bool] | None = None) -> list[Value]:

@@ -28,7 +28,6 @@ def passed_back(op: Op, gradient: Any, local: Any, at_pole: bool) -> Any:
     return pick(local == 0, 0.0, share) if op.selects else share
 
 
-# fmt: off
 where = Op("where", "where", lambda c, x, y: x if c else y,
            0.0, lambda c, x, y: pick(c != 0, 1.0, 0.0), lambda c, x, y: pick(c != 0, 0.0, 1.0),
            selects=True, machine="?:")
@@ -49,4 +48,3 @@ equal = Condition("equal", "=", operator.eq, "==")
 unequal = Condition("unequal", "≠", operator.ne, "!=")
 both = Condition("both", "and", lambda x, y: (x != 0) & (y != 0), "&&")
 either = Condition("either", "or", lambda x, y: (x != 0) | (y != 0), "||")
-# fmt: on

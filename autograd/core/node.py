@@ -98,7 +98,6 @@ class Conveniences(Symbol):
         """A fresh leaf with the same number, so that no gradient flows back through it."""
         return internal.detach(self) if guard.get() else autograd.value.Value(self._data)
 
-    # fmt: off
     def __pos__(self) -> Self: return internal.identity(self)
     def __abs__(self) -> Self: return special.absolute(self)
     def sqrt(self) -> Self:    return table.sqrt(self)
@@ -132,7 +131,6 @@ class Conveniences(Symbol):
     def __gt__(self, other: Other) -> bool: return _compare(internal.less, other, self)
     def __le__(self, other: Other) -> bool: return _compare(internal.less_equal, self, other)
     def __ge__(self, other: Other) -> bool: return _compare(internal.less_equal, other, self)
-    # fmt: on
 
     def __eq__(self, other: object) -> bool:
         """With a number, compare the data. With a Value, ask whether it is the same node."""
@@ -156,7 +154,7 @@ class Conveniences(Symbol):
         return autograd.arrays.array.array_function(self, *given)
 
     def _apply(self, op: Op, operands: Sequence[object]) -> Any:
-        return autograd.value.record(op, *operands)
+        return record(op, *operands)
 
     def __bool__(self) -> bool:
         if watching := guard.get():
@@ -203,6 +201,13 @@ class Conveniences(Symbol):
 
 Node = Conveniences
 Other = Node | Number
+
+
+def record(op: Op, *inputs: object) -> Any:
+    """Like `unary` and `binary` in value.py, for any number of Values and plain numbers."""
+    operands = tuple([x if isinstance(x, Node) else None for x in inputs])
+    numbers = tuple([x._data if isinstance(x, Node) else as_float(x) for x in inputs])
+    return autograd.value.Value(op.value(numbers), "", op, operands, numbers)
 
 
 @lru_cache(100_000)

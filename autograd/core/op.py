@@ -4,8 +4,6 @@ A formula is an ordinary function, written for floats. Run on a `Symbol`, which 
 it gives whatever that kind of symbol builds: a graph (Value), printed text, or machine code.
 """
 
-# mypy: disable-error-code="overload-overlap"
-
 from __future__ import annotations
 
 import math
@@ -30,15 +28,8 @@ S = TypeVar("S", bound="Symbol")
 T = TypeVar("T")
 TABLE: dict[str, Op] = {}
 """Every row by its name."""
-IN_C = {
-    "add": "+",
-    "sub": "-",
-    "neg": "-",
-    "mul": "*",
-    "truediv": "/",
-    "abs": "fabs",
-    "real_power": "pow",
-}
+IN_C = {"add": "+", "sub": "-", "neg": "-", "mul": "*", "truediv": "/", "abs": "fabs",
+        "real_power": "pow"}
 
 
 class Symbol:
@@ -57,40 +48,27 @@ class Op:
     table.py says what the parts of a row are.
     """
 
-    __slots__ = (
-        "name", "symbol", "forward", "derivatives", "fixed_slopes", "constant_slopes", "selects",
-        "pole", "printed", "machine",
-    )  # fmt: skip
+    __slots__ = ("name", "symbol", "forward", "derivatives", "fixed_slopes", "selects", "pole",
+                 "printed", "machine")
 
-    def __init__(
-        self,
-        name: str,
-        symbol: str,
-        forward: Formula,
-        *derivatives: Formula | float,
-        selects: bool = False,
-        pole: Formula | None = None,
-        printed: Sequence[Formula] = (),
-        machine: str | Formula = "",
-    ) -> None:
+    def __init__(self, name: str, symbol: str, forward: Formula, *derivatives: Formula | float,
+                 selects: bool = False, pole: Formula | None = None,
+                 printed: Sequence[Formula] = (), machine: str | Formula = "") -> None:
         self.name, self.symbol, self.forward, self.machine = name, symbol, forward, machine
         self.selects, self.pole, self.printed = selects, pole, printed
         self.derivatives = tuple(d if callable(d) else _always(d) for d in derivatives)
         self.fixed_slopes = tuple(None if callable(d) else d for d in derivatives)
-        self.constant_slopes: Any = None if None in self.fixed_slopes else self.fixed_slopes
         if not isinstance(self, Primitive):
             is_from_math = getattr(math, forward.__name__, None) is forward
             self.machine = machine or IN_C.get(forward.__name__, forward.__name__ * is_from_math)
             TABLE.setdefault(name, self)
 
-    # fmt: off
     @overload
     def __call__(self, *operands: Number) -> float: ...
     @overload
     def __call__(self, *operands: S | Number) -> S: ...
     @overload
     def __call__(self, *operands: Array | Symbol | Number) -> Array: ...
-    # fmt: on
     def __call__(self, *operands: Any) -> Any:
         """NumPy's floats stay NumPy's, which is how `evaluate` keeps a formula under IEEE 754."""
         is_variadic = isinstance(self, Variadic)
@@ -120,12 +98,12 @@ class Op:
         except (ArithmeticError, ValueError, TypeError):
             return evaluate(self.forward, numbers)
 
-    def slopes(self, node: Any) -> Sequence[float]:
-        """The local derivatives at a node of this row. One that has no answer is NaN."""
+    def local_derivatives(self, node: Any) -> Iterable[tuple[Any, float]]:
+        """The `edges` of a node of this row. A derivative that has no answer is NaN."""
         try:
-            return [slope for _, slope in self.edges(node.operands, node._numbers)]
+            return self.edges(node.operands, node._numbers)
         except (ArithmeticError, ValueError):
-            return [math.nan] * len(node.operands)
+            return [(operand, math.nan) for operand in node.operands]
 
     def edges(self, operands: Sequence[T], numbers: Sequence[float]) -> Iterable[tuple[T, float]]:
         """Each operand with its local derivative, which is not worked out for an operand None."""
@@ -148,9 +126,6 @@ class Variadic(Op):
     def value(self, numbers: Sequence[float]) -> float:
         return self.forward(numbers)
 
-    def slopes(self, node: Any) -> Sequence[float]:
-        return self.derivatives[0](node._numbers)
-
     def edges(self, operands: Sequence[T], numbers: Sequence[float]) -> Iterable[tuple[T, float]]:
         return zip(operands, self.derivatives[0](numbers))
 
@@ -166,8 +141,8 @@ class Primitive(Op):
     """An operation that a user declared, whose formulas may work on floats alone."""
 
 
-# fmt: off
 class Unary(Op):
+    __slots__ = ()
     if TYPE_CHECKING:
         @overload  # type: ignore[override, no-overload-impl]
         def __call__(self, x: Number, /) -> float: ...
@@ -176,14 +151,15 @@ class Unary(Op):
         @overload
         def __call__(self, x: Array, /) -> Array: ...
 
-    def slopes(self, node: Any) -> Sequence[float]:
+    def local_derivatives(self, node: Any) -> Iterable[tuple[Any, float]]:
         try:
-            return self.constant_slopes or (self.derivatives[0](*node._numbers),)
+            return ((node.operands[0], self.derivatives[0](node._numbers[0])),)
         except (ArithmeticError, ValueError):
-            return super().slopes(node)
+            return super().local_derivatives(node)
 
 
 class Binary(Op):
+    __slots__ = ()
     if TYPE_CHECKING:
         @overload  # type: ignore[override, no-overload-impl]
         def __call__(self, x: Number, y: Number, /) -> float: ...
@@ -192,15 +168,14 @@ class Binary(Op):
         @overload
         def __call__(self, x: Array | Symbol | Number, y: Array | Symbol | Number, /) -> Array: ...
 
-    def slopes(self, node: Any) -> Sequence[float]:
-        if self.constant_slopes:
-            return self.constant_slopes
-        (a, b), (x, y), (by_x, by_y) = node.operands, node._numbers, self.derivatives
+    def local_derivatives(self, node: Any) -> Iterable[tuple[Any, float]]:
+        a, b = node.operands
+        x, y = node._numbers
+        by_x, by_y = self.derivatives
         try:
-            return 0.0 if a is None else by_x(x, y), 0.0 if b is None else by_y(x, y)
+            return (a, 0.0 if a is None else by_x(x, y)), (b, 0.0 if b is None else by_y(x, y))
         except (ArithmeticError, ValueError):
-            return super().slopes(node)
-# fmt: on
+            return super().local_derivatives(node)
 
 
 def _always(slope: float) -> Formula:

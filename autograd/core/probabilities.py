@@ -14,8 +14,9 @@ from autograd import special, table
 from autograd.core.context import guard
 from autograd.core.graph import as_recorded
 from autograd.core.internal import less, pick
+from autograd.core.node import record
 from autograd.core.op import Binary, Unary, Variadic
-from autograd.value import Value, record, topological_order
+from autograd.value import Value, topological_order
 
 MOST_CLASSES = 100  # A textbook's softmax has n² arrows. A larger one is recorded in stable form.
 SMALLEST = 1e-300  # Below this 1/p may overflow, so the gradient cannot pass through p.

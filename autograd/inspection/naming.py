@@ -144,7 +144,9 @@ def _rows(nodes: list[Value], groups: list[list[Value]], wanted: int) -> dict[Va
     firsts = firsts or [_alike_terms(nodes[-1], wanted)]
     size = min(map(len, firsts))
     size = wanted if wanted and not size % wanted else size
-    row: dict[Any, Any] = {x: i * size // len(group) for group in firsts for i, x in enumerate(group)}
+    row: dict[Any, Any] = {
+        x: i * size // len(group) for group in firsts for i, x in enumerate(group)
+    }
     for node in nodes:
         if found := set(map(row.get, node.operands)) - {None}:
             row[node] = found.pop() if len(found) == 1 else MIXED

@@ -19,7 +19,7 @@ ACTIVATIONS: dict[str, Callable[[Value], Value]] = {
 }
 
 
-def named_activation(activation: Activation) -> Activation:
+def checked_activation(activation: Activation) -> Activation:
     """The activation's name if it has one, which is what lets a model be saved whole."""
     for name, method in ACTIVATIONS.items():
         if activation in (name, method, getattr(autograd, name, name)):
@@ -35,14 +35,11 @@ def named_activation(activation: Activation) -> Activation:
 def activation_function(activation: Activation) -> Callable[[Value], Any]:
     if callable(activation):
         return activation
-    return ACTIVATIONS.get(activation) or activation_function(named_activation(activation))
+    return ACTIVATIONS.get(activation) or activation_function(checked_activation(activation))
 
 
 def is_softmax(activation: Activation, n_out: int = 2) -> bool:
-    """Whether it is softmax. Raises if it is no activation at all."""
-    if activation not in ("softmax", autograd.softmax):
-        named_activation(activation)
-        return False
-    if n_out == 1:
+    found = activation in ("softmax", autograd.softmax)
+    if found and n_out == 1:
         raise ValueError('a softmax over one output is always 1: use "sigmoid"')
-    return True
+    return found

@@ -21,9 +21,7 @@ class Switchable:
     is_on = False
 
 
-class Conveniences:
-    """The base class of Module."""
-
+class ModuleBase:
     input_names: Names = None
     """The columns of the table that it was fitted on. Later tables are matched to them by name."""
     output_names: Names = None

@@ -40,15 +40,14 @@ def as_parameter(number: Value | Number, label: str) -> Value:
     return parameter
 
 
-def checked_widths(n_in: int, sizes: Iterable[int]) -> list[int]:
-    """The number of inputs, and then that of the neurons in each layer."""
+def checked_sizes(n_in: int, sizes: Iterable[int]) -> list[int]:
     if not isinstance(sizes, Iterable):
         raise TypeError(f"sizes lists the width of each layer, such as [8, 1]; got {sizes!r}")
     widths = [whole("n_in", n_in), *(whole("a layer's size", size) for size in sizes)]
     if len(widths) == 1:
         raise ValueError("sizes is empty: an MLP needs at least its output layer")
     check_parameter_count(count_parameters(widths))
-    return widths
+    return widths[1:]
 
 
 def generator(seed: Seed) -> "np.random.Generator":
