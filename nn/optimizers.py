@@ -123,11 +123,8 @@ class SGD(Optimizer):
         self, params: Params, lr: float = 1e-3, momentum: float = 0.0, *, weight_decay: float = 0.0
     ) -> None:
         if non_negative("momentum", momentum):
-            self.momentum, self.state_names, self.setting_names = (
-                momentum,
-                ("momentum_buffer",),
-                ("momentum",),
-            )
+            self.momentum = momentum
+            self.state_names, self.setting_names = ("momentum_buffer",), ("momentum",)
         super().__init__(params, lr, weight_decay)
 
     def settings(self) -> tuple[float, ...]:

@@ -43,9 +43,8 @@ def _picked(cells: Array, axis: int, index: Any) -> Array:
     count = cells.shape[axis]
     if not isinstance(index, Value):
         return cells.take([whole_number(index)], axis).squeeze(axis)
-    return np.asarray(
-        looked_up(cells, internal.where(index < 0, index + count, index), axis), object
-    )
+    from_the_start = internal.where(index < 0, index + count, index)
+    return np.asarray(looked_up(cells, from_the_start, axis), object)
 
 
 def looked_up(cells: Array, index: Value, axis: int = 0) -> Any:

@@ -13,14 +13,7 @@ from autograd.core.context import guard, inside_transform, refuse
 from autograd.core.graph import as_value, checked_number, number_of, read_data
 from autograd.core.op import T, as_float
 from autograd.transforms import grad as transforms
-from autograd.transforms.grad import (
-    Derivative,
-    Function,
-    allowing_nan,
-    as_point,
-    single,
-    uses_numpy,
-)
+from autograd.transforms.grad import Derivative, Function, allowing_nan, single, uses_numpy
 from autograd.transforms.nests import Form, flatten_nest, size, unflatten
 from autograd.value import Value
 
@@ -118,7 +111,7 @@ class Compiled:
 def _eagerly(f: Bound, x: object, differentiate: bool) -> tuple[object, object]:
     if differentiate:
         return transforms.value_and_grad(f)(x)
-    items, form = as_point(x)
+    items, form = transforms.as_point(x)
     return f.call_on(list(map(as_value, items)), form), None
 
 

@@ -134,9 +134,9 @@ class Conveniences(Symbol):
 
     def __eq__(self, other: object) -> bool:
         """With a number, compare the data. With a Value, ask whether it is the same node."""
-        return (
-            self is other if self._asks_identity(other) else _compare(internal.equal, self, other)
-        )
+        if self._asks_identity(other):
+            return self is other
+        return _compare(internal.equal, self, other)
 
     def __ne__(self, other: object) -> bool:
         if self._asks_identity(other):

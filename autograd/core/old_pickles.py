@@ -22,9 +22,8 @@ def _rebuild(ancestors: object, left: Any, right: Any, kind: type, *fields: Any)
     """A node had slots for two operands. With more, the first slots held them all."""
     *own, op, x, y = fields
     count = 0 if op is None else 1 if y is None else 2
-    operands, numbers = (
-        (left, x) if type(left) is tuple else ((left, right)[:count], (x, y)[:count])
-    )
+    is_wide = type(left) is tuple
+    operands, numbers = (left, x) if is_wide else ((left, right)[:count], (x, y)[:count])
     if op is REFINED:
         op, operands, numbers = identity, operands[1:], numbers[1:]
     return rebuild(ancestors, operands, tuple(map(float, numbers)), kind, *own, op)

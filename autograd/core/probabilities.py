@@ -164,9 +164,8 @@ class StableForms:
             return table.exp(self.log(node.operands[1], True))
         if node.operation is log_of_probability:
             p = node.inputs[0]
-            return (
-                self.log(p.operands[1], True) if p.operation is complement else self.log(p, False)
-            )
+            is_complement = p.operation is complement
+            return self.log(p.operands[1] if is_complement else p, is_complement)
         return None
 
     def log(self, p: Any, of_complement: bool) -> Term:
@@ -209,14 +208,12 @@ def with_stable_forms(
     """
     if not any(isinstance(node.operation, _Log | _Complement | Softmax) for node in nodes):
         return nodes, {}
-    is_asked = any(
-        x.serial in wanted and (has_scores(x) or x.operation is complement) for x in nodes
-    )
+    asked = (x for x in nodes if x.serial in wanted)
+    is_asked = any(has_scores(x) or x.operation is complement for x in asked)
     forms, found, listed = StableForms(), {}, dict[int, Value]()
     for node in nodes:
-        if (not is_asked or isinstance(node.operation, Softmax)) and (
-            form := forms.of(node)
-        ) is not None:
+        form = forms.of(node) if isinstance(node.operation, Softmax) or not is_asked else None
+        if form is not None:
             behind = topological_order(form, lambda x: x.serial in listed)
             listed.update((x.serial, x) for x in behind)
             found[node.serial] = form

@@ -21,18 +21,16 @@ from autograd.value import Constant, Value
 # An unnamed node is written out where it is used, up to these numbers of symbols.
 LONGEST_INLINE, LONGEST_INLINE_SUM = 7, 60
 DEEPEST_FORMULA = 4
+Named = Container[Value] | None  # The nodes that a formula calls by name
+Samples = Iterable[object] | None
+Labels = Iterable[tuple[str, Value]]
 
 
 class Account:
     """Its nodes are those of the textbook's copy. `asked` is the copy of the node `x`."""
 
     def __init__(
-        self,
-        y: Value,
-        x: Value | None,
-        samples: Iterable[object] | None,
-        language: Language,
-        labels: Iterable[tuple[str, Value]] = (),
+        self, y: Value, x: Value | None, samples: Samples, language: Language, labels: Labels = ()
     ) -> None:
         """`labels` has other names for some of the leaves."""
         self.say = Catalogue(language)
@@ -59,10 +57,8 @@ class Account:
     @property
     def scores(self) -> set[Value]:
         """A softmax's scores are shown, or every weight would seem to lead into every output."""
-        scores = {
-            x for outputs in self.names.outputs.values() for x in [*outputs.values()][0].operands
-        }
-        return self.names.meaningful.intersection(scores)
+        firsts = ([*outputs.values()][0] for outputs in self.names.outputs.values())
+        return self.names.meaningful.intersection(x for p in firsts for x in p.operands)
 
     @cached_property
     def users(self) -> dict[Value | None, list[Value]]:
@@ -106,13 +102,7 @@ class Account:
         whole, mark = symbol.within(ATOM), printing.words(self.say("direct"))
         return Printed(f"{whole.text}_{mark.text}", f"{whole.latex}_{{{mark.latex}}}")
 
-    def formula(
-        self,
-        node: Value,
-        numeric: bool = False,
-        named: Container[Value] | None = None,
-        depth: int = 0,
-    ) -> Printed:
+    def formula(self, node: Value, numeric: bool, named: Named = None, depth: int = 0) -> Printed:
         """How an inner node is computed from `named` ones, by default the `steps`."""
         op, terms = node.operation, self._terms(node, numeric, named, depth + 1)
         assert op
@@ -120,9 +110,7 @@ class Account:
             return printing.softmax_form(terms[op.k], terms)
         return printing.written(op, terms)
 
-    def term(
-        self, node: Value, numeric: bool, named: Container[Value] | None = None, depth: int = 0
-    ) -> Printed:
+    def term(self, node: Value, numeric: bool, named: Named = None, depth: int = 0) -> Printed:
         is_step_enough = named is None or depth > DEEPEST_FORMULA
         is_named = node in (named or ()) or (is_step_enough and node in self.steps)
         if node.operation and not is_named:
@@ -132,20 +120,15 @@ class Account:
     def _atom(self, node: Value, numeric: bool) -> Printed:
         return numeral(node.data) if numeric else self.name(node)
 
-    def _terms(
-        self, node: Value, numeric: bool, named: Container[Value] | None = None, depth: int = 0
-    ) -> list[Printed]:
+    def _terms(self, node: Value, numeric: bool, named: Named, depth: int) -> list[Printed]:
         """A term for each operand. Only the ends of a long list get printed, so skip the rest."""
-        count, skipped = len(node.operands), printing.words("…")
+        count = len(node.operands)
         own = node.operation.k if isinstance(node.operation, Softmax) else 0
-        return [
-            skipped
-            if count > 30 and i != own and min(i, abs(i - count // 2), count - i) > 3
-            else numeral(number)
-            if x is None
-            else self.term(x, numeric, named, depth)
-            for i, (x, number) in enumerate(zip(node.operands, node.numbers))
-        ]
+        terms = [printing.words("…")] * count
+        for i, (x, number) in enumerate(zip(node.operands, node.numbers)):
+            if count <= 30 or i == own or min(i, abs(i - count // 2), count - i) <= 3:
+                terms[i] = numeral(number) if x is None else self.term(x, numeric, named, depth)
+        return terms
 
     def local(self, edge: Edge, numeric: bool = False) -> Printed:
         """The local derivative along a single operation, as a textbook writes it."""
@@ -158,12 +141,12 @@ class Account:
             j = partners(op, len(node.operands))[i]
             x = None if j is None else node.operands[j]
             return numeral(edge.factor) if x is None else self.term(x, numeric)
-        terms: list[Printed | float] = list(self._terms(node, numeric))
+        terms: list[Printed | float] = list(self._terms(node, numeric, None, 0))
         if op is table.power and node.operands[1] is None:
             terms[1] = node.numbers[1]  # So that n − 1 is worked out
         return printing.local_form(op, i, terms, self.term(node, numeric))
 
-    def equation(self, node: Value, named: Container[Value] | None = None) -> list[Printed]:
+    def equation(self, node: Value, named: Named = None) -> list[Printed]:
         """The node's name, its formula, that with numbers put in, and its value."""
         if not node.operation:
             return [self.title(node), numeral(node.data)]
@@ -228,30 +211,22 @@ class Account:
     def standing_notes(self) -> list[str]:
         """Those that hold whatever the numbers are."""
         notes = [self.say("numbered")] if self.names.has_numbered else []
-        if changed := self.textbook.changed and [
-            x for x in self.nodes if x.serial in self.textbook.changed
-        ]:
+        if changed := [x for x in self.nodes if x.serial in self.textbook.changed]:
             key = "changed" if len(changed) > 1 else "changed_alone"
             notes.insert(0, self.say(key, len(changed) - 1, name=self.name(changed[0]).text))
         return notes
 
     def notes(self) -> list[str]:
-        ones = [
-            x
-            for x in self.nodes
-            if x.operation and x.operation.name in ("sigmoid", "softmax") and x.data == 1
-        ][:1]
-        rounded = [self.say("rounds_to_one", name=self.name(x).text) for x in ones]
+        ones = [x for x in self.nodes if x.op in ("sigmoid", "softmax") and x.data == 1]
+        rounded = [self.say("rounds_to_one", name=self.name(x).text) for x in ones[:1]]
         return self.standing_notes() + rounded
 
     def accumulation_notes(self, leaves: Iterable[Value]) -> list[str]:
         for leaf in leaves:
             held, gradient = self.original(leaf).grad, self.gradient[leaf]
             if held and not isclose(held, gradient, rel_tol=1e-9, abs_tol=1e-14):
-                name, held_text = self.name(leaf).text, digits(held)
-                return [
-                    self.say("accumulated", name=name, held=held_text, gradient=digits(gradient))
-                ]
+                name, shown = self.name(leaf).text, digits(gradient)
+                return [self.say("accumulated", name=name, held=digits(held), gradient=shown)]
         return []
 
 

@@ -9,20 +9,11 @@ from typing import TypeVar
 from autograd import table
 from autograd.core.algebra import Algebra
 from autograd.core.probabilities import Softmax
+from autograd.inspection import printing
 from autograd.inspection.account import Account, distinct
 from autograd.inspection.equations import Block, block, equation
 from autograd.inspection.factors import FLAT, MOST_REASONS, Factors, symbolic
-from autograd.inspection.printing import (
-    PRODUCT,
-    Printed,
-    digits,
-    faithful,
-    numeral,
-    product_of,
-    sum_of,
-    words,
-    written,
-)
+from autograd.inspection.printing import Printed, digits, faithful, numeral, product_of, sum_of
 from autograd.inspection.views import Edge, View
 from autograd.value import Value
 
@@ -49,16 +40,10 @@ class AnswerKey:
 
         by_row = sorted(inner[:-1], key=place)
         back = [self._gradient_of(node) for node in by_row]
-        weights = [
-            self._gradient_of(node) for node in account.weights if node is not account.output
-        ]
+        weights = [self._gradient_of(w) for w in account.weights if w is not account.output]
         # A softmax's other outputs and a cross-entropy's targets are no nodes of the graph.
-        mentioned = (x for forms in back + weights for form in forms for x in form.mentions)
-        extra = [
-            x
-            for x in dict.fromkeys(mentioned)
-            if isinstance(x, Value) and x not in account.gradient
-        ]
+        mentioned = {x: None for forms in back + weights for form in forms for x in form.mentions}
+        extra = [x for x in mentioned if isinstance(x, Value) and x not in account.gradient]
         extra.sort(key=lambda x: [(len(part), part) for part in account.names.of[x]])
         given = [account.equation(x) for x in self.steps + extra if not x.operation]
         forward = sorted(inner + [x for x in extra if x.operation], key=_when_computed)
@@ -93,10 +78,8 @@ class AnswerKey:
         def over_uses(numeric: bool) -> Printed:
             return sum_of([term(edge, numeric) for edge in edges])
 
-        forms = [
-            symbolic(lambda: over_uses(False), number),
-            faithful(lambda: over_uses(True), number),
-        ]
+        forms = [symbolic(lambda: over_uses(False), number)]
+        forms.append(faithful(lambda: over_uses(True), number))
         if shares:
             forms.append(faithful(lambda: _labelled_sum(shares), number))
         if error := account.error_form(node):
@@ -112,7 +95,7 @@ def updates(account: Account, weights: list[Value], lr: float) -> tuple[Block, d
     """One step of gradient descent on `weights`, and what each of them becomes."""
     lines, results = [], {}
     for weight in weights:
-        rate = replace(words("η"), number=lr)
+        rate = replace(printing.words("η"), number=lr)
         rule = descend(account.name(weight), account.gradient_name(weight), rate)
         assert rule.number is not None
         results[weight] = new = rule.number
@@ -125,7 +108,7 @@ def updates(account: Account, weights: list[Value], lr: float) -> tuple[Block, d
 
 
 def _less_product(first: Printed, a: float, b: float) -> Printed:
-    return written(table.sub, [first, product_of([numeral(a), numeral(b)])])
+    return printing.written(table.sub, [first, product_of([numeral(a), numeral(b)])])
 
 
 def enough_digits(before: float, after: float) -> int:
@@ -134,17 +117,12 @@ def enough_digits(before: float, after: float) -> int:
 
 
 def _labelled_sum(shares: dict[str, float]) -> Printed:
-    terms = [numeral(number).within(PRODUCT) for number in shares.values()]
-    return sum_of(
-        [
-            replace(
-                x,
-                text=f"{x.text} {{{words(name).text}}}",
-                latex=rf"\underbrace{{{x.latex}}}_{{{words(name).latex}}}",
-            )
-            for name, x in zip(shares, terms)
-        ]
-    )
+    terms = []
+    for name, number in shares.items():
+        x, label = numeral(number).within(printing.PRODUCT), printing.words(name)
+        latex = rf"\underbrace{{{x.latex}}}_{{{label.latex}}}"
+        terms.append(replace(x, text=f"{x.text} {{{label.text}}}", latex=latex))
+    return sum_of(terms)
 
 
 def _when_computed(node: Value) -> tuple[int, int]:

@@ -42,9 +42,8 @@ def diagram(scene: Scene) -> graphviz.Digraph:
         inner = [arrow for arrow in arrows if arrow[1].source.operation]
         leaves = [arrow for arrow in arrows if not arrow[1].source.operation]
         # With the leaves between two inner nodes, both of those have room for their own arrows.
-        is_spread = not scene.is_network and len(inner) == 2 < len(
-            {edge.source for _, edge in arrows}
-        ) == len(arrows)
+        sources = {edge.source for _, edge in arrows}
+        is_spread = not scene.is_network and len(inner) == 2 < len(sources) == len(arrows)
         graph.node(name, id=name, ordering="in" if is_spread else None, **_box(scene, box, name))
         for arrow_id, edge in [inner[0], *leaves, inner[1]] if is_spread else arrows:
             graph.edge(scene.ids[edge.source], name, id=arrow_id, **_arrow(scene, edge))

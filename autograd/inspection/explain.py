@@ -64,11 +64,8 @@ class Explanation:
             self.notes = key.notes() + account.notes() + account.accumulation_notes(weights)
         else:
             one = OneGradient(account, x, max_paths)
-            self.gradient, self.remainder, self.path_count = (
-                one.gradient,
-                one.remainder,
-                one.path_count,
-            )
+            self.gradient, self.remainder = one.gradient, one.remainder
+            self.path_count = one.path_count
             self.paths = [_of_originals(path, account) for path in one.paths]
             blocks, self.notes = one.blocks(), one.notes()
         if lr is not None:

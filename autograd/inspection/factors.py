@@ -7,20 +7,11 @@ from math import isnan
 from autograd import table
 from autograd.core import internal
 from autograd.core.op import Op
+from autograd.inspection import printing
 from autograd.inspection.account import Account, distinct
 from autograd.inspection.naming import SUMS
 from autograd.inspection.paths import Path, largest_paths
-from autograd.inspection.printing import (
-    Printed,
-    abridged,
-    digits,
-    faithful,
-    numeral,
-    product_of,
-    sum_of,
-    words,
-    written,
-)
+from autograd.inspection.printing import Printed, digits, faithful, numeral, product_of, sum_of
 from autograd.inspection.views import Edge, View, direct_edges
 from autograd.value import Value
 
@@ -87,7 +78,7 @@ class Factors:
         as_written = sorted(routes, key=lambda route: [edge.operand for edge in route.edges])
         terms = [_product(route.edges, write) for route in as_written]
         if count > len(routes):
-            terms.append(words(self.account.say("more_terms", count - len(routes))))
+            terms.append(printing.words(self.account.say("more_terms", count - len(routes))))
         return sum_of(terms)
 
 
@@ -103,12 +94,14 @@ def _product(edges: Sequence[Edge], write: Callable[[Edge], Printed]) -> Printed
     signs = [edge for edge in edges if _is_a_sign(edge)]
     rest = [edge for edge in edges if not _is_a_sign(edge)]
     if len(rest) > MOST_FACTORS:
-        return product_of(abridged([*map(write, rest[:3]), *map(write, rest[-2:])], 4))
+        return product_of(printing.abridged([*map(write, rest[:3]), *map(write, rest[-2:])], 4))
     terms = list(map(write, rest))
     if sum(edge.factor < 0 for edge in signs) % 2:
         first = terms[0] if terms else numeral(1)
         is_numeral = first.text == digits(first.number or 0)
-        terms[:1] = [numeral(-(first.number or 0)) if is_numeral else written(table.neg, [first])]
+        terms[:1] = [
+            numeral(-(first.number or 0)) if is_numeral else printing.written(table.neg, [first])
+        ]
     return product_of(terms or [numeral(1)])
 
 

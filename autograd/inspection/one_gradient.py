@@ -3,19 +3,12 @@
 from collections.abc import Callable, Iterable
 
 from autograd.core.graph import descendants
+from autograd.inspection import printing
 from autograd.inspection.account import Account, distinct
 from autograd.inspection.equations import Block, Line, block, equation
 from autograd.inspection.factors import MOST_FACTORS, MOST_REASONS, TINY, Factors
 from autograd.inspection.paths import Path, largest_paths
-from autograd.inspection.printing import (
-    Printed,
-    digits,
-    faithful,
-    numeral,
-    product_of,
-    sum_of,
-    words,
-)
+from autograd.inspection.printing import Printed, digits, faithful, numeral, product_of, sum_of
 from autograd.inspection.views import Edge, direct_edges, labelled_view
 from autograd.value import Value
 
@@ -49,23 +42,14 @@ class OneGradient:
             if error := account.error_form(score):
                 forms = distinct([*error, numeral(account.gradient[score])])
                 opened.append([account.gradient_name(score), *forms])
-        defined = definitions(
-            account, [*mentioned, *(form for forms in opened for form in forms[1:])]
-        )
-        uses = (
-            edge for user in dict.fromkeys(account.users[x]) for edge in direct_edges(user, {x})
-        )
+        defined = definitions(account, mentioned + [f for forms in opened for f in forms[1:]])
+        uses = (e for user in dict.fromkeys(account.users[x]) for e in direct_edges(user, {x}))
         shares = list(account.shares(x, uses).items())
-        if len(shares) > MOST_SHARES:
-            shares[MOST_SHARES:] = [
-                (account.say("others"), sum(n for _, n in shares[MOST_SHARES:]))
-            ]
-        return [
-            Block("", goal),
-            Block(account.say("shares"), [Line(words(a), ":", numeral(n)) for a, n in shares]),
-            block("", opened),
-            block("", defined),
-        ]
+        if rest := shares[MOST_SHARES:]:
+            shares[MOST_SHARES:] = [(account.say("others"), sum(n for _, n in rest))]
+        lines = [Line(printing.words(name), ":", numeral(n)) for name, n in shares]
+        by_sample = Block(account.say("shares"), lines)
+        return [Block("", goal), by_sample, block("", opened), block("", defined)]
 
     def _place(self, path: Path) -> int:
         """Paths are written row by row."""
@@ -87,7 +71,7 @@ class OneGradient:
 
         symbols = over_paths(
             lambda path: self._product(path, self.factors.symbol),
-            lambda: words(self.account.say("smaller_paths", unlisted)),
+            lambda: printing.words(self.account.say("smaller_paths", unlisted)),
         )
         numbers = faithful(
             lambda: over_paths(lambda p: self._product(p, lambda e: numeral(e.factor)), rest),
@@ -101,7 +85,7 @@ class OneGradient:
     def _product(self, path: Path, write: Callable[[Edge], Printed]) -> Printed:
         terms = list(map(write, _written(path)))
         if hidden := len(path.edges) - len(terms):
-            terms.insert(len(terms) // 2, words(self.account.say("more_factors", hidden)))
+            terms.insert(len(terms) // 2, printing.words(self.account.say("more_factors", hidden)))
         return product_of(terms)
 
     def notes(self) -> list[str]:

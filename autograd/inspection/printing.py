@@ -230,9 +230,7 @@ def name(label: str, tag: str = "") -> Printed:
     elif re.fullmatch(r"(?i)\s*[-+−]?([\d.]+(e[-+]?\d+)?|inf|nan)\s*", label):
         result = words(f"‘{label}’")  # Or it would be read as that number.
     else:
-        is_one_word = re.fullmatch(r"[^\W\d]\w*['′]*(\([^()]*\))?", label) and not {*"²³"} & {
-            *label
-        }
+        is_one_word = re.fullmatch(r"(?!.*[²³])[^\W\d]\w*['′]*(\([^()]*\))?", label)
         result = replace(words(label), rank=ATOM if is_one_word else SUM)
     if not tag:
         return result

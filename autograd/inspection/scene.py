@@ -83,11 +83,8 @@ class Scene:
 
     def _whole_view(self) -> View:
         everything = self.account.gradient
-        if not self._named:
-            return View(everything, everything)
-        return View(
-            {n for n in everything if n.label or n.operation is None} | self._always, everything
-        )
+        named = {x for x in everything if x.label or not x.operation} | self._always
+        return View(named if self._named else everything, everything)
 
     def _paths_to(self, x: Value | None) -> tuple[list[Path], float]:
         if x is None:
@@ -138,9 +135,8 @@ class Scene:
             fresh = [edge for edge in fresh if self.account.share(edge)] or fresh[:1]
             fresh.sort(key=lambda edge: (not edge.source.operation, -abs(self.account.share(edge))))
             inner = [edge for edge in fresh if edge.source.operation][: ROWS - 2]
-            strongest = (
-                inner + [edge for edge in fresh if not edge.source.operation][: ROWS - len(inner)]
-            )
+            leaves = [edge for edge in fresh if not edge.source.operation]
+            strongest = inner + leaves[: ROWS - len(inner)]
             chosen += strongest
             column = list(dict.fromkeys(edge.source for edge in strongest))
             seen.update(column)

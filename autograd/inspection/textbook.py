@@ -57,17 +57,15 @@ class Textbook:
             copy = Value(number, label, op, operands, numbers)
         elif not stands_alone:
             return same
-        elif (
-            is_output
-            and same.operation
-            and not same.label
-            and self.original_of(same) is not self._asked
-        ):
+        elif is_output and same.operation and not (same.label or self._is_asked(same)):
             copy = Value(number, label, same.operation, same.operands, tuple(same.numbers))
         else:
             copy = Value(number, label, internal.identity, (same,), (number,))
         copy.serial, self._originals[copy] = node.serial, node
         return copy
+
+    def _is_asked(self, node: Value) -> bool:
+        return self.original_of(node) is self._asked
 
     def original_of(self, node: Value) -> Value:
         return self._originals.get(node, node)

@@ -115,9 +115,8 @@ def _differentiate(f: Function, x: object, detach: bool) -> tuple[object, ...]:
     if not is_nested or (detach and not guard.get()):
         context = copy_context()
         context.run(guard.set, None)  # Nothing in it can change, so nothing would be frozen.
-        matrix = context.run(
-            _jacobian, ys, xs, np.zeros((len(ys), len(xs))), 0 if detach else start
-        )
+        zeros = np.zeros((len(ys), len(xs)))
+        matrix = context.run(_jacobian, ys, xs, zeros, 0 if detach else start)
     if matrix is not None:
         both = formed(read_data(ys), matrix)
         return Several(both) if inside_transform.get() else both

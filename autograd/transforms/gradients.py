@@ -39,9 +39,8 @@ def gradients(y: Value, xs: Iterable[Value], create_graph: bool = False) -> Iter
     xs = list(xs)
     for node in (y, *xs):
         require_value(node, "gradients")
-    found = (gradient_graph if create_graph else gradient_numbers)(
-        topological_order(y), {x.serial for x in xs}
-    )
+    differentiate = gradient_graph if create_graph else gradient_numbers
+    found = differentiate(topological_order(y), {x.serial for x in xs})
     return [found.get(x.serial, Value(0.0) if create_graph else 0.0) for x in xs]
 
 

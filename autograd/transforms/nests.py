@@ -42,10 +42,9 @@ def flatten_nest(x: Any) -> tuple[list[Any], Form]:
         return flatten(() if kind is dict else x)
     items, forms = zip(*map(flatten_nest, x.values() if kind is dict else x))
     is_even = type(forms[0]) is tuple and len(set(forms)) == 1
-    is_array = is_even and kind is not dict and not isinstance(x, Several)
-    form = (
-        (len(x), *forms[0]) if is_array else Branches(kind, tuple(x if kind is dict else ()), forms)
-    )
+    form: Form = Branches(kind, tuple(x if kind is dict else ()), forms)
+    if is_even and kind is not dict and not isinstance(x, Several):
+        form = len(x), *forms[0]
     return [item for part in items for item in part], form
 
 

@@ -77,7 +77,7 @@ class ModuleBase:
 
 
 def switchables(model: object) -> list[Switchable]:
-    places = walk(
+    ends = walk(
         model, contents, lambda x: isinstance(x.item, Switchable) or holds_only_parameters(x)
     )
-    return [place.item for place in places if isinstance(place.item, Switchable)]
+    return [place.item for place in ends if isinstance(place.item, Switchable)]

@@ -52,9 +52,8 @@ def contents(item: object) -> Parts:
     if isinstance(item, (list, tuple, deque, np.ndarray)):
         return elements(item)
     if isinstance(item, (set, frozenset)):
-        return dict(
-            enumerate(sorted((x for x in item if isinstance(x, Value)), key=lambda x: x.serial))
-        )
+        values = [x for x in item if isinstance(x, Value)]
+        return dict(enumerate(sorted(values, key=lambda x: x.serial)))
     own_class: type = type(item)
     classes = _classes_to_search(own_class)
     if classes is None:

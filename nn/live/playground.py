@@ -19,7 +19,7 @@ from autograd.internals import (
     collector_paused,
     flatten,
     read_data,
-)
+)  # fmt: skip
 from autograd.pages import NEEDS_FLOATS, Account, Language, LiveGraph, Page, document, function
 from nn.core.data import Data, Row
 from nn.core.samples import sample
@@ -79,15 +79,9 @@ def playground(
             f"a browser cannot compute {live.rows.needs_python[0]}, which needs Python: "
             "write its formulas with this library's functions"
         )
-    named = {
-        "inputs": inputs,
-        "targets": targets,
-        "outputs": outputs,
-        "trained": job.optimizer.params,
-    }
-    data = (
-        graph | descent | {name: [live.exact[x.serial] for x in xs] for name, xs in named.items()}
-    )
+    data, trained = graph | descent, job.optimizer.params
+    named = {"inputs": inputs, "targets": targets, "outputs": outputs, "trained": trained}
+    data |= {name: [live.exact[x.serial] for x in xs] for name, xs in named.items()}
     data |= {
         "key": {"node": live.exact[key.serial], "quiet": QUIET, "count": KEYS},
         "X": X.tolist(),
@@ -196,14 +190,9 @@ def _file(job: Job, live: LiveGraph) -> dict[str, object]:
             return x
         return {"node": live.exact[x.serial]} if x in trained else x.data
 
-    weights = [
-        [
-            name,
-            np.array([entry(x) for x in slot.ravel().tolist()], object)
-            .reshape(slot.shape)
-            .tolist(),
-        ]
-        for name, slot in slots(job.model).items()
-    ]
+    weights = []
+    for name, slot in slots(job.model).items():
+        entries = np.array([entry(x) for x in slot.ravel().tolist()], object)
+        weights.append([name, entries.reshape(slot.shape).tolist()])
     del saved["weights"]
     return {"rest": json.dumps(saved), "weights": weights}

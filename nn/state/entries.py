@@ -14,18 +14,10 @@ import numpy as np
 
 from nn.core.contents import Place, holds_only_parameters
 from nn.module import Module
+from nn.state import places
 from nn.state.encoding import decoded, encoded, fingerprint, is_plain
 from nn.state.layouts import NOT_AMONG_THE_ENTRIES
-from nn.state.places import (
-    MISSING,
-    SEQUENCES,
-    is_holder,
-    is_left_alone,
-    is_plain_mapping,
-    parts_of,
-    places,
-    put,
-)  # fmt: skip
+from nn.state.places import MISSING, SEQUENCES, parts_of
 
 Entry = dict[str, Any]
 ADVICE = (
@@ -50,7 +42,9 @@ def entries(held: list[Place]) -> list[Entry]:
 def restorer(model: Module, stored: list[Entry], version: int) -> Callable[[], None]:
     """Check the entries now, and give the function that puts them into the model."""
     paths = {"", *(x for e in stored for x in accumulate(e["in"].split("."), "{}.{}".format))}
-    holders = {place.path: place for place in places(model, lambda place: place.path in paths)}
+    holders = {
+        place.path: place for place in places.places(model, lambda place: place.path in paths)
+    }
 
     @cache
     def parts_in(path: str) -> dict[object, Place]:
@@ -73,7 +67,7 @@ def restorer(model: Module, stored: list[Entry], version: int) -> Callable[[], N
 
     def restore() -> None:
         for change in changes:
-            put(*change)
+            places.put(*change)
 
     return restore
 
@@ -90,7 +84,7 @@ def _data(item: Any) -> object:
     """What a file can hold of the item, if anything."""
     if is_plain(item):
         return item
-    if is_plain_mapping(item):
+    if places.is_plain_mapping(item):
         return dict(item)
     if hasattr(type(item), "axes") and hasattr(type(item), "iloc"):  # From pandas
         columns = [item] if item.ndim == 1 else [column for _, column in item.items()]
@@ -102,11 +96,11 @@ def _data(item: Any) -> object:
 def _check(place: Place) -> str | None:
     """The fingerprint of the rest of the item, if there is a rest."""
     item = place.item
-    if is_plain(item) or holds_only_parameters(place) or is_left_alone(item):
+    if is_plain(item) or holds_only_parameters(place) or places.is_left_alone(item):
         return None
     if _data(item) is not MISSING:
         return fingerprint(type(item) if isinstance(item, dict) else item.axes)
-    if not is_holder(place):
+    if not places.is_holder(place):
         return fingerprint(item)
     if isinstance(item, (Mapping, *SEQUENCES)):
         return fingerprint(getattr(item, "_fields", None) or set(map(_key, parts_of(item))))

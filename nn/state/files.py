@@ -159,12 +159,10 @@ def _count(part: dict[str, Any], only_parameters: bool = False) -> int:
     if part["type"] in ("MLP", "Sequential"):
         parts = part["layers" if part["type"] == "MLP" else "modules"]
         return sum(_count(inner, only_parameters) for inner in parts)
-    if part["type"] in ("Embedding", "Dropout"):
-        return (
-            0
-            if part["type"] == "Dropout"
-            else whole("n", part["n"]) * whole("width", part["width"])
-        )
+    if part["type"] == "Dropout":
+        return 0
+    if part["type"] == "Embedding":
+        return whole("n", part["n"]) * whole("width", part["width"])
     n_in = whole("n_in", part["n_in"])
     if part["type"] == "Standardize":
         return 0 if only_parameters else 2 * n_in

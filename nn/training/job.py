@@ -16,18 +16,8 @@ from nn.losses import Loss
 from nn.module import Module
 from nn.optimizers import Optimizer
 
-ADVANCED_BY_FIT = [
-    "steps",
-    "epochs",
-    "lr",
-    "_lr",
-    "state",
-    "_state",
-    "_owners",
-    "_columns",
-    "weight_decay",
-    "step",
-]
+ADVANCED_BY_FIT = ["steps", "epochs", "lr", "_lr", "weight_decay", "step"]
+ADVANCED_BY_FIT += ["state", "_state", "_owners", "_columns"]
 
 
 @dataclass

@@ -142,10 +142,8 @@ class Reach:
             self._mention_implied(path, name)
 
     def _mention_implied(self, path: str, name: str) -> None:
-        self._assigns |= name in libraries.ANY_ATTRIBUTE or name.strip("_") in (
-            "setattr",
-            "delattr",
-        )
+        is_setter = name.strip("_") in ("setattr", "delattr")
+        self._assigns |= is_setter or name in libraries.ANY_ATTRIBUTE
         if name in libraries.ANY_ATTRIBUTE:
             self._mention(path, [EVERY])
         if name in libraries.ANY_CONSTRUCTOR:
@@ -218,9 +216,8 @@ class Reach:
         self._strings |= used.strings
         self._assigns |= used.assigns
         self.asks_identity = path if used.asks_identity else self.asks_identity
-        self.asks_about_a_comparison = (
-            path if used.asks_about_a_comparison else self.asks_about_a_comparison
-        )
+        if used.asks_about_a_comparison:
+            self.asks_about_a_comparison = path
         place = f"in {code.co_name}, " if code.co_name.isidentifier() else ""
         self._mention(path, used.attributes)
         self.state.watch_variable(path, function, "__code__")
@@ -321,9 +318,7 @@ class Reach:
             return self._follow(path, item.pyfunc)
         if not is_own and kind not in (MethodType, partial) and hasattr(item, "__wrapped__"):
             self._caches += [(path, item)] * hasattr(item, "cache_info")
-            return self._follow(
-                path, item.__wrapped__
-            )  # What a compiled function keeps is its own.
+            return self._follow(path, item.__wrapped__)  # Its cache is no state of the user's.
         if isinstance(item, (*CONTAINERS, tuple, frozenset)):
             self._container(path, item, item)
             self._follow(path, item.default_factory if isinstance(item, defaultdict) else None)

@@ -108,9 +108,8 @@ class State:
 
 
 def is_atom(kind: type) -> bool:
-    return issubclass(kind, ATOMS) or (
-        kind.__name__ in PANDAS_ATOMS and "pandas" in kind.__module__
-    )
+    is_pandas_atom = kind.__name__ in PANDAS_ATOMS and "pandas" in kind.__module__
+    return issubclass(kind, ATOMS) or is_pandas_atom
 
 
 def same(a: Any, b: Any) -> bool:
