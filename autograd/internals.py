@@ -4,7 +4,7 @@
 from autograd.arrays.array import like
 from autograd.arrays.indexing import looked_up, whole_number
 from autograd.core.collector import collector_paused
-from autograd.core.context import guard, holds, refuse
+from autograd.core.context import guard, holds, is_compiling, refuse
 from autograd.core.graph import (
     ancestors, as_value, checked_number, descendants, number_of, read_data, write_data,
 )

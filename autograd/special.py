@@ -235,6 +235,9 @@ log1p = Unary("log1p", "log1p", math.log1p, lambda x: 1 / (1 + x), pole=lambda x
 softplus = Unary("softplus", "softplus", lambda x: relu(x) + log1p(exp(-abs(x))), sigmoid)
 logsumexp = Variadic("logsumexp", "logsumexp", _logsumexp, _logsumexp_derivatives,
                      printed=[lambda xs, h: [exp(x - h) for x in xs]])
+# Only a trace makes such a node. Of several equal numbers, one gets the gradient.
+greatest = Variadic("greatest", "max", lambda xs: largest(xs)[0],
+                    lambda xs: [pick(is_top, 1.0, 0.0) for is_top in largest(xs)[1]], selects=True)
 # One output of a softmax, from its score x and the logsumexp y of all the scores
 probability = Binary("softmax", "softmax", lambda x, y: exp(x - y),
                      lambda x, y: probability(x, y), lambda x, y: -probability(x, y))

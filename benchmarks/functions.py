@@ -4,7 +4,7 @@ import casadi
 import jax
 import jax.numpy as jnp
 import numpy as np
-from timing import beside, duration, geometric_mean, header, race, row
+from timing import beside, duration, geometric_mean, header, process, race, row
 
 import autograd
 
@@ -86,3 +86,12 @@ if __name__ == "__main__":
             row(name, f"{count:,}", duration(ours), *(beside(time, ours) for time in theirs))
     row("geometric mean", "", "", *map(geometric_mean, zip(*ratios)))
     row("against the better of the two", "", geometric_mean(map(min, ratios)), "", "")
+
+    ours = "import numpy as np; from autograd import jit; fast = jit({}).value_and_grad"
+    theirs = "import jax, numpy as np; jax.config.update('jax_enable_x64', True); "
+    theirs += "fast = jax.jit(jax.value_and_grad({}))"
+    f = "lambda x: (100 * (x[1:] - x[:-1] ** 2) ** 2 + (1 - x[:-1]) ** 2).sum()"
+    call = "; assert round(float(fast(np.ones(50) / 2)[0]), 9) == 318.5"
+    mine, peer = race(*(process(script.format(f) + call) for script in (ours, theirs)))
+    header("From process start", "hanagrad", "JAX")
+    row("Rosenbrock, one point", duration(mine), beside(peer, mine))

@@ -20,6 +20,7 @@ from workloads import jax_loop, model_of, standard, with_torch
 
 import autograd as ag
 import nn
+from autograd.compiler.kernel import build
 
 sys.path.append(str(Path(__file__).parent.parent / "examples"))
 import gpt
@@ -150,22 +151,22 @@ TASKS = {
 
 def compare(share):
     """With this share of each task's epochs."""
-    header("Model", "Steps", "hanagrad", "JAX, warm", "JAX, compiling too", "Differs by")
+    header("Model", "Steps", "hanagrad, warm", "JAX, warm", "Building too", "JAX, compiling too")
     ratios = []
     for name, whole in TASKS.items():
-        task, ours, warm, cold = replace(whole, epochs=round(whole.epochs * share)), [], [], []
+        task, rounds = replace(whole, epochs=round(whole.epochs * share)), []
         for _ in range(3):
+            build._remembered.clear()
             train = task.with_jax()
-            cold.append(timed(train))
-            warm.append(timed(train))
-            ours.append(timed(task.fit()))
-        (mine, loss), (theirs, their_loss), (first, _) = (sorted(x)[1] for x in (ours, warm, cold))
-        np.testing.assert_allclose(loss, their_loss, rtol=1e-9)
-        ratios.append((theirs / mine, first / mine))
-        steps = task.epochs * len(task.X) // task.batch
-        times = duration(mine), beside(theirs, mine), beside(first, mine)
-        row(name, f"{steps:,}", *times, f"{abs(loss / their_loss - 1):.0e}")
-    row("geometric mean", "", "", *map(geometric_mean, zip(*ratios)), "")
+            rounds.append([timed(call) for call in (task.fit(), task.fit(), train, train)])
+        times, losses = zip(*(sorted(column)[1] for column in zip(*rounds)))
+        np.testing.assert_allclose(losses, losses[0], rtol=1e-9)
+        cold, warm, their_cold, their_warm = times
+        ratios.append((their_warm / warm, their_cold / cold))
+        cells = duration(warm), beside(their_warm, warm), duration(cold), beside(their_cold, cold)
+        row(name, f"{task.epochs * len(task.X) // task.batch:,}", *cells)
+    when_warm, when_cold = map(geometric_mean, zip(*ratios))
+    row("geometric mean", "", "", when_warm, "", when_cold)
 
 
 def dropout():
@@ -194,6 +195,12 @@ def likelihood():
 
     ours, theirs = ag.jit(student).value_and_grad, jax.jit(jax.value_and_grad(in_jax()))
     warm = lambda: np.hstack(ours(point)), lambda: np.hstack(theirs(point))
+
+    def our_first_call():
+        build._remembered.clear()
+        return np.hstack(ag.jit(student).value_and_grad(point))
+
+    cold = our_first_call, lambda: np.hstack(jax.jit(jax.value_and_grad(in_jax()))(point))
     first = (
         lambda: ag.hessian(student)(point),
         lambda: np.asarray(jax.jit(jax.hessian(in_jax()))(point)),
@@ -201,6 +208,7 @@ def likelihood():
     header("Student-t regression, 10,000 rows", "hanagrad", "JAX")
     for name, pair, calls in (
         ("value and gradient", warm, 300),
+        ("their first call", cold, 1),
         ("`hessian`, beside JAX's first call", first, 1),
     ):
         np.testing.assert_allclose(*(call() for call in pair), rtol=1e-9)
@@ -241,6 +249,5 @@ SECTIONS = {
 }
 
 if __name__ == "__main__":
-    nn.fit(nn.MLP(1, [1]), [0], [0], engine="compiled")  # Load the kernel.
     for section in sys.argv[1:] or SECTIONS:
         SECTIONS[section]()

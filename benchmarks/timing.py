@@ -2,7 +2,10 @@
 
 import gc
 import statistics
+import subprocess
+import sys
 import time
+from pathlib import Path
 
 
 def seconds(work, calls=1):
@@ -17,6 +20,12 @@ def race(*contestants, calls=1, rounds=5):
     """The median time of each. They take turns, so that a busy moment hits all of them alike."""
     times = [[seconds(work, calls) for work in contestants] for _ in range(rounds)]
     return [statistics.median(column) for column in zip(*times)]
+
+
+def process(script):
+    """The work of running a script in a new Python."""
+    command = [sys.executable, "-c", script]
+    return lambda: subprocess.run(command, cwd=Path(__file__).parent, check=True)
 
 
 def duration(time):

@@ -1,16 +1,15 @@
 """`fit` beside JAX and PyTorch. Give the names of sections to run only those."""
 
-import os
 import pickle
-import subprocess
 import sys
 import tempfile
 import time
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-from timing import beside, duration, geometric_mean, header, race, row, seconds
+from timing import beside, duration, geometric_mean, header, process, race, row
 from workloads import standard, untuned, with_hanagrad, with_jax, with_torch
 
 
@@ -42,36 +41,33 @@ def compare(workloads, peer, title):
 
 
 def start_up():
-    digits = standard()[2]
-    with tempfile.NamedTemporaryFile() as file:
-        Path(file.name).write_bytes(pickle.dumps(digits))
-
-        def process(library):
-            script = (
-                f"import pickle, workloads; w = pickle.load(open({file.name!r}, 'rb')); "
-                f"workloads.with_{library}(w, w.short_epochs)()"
+    """Nothing is cached on disk, so this is also the time on a new install."""
+    header("From process start", "hanagrad", "scikit-learn", "JAX", "PyTorch")
+    for w in standard()[1:3]:
+        with tempfile.NamedTemporaryFile() as file:
+            Path(file.name).write_bytes(pickle.dumps(w))
+            script = f"import pickle, workloads; w = pickle.load(open({file.name!r}, 'rb')); "
+            ours, *theirs = race(
+                *(
+                    process(script + f"workloads.with_{library}(w, w.short_epochs)()")
+                    for library in ["hanagrad", "sklearn", "jax", "torch"]
+                )
             )
-            command = [sys.executable, "-c", script]
-            return lambda: subprocess.run(command, cwd=Path(__file__).parent, check=True)
-
-        ours, *theirs = race(*map(process, ["hanagrad", "jax", "torch"]), rounds=3)
-    header("From process start", "hanagrad", "JAX", "PyTorch")
-    row("digits, 1,120 steps", duration(ours), *(beside(peer, ours) for peer in theirs))
+        name = f"{w.name}, {w.short_epochs * len(w.X) // w.batch:,} steps"
+        row(name, duration(ours), *(beside(peer, ours) for peer in theirs))
 
 
-def first_build():
-    script = (
-        "import nn; model = nn.MLP(1, [1]); "
-        "nn.fit(model, [0], [0], engine='compiled'); model.predict([0], 'compiled')"
-    )
-    with tempfile.TemporaryDirectory() as empty:
-        environment = os.environ | {"NUMBA_CACHE_DIR": empty}
-        command = [sys.executable, "-c", script]
-        time = seconds(
-            lambda: subprocess.run(command, env=environment, capture_output=True, check=True)
-        )
-    header("One-off", "hanagrad")
-    row("building both kernels, from process start", duration(time))
+def products():
+    """The share of NumPy's rate on large matrices that a whole step reaches."""
+    square = np.random.default_rng(0).normal(size=(2000, 2000))
+    (time,) = race(lambda: square @ square)
+    best = 2 * len(square) ** 3 / time
+    header("Workload", "GFLOP/s", f"Of `dgemm` on all cores, {best / 1e9:.0f} GFLOP/s")
+    for w in [*standard()[2:], untuned()[-1]]:
+        sizes = [n * m for n, m in pairwise(w.widths)]
+        work = 2 * (3 * sum(sizes) - sizes[0]) * len(w.X) * w.epochs
+        rate = work / sorted(timed(with_hanagrad(w, w.epochs))[0] for _ in range(5))[2]
+        row(w.name, f"{rate / 1e9:.1f}", f"{rate / best:.0%}")
 
 
 def prediction():
@@ -100,7 +96,7 @@ SECTIONS = {
     "untuned": lambda: compare(untuned(), with_jax, "JAX, warm"),
     "torch": lambda: compare(standard(), with_torch, "PyTorch"),
     "start": start_up,
-    "build": first_build,
+    "products": products,
     "predict": prediction,
 }
 

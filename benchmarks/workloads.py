@@ -175,3 +175,24 @@ def with_torch(w, epochs):
         return value.item()
 
     return lambda: [np.mean([step(*batch) for batch in batches]) for _ in range(epochs)][-1]
+
+
+def with_sklearn(w, epochs):
+    """The steps are as many and as large, but with its own loss and starting weights."""
+    import warnings
+
+    from sklearn.neural_network import MLPClassifier
+
+    warnings.simplefilter("ignore")  # It warns that it has not converged.
+    model = MLPClassifier(
+        w.widths[1:-1],
+        solver=w.optimizer.lower(),
+        batch_size=w.batch,
+        learning_rate_init=w.lr,
+        max_iter=epochs,
+        n_iter_no_change=epochs,
+        alpha=0,
+        momentum=0,
+        shuffle=False,
+    )
+    return lambda: model.fit(w.X, w.y).loss_

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
+from autograd.compiler import jit
 from autograd.compiler.columns import Columns
 from autograd.compiler.machine import Machine
 from nn.training.compiled import CompiledEngine
@@ -38,7 +39,9 @@ def no_eager_rescue(request, monkeypatch):
 
         return wrapper
 
-    monkeypatch.setattr(Machine, "evaluate", checked(Machine.evaluate, lambda result: result[2]))
+    machine = checked(Machine.evaluate, lambda results: np.isnan(results[0]).any())
+    monkeypatch.setattr(Machine, "evaluate", machine)
+    monkeypatch.setattr(jit, "_numbers", lambda *_: pytest.fail("a point gave NaN"))
     columns = checked(Columns.evaluate, lambda outputs: np.isnan(outputs).any())
     monkeypatch.setattr(Columns, "evaluate", columns)
     monkeypatch.setattr(CompiledEngine, "_redo_eagerly", lambda *_: pytest.fail("a step gave NaN"))

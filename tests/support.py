@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 
 import autograd as ag
 import nn
-from autograd.compiler.plan import Plan
 
 # Smooth everywhere and slow to grow, so that finite differences can be trusted on any mix of them.
 STEPS = [
@@ -94,12 +93,6 @@ def weights_of(model):
     return [parameter.data for parameter in model.parameters()]
 
 
-def without_instructions(plan, *arguments, make=Plan.__init__):
-    """In place of Plan.__init__, so that only machine code made to order can do the work."""
-    make(plan, *arguments)
-    plan.forward = plan.backward = plan.backward[:0]
-
-
 def run_python(script, *arguments, **options):
     command = [sys.executable, "-c", script, *map(str, arguments)]
     result = subprocess.run(command, capture_output=True, text=True, **options)
@@ -141,3 +134,9 @@ def version_of(fast):
     """What a compiled function has made, if it has met only one form of input."""
     (version,) = fast._versions.values()
     return version
+
+
+def plan_of(fast):
+    """The plan that a compiled function has run, if it has needed only one."""
+    ((memory, _),) = version_of(fast).machine._built.values()
+    return memory.plan

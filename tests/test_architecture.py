@@ -78,7 +78,8 @@ def test_a_program_is_plain_data():
 
     x, w = ag.Value(1), ag.Value(2)
     program, weights = trace(lambda: ag.softmax([ag.dot([w], [x]), x**3]), Reach({}), [x])
-    assert weights == [w] and set(map(type, leaves(vars(program)))) == {int, range, float, str}
+    kinds = {int, range, float, str, type(None)}
+    assert weights == [w] and set(map(type, leaves(vars(program)))) == kinds
 
 
 MISTAKES = """

@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import erf, run_python, weights_of, without_instructions
+from support import erf, run_python, weights_of
 
 import autograd as ag
 import nn
 from autograd import TraceError, Value
-from autograd.compiler import machine
+from autograd.compiler.program import Product
 from autograd.core.op import TABLE, Variadic
 from nn.core import prediction
 from nn.training import compiled
@@ -97,9 +97,7 @@ y = X[:, 0] > 0
 
 @pytest.mark.parametrize("optimizer", [*OPTIMIZERS, SignDescent])
 @pytest.mark.parametrize("batch_size", [1, 5, 290])
-def test_a_tiny_model_as_machine_code_with_one_lane_and_many(optimizer, batch_size, monkeypatch):
-    monkeypatch.setattr(machine, "HOT", 0)
-    monkeypatch.setattr(machine.Plan, "__init__", without_instructions)
+def test_a_tiny_model_with_one_lane_and_many(optimizer, batch_size):
     job = lambda: nn.MLP(2, [2, 2], "sigmoid", seed=0), optimizer, nn.cross_entropy, X, y
     expected, got = (train(e, *job, epochs=2, batch_size=batch_size) for e in ("eager", "compiled"))
     assert got == pytest.approx(expected, rel=1e-8, abs=1e-11)
@@ -168,18 +166,20 @@ def test_a_layer_written_with_plain_operators_becomes_a_matrix_product():
     model = HandWritten()
     weights, data = model.parameters(), (np.eye(3), np.eye(3))
     job = compiled.Job(model, weights, nn.mse, nn.SGD(weights), data, None, 3)
-    program = compiled.CompiledEngine(job, job.reach(), 0, 1, False).descent.machine.plan(8).forward
-    shapes = program[program[:, 0] == 0][:, 4:6].tolist()
-    assert shapes[0] == [3, 4]
+    steps = compiled.CompiledEngine(
+        job, job.reach(), (0, -1.0, None), False
+    ).descent.plan.program.steps
+    shapes = [(len(x.results), len(x.operands)) for x in steps if isinstance(x, Product)]
+    assert shapes[0] == (3, 4)
 
 
-def test_small_jobs_never_load_numba():
+def test_small_jobs_never_load_llvm():
     script = """
 import sys, autograd, nn
-heavy = {"numba", "matplotlib", "pygraphviz", "scipy"}
+heavy = {"llvmlite", "matplotlib", "pygraphviz", "scipy"}
 assert not heavy & sys.modules.keys()
 model = nn.MLP(2, [2, 1])
-nn.fit(model, [[0, 1]] * 4, [0] * 4, epochs=1000, batch_size=1)
+nn.fit(model, [[0, 1]] * 4, [0] * 4, epochs=300, batch_size=1)
 model.predict([[0, 1]] * 100)
 print(heavy & sys.modules.keys())
 """

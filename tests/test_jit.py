@@ -22,13 +22,11 @@ from support import (
     erf,
     points,
     programs,
-    version_of,
-    without_instructions,
 )
 
 import autograd as ag
 from autograd import NonFiniteError, TraceError, Value, jit, value_and_grad
-from autograd.compiler import machine
+from autograd.compiler import lowering
 from autograd.core.op import TABLE, Variadic
 
 inf, nan = math.inf, math.nan
@@ -64,26 +62,11 @@ def test_random_graphs(program, xs):
 
 @settings(max_examples=15)
 @given(programs(STEPS + KINKED_STEPS), st.lists(points, min_size=2, max_size=11))
-def test_a_hot_function_gets_machine_code_of_its_own(program, xs):
+def test_random_graphs_with_a_weight_and_nothing_fused(program, xs):
     offsets = np.array([1, 2, 3]) * 1e-4 / 7
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(machine, "HOT", 0)
-        patch.setattr(machine, "SMALL", 10_000)
-        patch.setattr(machine.Plan, "__init__", without_instructions)
+        patch.setattr(lowering, "BUDGET", -1)
         assert_same(lambda x: weight * program(x)[-1], xs + offsets, rtol=1e-9, atol=1e-12)
-
-
-def test_only_a_small_function_that_has_run_often_is_hot():
-    def addresses(f, rows):
-        fast = jit(f)
-        fast(np.zeros((rows, 1)))
-        return {bool(frame[2]) for frame in version_of(fast).machine._frames.values()}
-
-    assert addresses(lambda x: x[0].sin(), 1000) == {False}
-    assert addresses(lambda x: x[0].sin(), 8 * machine.HOT) == {True}
-    assert addresses(lambda x: sum((x[0] + i).relu() for i in range(99)), 8 * machine.HOT) == {
-        False
-    }
 
 
 @pytest.mark.parametrize("name", sorted(TABLE))

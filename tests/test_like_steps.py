@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import close, version_of, weights_of
+from support import close, plan_of, weights_of
 
 import autograd as ag
 import nn
 from autograd import NonFiniteError, Value, jit
-from autograd.compiler.kernel import instructions as code
+from autograd.compiler.plan import Matrices
 
 M = np.random.default_rng(0).normal(size=(40, 40)) / 6
 # Each makes 40 numbers of two such lists: in order, shuffled, repeated or mixed with constants.
@@ -54,15 +54,17 @@ def test_one_point_takes_few_instructions_for_many_rows(add_up):
     t = np.linspace(0, 1, 4096)
     fast = jit(lambda p: add_up((p[0] * np.exp(-p[1] * t) - t) ** 2))
     assert fast([2, 3]) == close(np.sum((2 * np.exp(-3 * t) - t) ** 2))
-    assert len(version_of(fast).machine.plan(1).backward) < 120
+    assert len(plan_of(fast).forward) < 20
 
 
-def test_positions_share_one_product():
+@pytest.mark.parametrize("points", [M[0], M])
+def test_positions_share_one_product(points):
     fast = jit(lambda x: np.tanh(x.reshape(8, 5) @ M[:5, :3]).sum())
-    fast(M[0])
-    for samples in 1, 32:
-        forward = version_of(fast).machine.plan(samples).forward
-        assert forward[forward[:, 0] == code.PRODUCT, 4:].tolist() == [[3, 5, 0, 8]]
+    fast(points)
+    plan = plan_of(fast)
+    rows = [(list(plan.kinds)[plan.table[plan.table[i]]], plan.table[i]) for i in plan.forward]
+    products = [(x.m, x.k, plan.table[row + 1]) for x, row in rows if isinstance(x, Matrices)]
+    assert products == [(3, 5, 8)]
 
 
 @pytest.mark.parametrize("n_in, n_out", [(1, 1), (3, 8), (17, 11), (200, 90)])

@@ -34,8 +34,9 @@ TICKS = 0
 
 @pytest.fixture(autouse=True)
 def compiling_always_pays(monkeypatch):
-    monkeypatch.setattr(choice, "FIT_WORTH_TRACING", -1)
-    monkeypatch.setattr(choice, "FIT_WORTH_LOADING_NUMBA", -1)
+    monkeypatch.setattr(choice, "WORTH_TRACING", -1)
+    monkeypatch.setattr(choice, "WORTH_BUILDING", -1)
+    monkeypatch.setattr(choice, "WORTH_A_WORD", -1)
     monkeypatch.setattr(nn.core.prediction, "PREDICT_WORTH_TRACING", -1)
 
 

@@ -103,6 +103,7 @@ SAMPLES = {
 }
 # These override the true gradient, or take whole numbers: operands, value and gradients.
 OVERRIDES = {"detach": ([2], 2, [0]), "with_slope": ([2, 3, 5], 2, [1, 5, 0])}
+OVERRIDES |= {"greatest": ([1, 7, 5], 7, [0, 1, 0])}
 OVERRIDES |= {"lookup": ([1, 5, 7, 9], 7, [0, 0, 1, 0]), "kept": ([-1, 3, 0.5], 1, [0, 0, 0])}
 POSITIVE_ONLY = {"pow", "log", "log1p", "sqrt", "root", "log2", "log10", "lgamma", "digamma"}
 

@@ -1,20 +1,18 @@
 """From Value code to native speed.
 
-purity    shows that code does the same on every call
-tracing   runs a function once on Values, refusing whatever would be frozen
-lowering  turns that graph into a program
-program   what every back end reads: plain data, with no Values in it
-schedule  groups its like steps
+purity     shows that code does the same on every call
+tracing    runs a function once on Values, refusing whatever would be frozen
+lowering   turns that graph into a program; sums finds its layers
+program    plain data, with no Values in it: expression trees and matrix products
+schedule   groups its like steps
 
-columns   runs a program in NumPy, for mid-sized predictions
-layout    gives its weights their places in memory
-plan      gives its other numbers their registers, and writes the kernel's instructions: a listing
-adjoint   adds the instructions for the gradients
-kernel    runs those, with one sample in each vector lane; numba builds it once, from the table
-native    machine code made to order: for a small hot program, and for an update rule
-
-checking  holds compiled results against real calls
-machine   a program with its plan and memory; descent drives one, and so do jit's versions
+columns    runs a program in NumPy, for mid-sized predictions
+plan       writes it as instructions; layout places its weights, and registers its other numbers
+memory     what a plan runs in
+kernel     builds machine code for the kinds of instruction in one plan
+machine    runs that on many points, for jit's versions and for predict; descent trains with it
+recording  keeps an optimizer's rule as plain data
+checking   holds compiled results against real calls
 
 `nn` uses the compiler through the names below.
 """
@@ -22,8 +20,9 @@ machine   a program with its plan and memory; descent drives one, and so do jit'
 # ruff: noqa: F401
 from autograd.compiler.checking import crosscheck, spread
 from autograd.compiler.columns import Columns
-from autograd.compiler.descent import Descent, Epochs, Samples, kernel_is_loaded
+from autograd.compiler.descent import Descent, Epochs, Samples, llvm_is_loaded
 from autograd.compiler.machine import Machine
 from autograd.compiler.purity.libraries import Trust, record_classes, trust, trust_in_class
 from autograd.compiler.purity.reach import Reach
+from autograd.compiler.recording import Recording, recorded
 from autograd.compiler.tracing import trace, traced_graph

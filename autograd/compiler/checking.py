@@ -17,7 +17,7 @@ FEWEST_ROWS, MOST_ROWS, MOST_NODES = 2, 8, 20_000
 
 def spread(program: Program, rows: int) -> np.ndarray:
     """Which of so many rows to try: fewer for a large program, since an eager call is slow."""
-    count = min(max(MOST_NODES // program.size, FEWEST_ROWS), MOST_ROWS, rows)
+    count = min(max(MOST_NODES // (program.nodes + 1), FEWEST_ROWS), MOST_ROWS, rows)
     return np.linspace(0, rows - 1, count).astype(int)
 
 
@@ -35,8 +35,8 @@ def crosscheck(
     eager: Callable[[np.ndarray], Sequence[object]],
     compiled: Callable[[np.ndarray], np.ndarray],
     rows: np.ndarray,
-) -> None:
-    """`eager` gives the results for one row, and `compiled` those for several."""
+) -> bool:
+    """`eager` gives the results for one row, and `compiled` for several. False if it took none."""
     answered, results = [], []
     for row in rows:
         try:
@@ -59,3 +59,4 @@ def crosscheck(
             "random numbers, keep state, ask what type a number has, or compare two numbers that "
             "differ only by rounding?"
         )
+    return bool(answered)

@@ -1,4 +1,4 @@
-"""Running a program on NumPy columns, for jobs too small to be worth loading numba."""
+"""Running a program on NumPy columns, for jobs too small to be worth loading LLVM."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from autograd import special, table
+from autograd.compiler import trees
 from autograd.compiler.program import AnyStep, Call, Lookup, Product, Program, Step
 from autograd.compiler.schedule import like_steps
 from autograd.core import internal
 from autograd.core.algebra import Algebra
-from autograd.core.op import TABLE, Array, Formula, Op, evaluate
+from autograd.core.op import Array, Formula, Op, evaluate
 from autograd.core.ufuncs import NUMPY_NAMES
 
 NUMBERS_AT_ONCE = 1 << 17
@@ -48,16 +49,15 @@ class Columns:
     def __init__(self, program: Program) -> None:
         self.program, self._groups = program, []
         self._numbers = program.fixed_numbers(np.zeros(len(program.weights)))
-        self._fixed = np.array(
-            [i for i in program.used() if i in program.weights or i in program.constants], int
-        )
-        row = {index: i for i, index in enumerate([*range(program.inputs), *self._fixed.tolist()])}
+        fixed = [i for i in program.used() if i in program.weights or i in program.constants]
+        self._fixed = np.array(fixed, int)
+        row = {index: i for i, index in enumerate([*range(program.inputs), *fixed])}
         for steps in like_steps(program):
             operands = np.array([[row[i] for i in step.operands] for step in steps]).T
-            has_matrix, first = isinstance(steps[0], Product | Lookup), len(row)
+            has_matrix, first = isinstance(steps[0], Product), len(row)
             results = zip(*(step.results if has_matrix else [step.result] for step in steps))
             row.update((index, i) for i, index in enumerate(chain(*results), first))
-            matrix = np.array(steps[0].matrix) if has_matrix else None
+            matrix = np.array(steps[0].matrix if has_matrix else [], int)
             self._groups.append((steps[0], operands, matrix, slice(first, len(row))))
         self._height, self._outputs = len(row), [row[i] for i in program.outputs]
 
@@ -71,25 +71,24 @@ class Columns:
         for first in range(0, len(points), size):
             part = points[first : first + size]
             known = np.empty((self._height, len(part)))
-            known[:inputs], known[inputs : inputs + len(self._fixed)] = (
-                part.T,
-                numbers[self._fixed, None],
-            )
+            known[:inputs] = part.T
+            known[inputs : inputs + len(self._fixed)] = numbers[self._fixed, None]
             for step, operands, matrix, results in self._groups:
-                known[results] = _run(step, known[operands], numbers, matrix).reshape(-1, len(part))
+                found = self._run(step, known[operands], numbers[matrix])
+                known[results] = found.reshape(-1, len(part))
             outputs[first : first + size] = known[self._outputs].T
         return outputs
 
-
-def _run(step: AnyStep, operands: np.ndarray, numbers: np.ndarray, matrix: Array | None) -> Array:
-    """`operands` has an axis for the step's operands, one for like steps, and one for samples."""
-    if isinstance(step, Step):
-        return TABLE[step.op](*map(Column, operands)).numbers
-    flat = operands.reshape(len(operands), -1)
-    if isinstance(step, Call):
-        return np.array(list(map(partial(evaluate, step.formula), flat.T.tolist())))
-    if isinstance(step, Product):
-        return numbers[matrix].reshape(len(step.results), -1) @ flat
-    return (
-        numbers[matrix].reshape(-1, len(step.results)).take(flat[0].astype(int), 0, mode="clip").T
-    )
+    def _run(self, step: AnyStep, operands: Array, matrix: Array) -> Array:
+        """`operands` has an axis for a step's operands, one for like steps, and one for samples."""
+        if isinstance(step, Step):
+            return trees.run(
+                self.program.trees[step.tree], list(map(Column, operands))
+            ).value.numbers
+        flat = operands.reshape(len(operands), -1)
+        if isinstance(step, Call):
+            return np.array(list(map(partial(evaluate, step.formula), flat.T.tolist())))
+        matrix = matrix.reshape(len(step.results), -1)
+        if isinstance(step, Lookup):
+            return matrix.take(flat[0].astype(int), 1, mode="clip")
+        return matrix @ flat

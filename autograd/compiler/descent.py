@@ -1,16 +1,22 @@
 """Gradient descent on a program that gives one sample's loss, many steps at a time."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
 
-from autograd.compiler.kernel.instructions import WIDTH
-from autograd.compiler.machine import WORK_PER_CALL, Machine, aligned_zeros, numba_is_off
+from autograd.compiler.layout import WIDTH
+from autograd.compiler.machine import THREADS, WORK_PER_CALL, WORTH_A_THREAD
+from autograd.compiler.memory import FAILED, STOP, Memory, address_of
+from autograd.compiler.plan import Plan
 from autograd.compiler.program import Program
+from autograd.compiler.recording import Recording
 from autograd.core.noise import QUIET
-from autograd.core.op import Formula
-from autograd.errors import TraceError
+
+WORTH_SHARING = 8_000  # A step with less work than this is over before threads could agree on it.
+MOST_FRAMES, FRAME_NUMBERS = 16, 1 << 18  # More frames would outgrow the cache.
 
 Samples = tuple[np.ndarray, np.ndarray]
 
@@ -30,97 +36,115 @@ class Epochs(NamedTuple):
     """The weights after each epoch, if it has any columns."""
 
 
-def kernel_is_loaded() -> bool:
-    return "autograd.compiler.kernel.training" in sys.modules
+def llvm_is_loaded() -> bool:
+    return "autograd.compiler.kernel.build" in sys.modules
 
 
 class Descent:
-    """The program's inputs are a sample, its targets, and perhaps its key. `state` has a column for
-    each of the weights to be trained, which come first."""
+    """The program's inputs are a sample, its targets, and perhaps its key. The weights to be
+    trained come first, and `state` has a column for each."""
 
     def __init__(
         self,
         program: Program,
-        weights: np.ndarray,
         state: np.ndarray,
         data: tuple[Samples, Samples | None],
         batch_size: int,
-        steps: int,
+        rule: Recording,
+        wants_norm: bool,
     ) -> None:
-        if numba_is_off():
-            raise TraceError("cannot compile, because NUMBA_DISABLE_JIT is set")
-        from autograd.compiler.kernel.training import training
+        from autograd.compiler.kernel import build, training
 
-        (X, y), validation, trained = *data, state.shape[1]
-        self._data, self._held_out = (X, y, batch_size), validation or (X[:0], y[:0])
-        self._training, self.machine = (
-            training,
-            Machine(program, weights, trained, program.inputs - X.shape[1]),
-        )
-        self.machine.runs = steps * -(-batch_size // WIDTH)
-        # Numbers that were stored one at a time are slow to load as a vector.
-        self._width = 1 if self.machine.is_native and batch_size == 1 else WIDTH
-        self._state = aligned_zeros(len(state), trained + -trained % self._width)
-        self._places = self.machine.layout.places_of_trained
-        self._state[:, self._places] = state
-        work = self.machine.work * batch_size * (1 + len(self._held_out[0]) / len(X))
-        self.steps_per_call = int(WORK_PER_CALL / (work + trained)) + 1
+        (X, y), held = data
+        self._data, self._held_out, self._batch_size = (X, y), held or (X[:0], y[:0]), batch_size
+        self.plan = plan = Plan(program, state.shape[1], WIDTH if batch_size > 1 else 1, True)
+        vectors = -(-batch_size // WIDTH)
+        is_shared = not plan.calls and plan.work * batch_size > WORTH_SHARING
+        threads = min(THREADS, vectors) if is_shared else 1
+        fitting = 1 if plan.calls else FRAME_NUMBERS // (2 * WIDTH * plan.registers.count) + 1
+        frames = min(-(-vectors // threads), MOST_FRAMES, fitting)
+        self.memory = Memory(plan, threads, frames, len(state), rule.arguments - 2 - len(state))
+        self._state = self.memory.parts["states"].reshape(len(state), self.memory.trained)
+        self._places = plan.layout.places_of_trained
+        work = plan.work * batch_size * (1 + len(self._held_out[0]) / len(X)) + state.shape[1]
+        self.steps_per_call = int(WORK_PER_CALL / work) + 1
+        columns = X.shape[1], y.shape[1], program.inputs - X.shape[1] - y.shape[1]
+        recipe = training.Recipe(columns, batch_size, held is not None, wants_norm, rule)
+        self._code = build.built(training.write, self.memory, recipe)
 
     def read(self) -> tuple[np.ndarray, np.ndarray]:
         """The trained weights and their state."""
-        return self.machine.shared[0, self._places], self._state[:, self._places]
+        return self.memory.parts["weights"][self._places], self._state[:, self._places]
 
     def write(self, weights: np.ndarray, state: np.ndarray) -> None:
-        self.machine.set_weights(weights)
+        self.memory.set_weights(weights)
         self._state[:, self._places] = state
 
-    def use(self, rule: Formula, settings: int, wants_norm: bool) -> None:
-        """Update by `rule(weight, gradient, states, settings)`, which gives weight and states."""
-        from autograd.compiler.native import compile_update
-
-        self._wants_norm = wants_norm
-        self._update = compile_update(rule, len(self._state), settings, self._width)
-
     def loss_sum(self, X: np.ndarray, y: np.ndarray, keys: np.ndarray) -> float:
-        """The sum of these samples' losses, by the very code that trains."""
-        frame, found, nothing = self.machine.frame(self._data[2], True), np.zeros(1), np.zeros(0)
-        key_columns = self.machine.program.inputs - X.shape[1] - y.shape[1]
-        orders, epoch_keys = np.zeros((0, 0), int), np.zeros((0, key_columns))
-        self._training(
-            (frame, *self._data),
-            (frame, *map(np.ascontiguousarray, (X, y, np.arange(len(X)), keys))),
-            (self._update, self._state, nothing, False),
-            (orders, epoch_keys, nothing, nothing, found, np.zeros((0, 0))),
-            0,
-            0,
-        )
-        self.machine.shared[1] = 0.0
-        return found.item()
+        """The sum of these samples' losses, by the very code that trains. No step is kept."""
+        total, before = 0.0, self._copy()
+        for rows in np.split(np.arange(len(X)), range(0, len(X), self._batch_size)[1:]):
+            order = np.arange(len(rows))[None]
+            rate, loss, unused = np.zeros((3, 1))
+            epochs = Epochs(order, keys[None, rows], rate, loss, unused, np.zeros((1, 0)))
+            try:
+                self._run((X[rows], y[rows]), (X[:0], y[:0]), epochs, 0, 1)
+            finally:
+                self._restore(before)
+            total += loss.item()
+        return total
 
     def run(self, epochs: Epochs, settings: np.ndarray, first: int, last: int) -> int:
         """Take all these steps or none. Returns `last`, or the step that was not finite.
 
-        The kernel counts the steps in `settings[0]`, and puts the rate into `settings[1]`. If the
+        The code counts the steps in `settings[0]`, and puts the rate into `settings[1]`. If the
         rule wants the gradient's norm, that goes into `settings[2]`.
         """
-        machine, held = self.machine, len(self._held_out[0])
-        before, reached = (machine.shared.copy(), self._state.copy()), -1
-        frame = machine.frame(self._data[2], True)
-        held_frame = machine.frame(held, False) if held else frame
+        self.memory.parts["settings"][:] = settings
+        before, reached = self._copy(), -1
         try:
-            reached = self._training(
-                (frame, *self._data),
-                (held_frame, *self._held_out, np.arange(held), np.full(held, QUIET)),
-                (self._update, self._state, settings, self._wants_norm),
-                tuple(epochs),
-                first,
-                last,
-            )
+            with self._helpers(WORK_PER_CALL * (last - first) / self.steps_per_call):
+                found = self._run(self._data, self._held_out, epochs, first, last)
+            reached = found
         finally:
             if reached != last:
-                machine.shared[:], self._state[:] = before
-        if reached == last and epochs.weights.size:  # The kernel has them in an order of its own.
+                self._restore(before)
+        if reached == last and epochs.weights.size:  # The code has them in an order of its own.
             steps = len(epochs.loss_sums) // len(epochs.weights)
             ended = epochs.weights[first // steps : last // steps]
             ended[:] = ended[:, self._places]
         return reached
+
+    def _run(self, data: Samples, held: Samples, epochs: Epochs, first: int, last: int) -> int:
+        floats = [*data, *held, np.full(len(held[0]), QUIET), *epochs[1:]]
+        arrays = [np.ascontiguousarray(x, float) for x in floats]
+        arrays += [
+            np.ascontiguousarray(x, np.int64) for x in (epochs.orders, np.arange(len(held[0])))
+        ]
+        sizes = len(data[0]), len(held[0]), epochs.weights.shape[1], first, last
+        addresses = list(map(address_of, arrays))
+        return self._code.functions["run"](self.memory.address, *addresses, *sizes)
+
+    def _copy(self) -> list[np.ndarray]:
+        return [self.memory.parts[name].copy() for name in ("weights", "states")]
+
+    def _restore(self, copy: list[np.ndarray]) -> None:
+        parts, self.memory.board[FAILED] = self.memory.parts, 0
+        parts["weights"][:], parts["states"][:] = copy
+
+    @contextmanager
+    def _helpers(self, work: float) -> Iterator[None]:
+        """Without them the leader does every part itself, with the same result."""
+        if self.memory.threads == 1 or work < WORTH_A_THREAD:
+            yield
+            return
+        from concurrent.futures import ThreadPoolExecutor
+
+        self.memory.board[STOP] = 0
+        with ThreadPoolExecutor(self.memory.threads - 1) as pool:
+            try:
+                for part in range(1, self.memory.threads):
+                    pool.submit(self._code.functions["help"], self.memory.address, part)
+                yield
+            finally:
+                self.memory.board[STOP] = 1

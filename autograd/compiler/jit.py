@@ -10,7 +10,7 @@ import numpy as np
 
 from autograd.compiler.versions import Bound, Trainer, Version
 from autograd.core.context import guard, inside_transform, refuse
-from autograd.core.graph import as_value, checked_number, number_of, read_data
+from autograd.core.graph import as_value, checked_number, number_of
 from autograd.core.op import T, as_float
 from autograd.transforms import grad as transforms
 from autograd.transforms.grad import Derivative, Function, allowing_nan, single, uses_numpy
@@ -88,12 +88,11 @@ class Compiled:
         with self._lock:
             version = self._versions.get(key := (form, f.uses_numpy))
             if version is None or version.is_stale(f):
-                version = self._versions[key] = self._allowing_nan(Version, f, points, form)
+                version = self._allowing_nan(Version, f, points, form, differentiate)
+                self._versions[key] = version
             if differentiate and version.form:
                 single(np.zeros(size(version.form)))
-            if version.weights:
-                version.machine.set_weights(read_data(version.weights))
-            values, gradients, failed = version.machine.evaluate(points, differentiate)
+            values, gradients, failed = version.evaluate(points, differentiate)
 
         for i in failed:  # The eager engine either names the cause, or knows the right answer.
             point = unflatten(points[i].astype(float if f.uses_numpy else object), form)

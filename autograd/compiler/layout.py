@@ -1,54 +1,47 @@
-"""Where a program's weights lie in the kernel's array `shared`."""
-
-from collections.abc import Iterable
+"""Where a program's weights lie in memory."""
 
 import numpy as np
 
-from autograd.compiler.kernel.instructions import WIDTH
-from autograd.compiler.listing import runs
-from autograd.compiler.program import Lookup, Product, Program
+from autograd.compiler.program import Product, Program
+from autograd.compiler.schedule import matrix_of
+
+WIDTH = 8  # Numbers in one vector: 64 bytes, a cache line.
 
 
 class Layout:
-    """The first `trained` weights come first, in whole vectors, and in the order of the matrices
-    that they are in. Last come copies for the matrices that this does not suit."""
+    """The first `trained` weights come first, in whole vectors, and each matrix lies in one piece.
 
-    def __init__(self, program: Program, trained: int) -> None:
-        self.weights, self.trained = program.weights, program.weights[:trained]
-        steps = [step for step in program.steps if isinstance(step, Product | Lookup)]
-        matrices = _distinct(step.matrix for step in steps)
-        wanted = np.concatenate(
-            [*matrices.values(), np.arange(self.trained.start, self.trained.stop)]
-        ).astype(int)
-        wanted = wanted[(wanted >= self.trained.start) & (wanted < self.trained.stop)]
-        ordered = wanted[np.sort(np.unique(wanted, return_index=True)[1])]
-        padding, others = [program.size] * (-trained % WIDTH), program.weights[trained:]
-        parts = [
-            np.concatenate([ordered, padding, np.arange(others.start, others.stop)]).astype(int)
-        ]
-        self.place = np.zeros(program.size + 1, int)
-        self.place[parts[0]] = np.arange(len(parts[0]))
-        self.places_of_trained = self.place[self.trained.start : self.trained.stop]
+    A matrix that shares a weight with an earlier one, or holds anything but trained weights, is a
+    copy further on. So the gradients of two matrices never meet.
+    """
 
-        self.copies: list[tuple[int, int, int]] = []
-        """The trained weights that must be copied: (to, from, count)."""
-        firsts = {key: self._placed(matrix, parts) for key, matrix in matrices.items()}
-        self.matrix = {step.results[0]: firsts[tuple(step.matrix)] for step in steps}
-        """For the first result of each product or lookup, the place of its matrix."""
-        self.indices = np.concatenate(parts)
+    def __init__(self, program: Program, trained: int, is_transposed: bool) -> None:
+        is_free = np.zeros(program.size + 1, bool)
+        self.trained = program.weights[:trained]
+        is_free[self.trained.start : self.trained.stop] = True
+        is_trained = is_free.copy()
+
+        owners, copies = dict[object, np.ndarray](), dict[object, np.ndarray]()
+        for key, step in {matrix_of(x): x for x in program.steps if isinstance(x, Product)}.items():
+            rows = np.fromiter(step.matrix, int, len(step.matrix)).reshape(len(step.results), -1)
+            matrix = (rows.T if is_transposed else rows).ravel()
+            is_owner = is_free[matrix].all() and np.diff(np.sort(matrix)).all()
+            (owners if is_owner else copies)[key] = matrix
+            is_free[matrix] &= not is_owner
+        padding = np.full(-trained % WIDTH, program.size)
+        others = np.arange(self.trained.stop, program.weights.stop)
+        parts = {**owners, "rest": np.concatenate([np.flatnonzero(is_free), padding, others])}
+        first_copy = sum(map(len, parts.values()))
+        parts |= copies
+
+        self.indices = np.concatenate(list(parts.values()))
         """For each place, the index of its number in the program."""
-
-    def _placed(self, matrix: np.ndarray, parts: list[np.ndarray]) -> int:
-        first = int(self.place[matrix[0]])
-        if np.array_equal(parts[0][first : first + len(matrix)], matrix):
-            return first
-        first = sum(map(len, parts))
-        parts.append(matrix)
-        (moved,) = np.nonzero((matrix >= self.trained.start) & (matrix < self.trained.stop))
-        pairs = list(zip((first + moved).tolist(), self.place[matrix[moved]].tolist()))
-        self.copies += [(*run[0], len(run)) for run in runs(pairs, (1, 1))]
-        return first
-
-
-def _distinct(matrices: Iterable[list[int]]) -> dict[tuple[int, ...], np.ndarray]:
-    return {key: np.fromiter(key, int, len(key)) for key in dict.fromkeys(map(tuple, matrices))}
+        self.matrix = dict(zip(parts, np.cumsum([0, *map(len, parts.values())]).tolist()))
+        """The first place of each matrix."""
+        self.learns = {key for key, matrix in parts.items() if is_trained[matrix].any()}
+        self.place = np.zeros(program.size + 1, int)
+        self.place[self.indices[:first_copy]] = np.arange(first_copy)
+        self.places_of_trained = self.place[self.trained.start : self.trained.stop]
+        copied = first_copy + np.flatnonzero(is_trained[self.indices[first_copy:]])
+        self.copies = np.column_stack([copied, self.place[self.indices[copied]]])
+        """For each copy of a trained weight, its place and that of the weight itself."""

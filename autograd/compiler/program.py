@@ -6,14 +6,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from autograd.compiler.trees import Tree
 from autograd.core.op import Formula
 
 
 class Step(NamedTuple):
+    """A small expression. The numbers between its operands and its result have no index."""
+
     result: int
-    op: str
-    """The name of a row of the table that takes at most three operands."""
+    tree: int
+    """Which of the program's `trees`."""
     operands: Sequence[int]
+    """One for each leaf, from left to right."""
 
 
 class Call(NamedTuple):
@@ -27,23 +31,17 @@ class Call(NamedTuple):
 class Product(NamedTuple):
     """Weighted sums of one vector: a layer, whether or not a Layer made it."""
 
-    results: list[int]
-    matrix: list[int]
+    results: Sequence[int]
+    matrix: tuple[int, ...]
     """Weights and constants: first those for the first result, and so on."""
     operands: Sequence[int]
 
 
-class Lookup(NamedTuple):
-    """One row of a table of weights: an embedding."""
-
-    results: list[int]
-    matrix: list[int]
-    """Row by row."""
-    operands: Sequence[int]
-    """Only the row's number."""
+class Lookup(Product):
+    """An embedding. Its one operand says which of each result's weights to take."""
 
 
-AnyStep = Step | Call | Product | Lookup
+AnyStep = Step | Call | Product
 
 
 @dataclass(frozen=True)
@@ -55,12 +53,15 @@ class Program:
     weights: range
     """The next are the same for all samples, but may change between runs."""
     constants: dict[int, float]
+    trees: list[Tree]
     steps: list[AnyStep]
     outputs: list[int]
+    nodes: int
+    """How many Values the graph had."""
 
     def used(self) -> set[int]:
         """The outputs and the steps' operands. A matrix's entries are neither."""
-        return set(self.outputs).union(*(step.operands for step in self.steps))
+        return set(self.outputs).union(*[step.operands for step in self.steps])
 
     def fixed_numbers(self, weights: np.ndarray) -> np.ndarray:
         """The weights and the constants by index, with 0 for all else and for one spare index."""

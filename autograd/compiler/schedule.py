@@ -3,11 +3,11 @@
 from collections import defaultdict
 from typing import Any
 
-from autograd.compiler.program import Call, Program, Step
+from autograd.compiler.program import Product, Program, Step
 
 
 def like_steps(program: Program) -> list[list[Any]]:
-    """The program's steps in groups, each of one operation or one matrix, in an order to run them.
+    """The program's steps in groups, each of one tree, formula or matrix, in an order to run them.
 
     Steps are alike if they are also equally far from the outputs. Then neither can need the other,
     and the same work on different rows or positions falls together.
@@ -16,14 +16,19 @@ def like_steps(program: Program) -> list[list[Any]]:
     groups: dict[tuple[int, object], list[Any]] = defaultdict(list)
     kind: object
     for step in reversed(program.steps):
-        if isinstance(step, Step | Call):
-            own = distance[step.result] + 1
-            kind = step.op if isinstance(step, Step) else step.result
-        else:
+        if isinstance(step, Product):
             own = max(map(distance.__getitem__, step.results)) + 1
-            kind = type(step), len(step.results), tuple(step.matrix)
+            kind = matrix_of(step)
+        else:
+            own = distance[step.result] + 1
+            kind = step.tree if isinstance(step, Step) else (id(step.formula), len(step.operands))
         for operand in step.operands:
             if distance[operand] < own:
                 distance[operand] = own
         groups[own, kind].append(step)
     return [groups[key][::-1] for key in sorted(groups, key=lambda key: key[0])][::-1]
+
+
+def matrix_of(step: Product) -> tuple[type, int, tuple[int, ...]]:
+    """The same for all the steps that use a matrix in the same way."""
+    return type(step), len(step.results), step.matrix

@@ -131,6 +131,7 @@ class _Guard:
         self.start, self.is_for_reading = next(serials), is_for_reading
         self.refusals: list[TraceError] = []
         self.requirements: list[Value] = []
+        self.softmaxes: dict[int, Any] = {}
         self.comparisons, self.unused = 0, set[int]()
 
     def is_older(self, node: Value) -> bool:

@@ -2,23 +2,24 @@
 
 import random
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from autograd.compiler.checking import crosscheck, made_up_points, spread
-from autograd.compiler.kernel.instructions import WIDTH
-from autograd.compiler.machine import Machine
+from autograd.compiler.machine import Machine, Results
 from autograd.compiler.purity.reach import Reach
 from autograd.compiler.tracing import trace
 from autograd.core.collector import collector_paused
-from autograd.core.graph import as_value, read_data
+from autograd.core.graph import as_value, number_of, read_data
 from autograd.core.noise import QUIET, Noise
+from autograd.errors import TraceError
 from autograd.functions import dot, mean
 from autograd.special import KEYS
 from autograd.transforms.grad import Function, call_on, single
-from autograd.transforms.nests import Form, flatten_nest
+from autograd.transforms.nests import Form, flatten_nest, unflatten
 from autograd.value import Constant, Value
 
 
@@ -56,7 +57,7 @@ class _Traced:
 
 class Version(_Traced):
     @collector_paused()
-    def __init__(self, f: Bound, points: np.ndarray, form: Form) -> None:
+    def __init__(self, f: Bound, points: np.ndarray, form: Form, differentiate: bool) -> None:
         """It is traced at the first of `points`."""
         super().__init__(f)
 
@@ -68,18 +69,29 @@ class Version(_Traced):
         if not list(map(as_value, results)):
             raise ValueError("the function's result is empty")
         program, self.weights = trace(lambda: run(inputs), self._reach, inputs)
-        self.machine = machine = Machine(program, read_data(self.weights))
-        machine.runs = len(points) // WIDTH
+        self.machine = Machine(program)
+
+        def on_floats(row: np.ndarray) -> list[object]:
+            results = flatten_nest(f(unflatten(row.astype(float), form)))[0]
+            return [number_of(x) + 0 * number_of(x) for x in results]  # Inf, as NaN, is left out.
 
         def compiled(rows: np.ndarray) -> np.ndarray:
-            """With the plan that the caller is about to need, for one point or for many."""
-            parts = [rows] if len(points) > 1 else rows[:, None]
-            return np.vstack([machine.evaluate(part, False)[0] for part in parts])
+            """With the code that the caller is about to need."""
+            parts = [np.vstack([rows, rows[:1]])] if len(points) > 1 else rows[:, None]
+            return np.vstack([self.evaluate(x, differentiate and not self.form)[0] for x in parts])
 
         rows = points[spread(program, len(points))]
         rows = made_up_points(program, rows[0]) if len(points) == 1 else rows
         with self._reach.dry_run():
+            # On floats NumPy code is far quicker. Values know their rounding, so they decide.
+            with suppress(TraceError, TypeError, AttributeError):
+                if crosscheck(on_floats, compiled, rows):
+                    return
             crosscheck(lambda row: run(list(map(Value, row))), compiled, rows)
+
+    def evaluate(self, points: np.ndarray, differentiate: bool) -> Results:
+        weights = read_data(self.weights) if self.weights else None
+        return self.machine.evaluate(weights, points, differentiate)
 
 
 class Trainer(_Traced):
@@ -96,13 +108,13 @@ class Trainer(_Traced):
         program, self._weights = trace(lambda: [self._of_row(f, given)], self._reach, given)
         if not self._weights:
             raise ValueError("the function uses no Value from outside, so none can get a gradient")
-        self._machine = Machine(program, read_data(self._weights), len(self._weights))
+        self._machine = Machine(program, len(self._weights))
         self._are_leaves = not any(weight.operation for weight in self._weights)
         tried = rows.reshape(len(rows), -1)[spread(program, len(rows))]
         with self._reach.dry_run():
             crosscheck(
                 lambda row: [self._of_row(f, list(map(Constant, row)))],
-                lambda rows: self._machine.evaluate(rows, False)[0],
+                lambda rows: self._machine.evaluate(read_data(self._weights), rows, True)[0],
                 np.column_stack([tried, range(len(tried))]) if self._is_noisy else tried,
             )
 
@@ -115,10 +127,8 @@ class Trainer(_Traced):
         machine, weights, rows = self._machine, self._weights, rows.reshape(len(rows), -1)
         if self._is_noisy:
             rows = np.column_stack([rows, random.choices(range(KEYS), k=len(rows))])
-        machine.set_weights(read_data(weights))
-        machine.shared[1] = 0.0
-        losses, _, failed = machine.evaluate(rows, True)
-        gradients = machine.shared[1, machine.layout.places_of_trained] / len(rows)
+        losses, sums, failed = machine.evaluate(read_data(weights), rows, True)
+        gradients = sums / len(rows)
         if failed or np.isnan(gradients).any():  # Eagerly, it names the cause or knows the answer.
             loss = mean(self._of_row(f, list(map(Constant, row))) for row in rows)
             loss.backward()

@@ -16,6 +16,8 @@ class Guard(Protocol):
     """A refusal counts even if it is caught on its way, as NumPy does with one from an index."""
 
     requirements: list[Any]
+    softmaxes: dict[int, Any]
+    """The shifted scores of each, by the serial number of their logsumexp."""
     is_for_reading: bool
     """Whether the graph will be shown, and not turned into machine code."""
 
@@ -37,6 +39,10 @@ class TransformedCall:
 
 guard: ContextVar[Guard | None] = ContextVar("guard", default=None)
 inside_transform: ContextVar[TransformedCall | None] = ContextVar("inside_transform", default=None)
+
+
+def is_compiling() -> bool:
+    return (watching := guard.get()) is not None and not watching.is_for_reading
 
 
 def holds(condition: Any) -> bool:

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterable, Sequence
 from dis import opmap, opname
 from functools import lru_cache
-from itertools import count
+from itertools import count, repeat
 from numbers import Number as AnyNumber
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self, TypeVar
@@ -22,7 +22,7 @@ from autograd.core.ufuncs import NUMPY_NAMES
 from autograd.errors import NonFiniteError
 
 N = TypeVar("N", bound="Conveniences")
-serials, get_serial = count(1), attrgetter("serial")
+serials, get_serial, get_data = count(1), attrgetter("serial"), attrgetter("_data")
 IN_MICROGRAD = {None: "", "add": "+", "sub": "-", "mul": "*", "div": "/", "relu": "ReLU"}
 
 
@@ -205,8 +205,12 @@ Other = Node | Number
 
 def record(op: Op, *inputs: object) -> Any:
     """Like `unary` and `binary` in value.py, for any number of Values and plain numbers."""
-    operands = tuple([x if isinstance(x, Node) else None for x in inputs])
-    numbers = tuple([x._data if isinstance(x, Node) else as_float(x) for x in inputs])
+    operands: Any = inputs
+    if all(map(isinstance, inputs, repeat(Node))):
+        numbers = tuple(map(get_data, inputs))
+    else:
+        operands = tuple([x if isinstance(x, Node) else None for x in inputs])
+        numbers = tuple([as_float(x) if v is None else v._data for x, v in zip(inputs, operands)])
     return autograd.value.Value(op.value(numbers), "", op, operands, numbers)
 
 

@@ -72,13 +72,16 @@ class Op:
     def __call__(self, *operands: Any) -> Any:
         """NumPy's floats stay NumPy's, which is how `evaluate` keeps a formula under IEEE 754."""
         is_variadic = isinstance(self, Variadic)
-        if len(operands) == len(self.derivatives) == 1 and type(operands[0]) is float:
-            return self.value(operands)  # Formulas call each other like this all the time.
         if len(operands) != len(self.derivatives) and not is_variadic:
             raise TypeError(
                 f"{self.name} takes {len(self.derivatives)} operand(s), one for each of its "
                 f"derivatives, but got {len(operands)}"
             )
+        for operand in operands:
+            if type(operand) is not float:
+                break
+        else:  # Formulas call each other on floats all the time.
+            return self.value(operands)
         for operand in () if is_variadic else operands:
             if getattr(operand, "ndim", 0):
                 return autograd.arrays.array.on_arrays(self, operands)

@@ -11,9 +11,9 @@ from functools import cache, cached_property, lru_cache
 from typing import Any
 
 from autograd import special, table
-from autograd.core.context import guard
+from autograd.core.context import guard, is_compiling
 from autograd.core.graph import as_recorded
-from autograd.core.internal import less, pick
+from autograd.core.internal import equal, less, pick
 from autograd.core.node import record
 from autograd.core.op import Binary, Unary, Variadic
 from autograd.value import Value, topological_order
@@ -28,12 +28,16 @@ class Shifted:
 
     def __init__(self, scores: Sequence[Term], log_total: Term = None) -> None:
         """With `log_total`, the scores are shifted already."""
-        if log_total is None:
+        if log_total is None and is_compiling():
+            scores, log_total = _shifted_for_compiling(scores)
+        elif log_total is None:
             top, is_top = special.largest(scores)
             scores = [table.sub(x, top) for x in scores]
             scores = [pick(t, 0.0, x) for x, t in zip(scores, is_top)] if scores[1:] else scores
             log_total = special.logsumexp(*scores)
         self.scores, self.log_total = scores, log_total
+        if (watching := guard.get()) and isinstance(log_total, Value):
+            watching.softmaxes[log_total.serial] = self
 
     @cached_property
     def probabilities(self) -> list[Term]:
@@ -52,6 +56,20 @@ class Shifted:
     def _log_of_the_unlikely(self) -> Term:
         others = (pick(self._is_likely(x), -math.inf, x) for x in self.scores)
         return special.logsumexp(*others) - self.log_total
+
+
+def _shifted_for_compiling(scores: Sequence[Term]) -> tuple[list[Term], Term]:
+    """A trace cannot know which score is the largest, so this asks with few nodes.
+
+    In a tie no score is marked as the largest. No p is near 1 then, so none needs the care.
+    """
+    top = special.greatest(*scores)
+    is_tie = less(1, table.total(*[equal(x, top) for x in scores]))
+    mark = pick(is_tie, math.nan, top)
+    is_top = [equal(x, mark) for x in scores]
+    shifted = [pick(t, 0.0, table.sub(x, top)) for x, t in zip(scores, is_top)]
+    others = table.total(*[pick(t, 0.0, table.exp(x)) for x, t in zip(shifted, is_top)])
+    return shifted, special.log1p(table.sub(others, is_tie))
 
 
 # The outputs of one softmax all ask for the same.
@@ -104,15 +122,16 @@ complement = _Complement("sub", "−", table.sub.forward, 1.0, -1.0)
 
 
 def softmax(scores: list[Term]) -> list[Term]:
-    if len(scores) > MOST_CLASSES or _is_compiling() or not _has_values(scores):
+    if len(scores) > MOST_CLASSES or is_compiling() or not _has_values(scores):
         return Shifted(scores).probabilities
     first = record(softmax_row(0), *scores)
-    shared, rows = (first.operands, first._numbers), map(softmax_row, range(1, len(scores)))
-    return [first, *(Value(op.value(shared[1]), "", op, *shared) for op in rows)]
+    outputs = list(enumerate(_shifted_numbers(first._numbers).probabilities))[1:]
+    shared = first.operands, first._numbers
+    return [first, *[Value(p, "", softmax_row(k), *shared) for k, p in outputs]]
 
 
 def log_softmax(scores: list[Term]) -> list[Term]:
-    if _is_compiling() or not _has_values(scores):
+    if is_compiling() or not _has_values(scores):
         shifted = Shifted(scores)
         return [x - shifted.log_total for x in shifted.scores]
     return logs(softmax(scores))
@@ -125,7 +144,7 @@ def logs(probabilities: Sequence[Term], of_complements: bool = False) -> list[Te
     def log(p: Term) -> Term:
         if not has_scores(p):
             return special.log1p(-p) if of_complements else table.log(p)
-        if _is_compiling():
+        if is_compiling():
             return nodes.log(p, of_complements)
         number = numbers.log(p, of_complements)
         if number < math.log(SMALLEST) and not guard.get():
@@ -145,10 +164,6 @@ def has_scores(p: object) -> bool:
 
 def _has_values(scores: list[Term]) -> bool:
     return any(isinstance(x, Value) for x in scores)
-
-
-def _is_compiling() -> bool:
-    return (watching := guard.get()) is not None and not watching.is_for_reading
 
 
 class StableForms:
@@ -178,11 +193,13 @@ class StableForms:
     def _softmax_of(self, p: Any) -> tuple[Shifted, Term]:
         """The shifted scores behind an output, and its own among them."""
         if isinstance(p.operation, Softmax):
-            if (key := family(p)) not in self._shifted:
+            if (key := (id(p.operands),)) not in self._shifted:
                 make = _shifted_numbers if self._on_numbers else Shifted
                 self._shifted[key] = make(self._operands(p))
             return self._shifted[key], self._shifted[key].scores[p.operation.k]
         (score, log_total), node = self._operands(p), p.operands[1]
+        if (watching := guard.get()) and is_compiling() and node.serial in watching.softmaxes:
+            return watching.softmaxes[node.serial], score
         if node.serial not in self._shifted:
             self._shifted[node.serial] = Shifted(self._operands(node), log_total)
         return self._shifted[node.serial], score

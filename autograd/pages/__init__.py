@@ -13,7 +13,6 @@ stepper   the page that steps through backpropagation
 # ruff: noqa: F401
 from autograd.inspection.account import Account
 from autograd.inspection.language import Language
-from autograd.inspection.printing import NEEDS_FLOATS
 from autograd.pages.assembly import Page, document
 from autograd.pages.live import LiveGraph
 from autograd.pages.script import function

@@ -13,8 +13,8 @@ from autograd.internals import QUIET, Noise, checked_number, collector_paused, f
 from nn.core.samples import sample, with_cost
 
 # By the seconds that eager work would take: eager, then NumPy, then the kernel. The choice is the
-# same whether or not numba is loaded, so equal calls agree bit for bit in every process.
-PREDICT_WORTH_TRACING, PREDICT_WORTH_LOADING_NUMBA = 0.003, 30
+# same whether or not LLVM is loaded, so equal calls agree bit for bit in every process.
+PREDICT_WORTH_TRACING, PREDICT_WORTH_BUILDING = 0.005, 5
 SAMPLES_PER_TRACE = 5  # Tracing costs about as much as so many eager samples.
 MOST_REMEMBERED = 16
 
@@ -82,15 +82,14 @@ class _Traced:
         return fits and not any(state.change() for state in self._states)
 
     def needs_kernel(self, X: np.ndarray, engine: str) -> bool:
-        return engine == "compiled" or self.cost * len(X) >= PREDICT_WORTH_LOADING_NUMBA
+        return engine == "compiled" or self.cost * len(X) >= PREDICT_WORTH_BUILDING
 
     def evaluate(self, X: np.ndarray, in_kernel: bool) -> np.ndarray:
         weights = read_data(self.weights)
         if not in_kernel:
             return self._columns.evaluate(weights, X)
         with self._lock:  # A machine has one memory.
-            self._machine.set_weights(weights)
-            return self._machine.evaluate(X, False)[0]
+            return self._machine.evaluate(weights, X, False)[0]
 
     @cached_property
     def _columns(self) -> Columns:
@@ -98,7 +97,7 @@ class _Traced:
 
     @cached_property
     def _machine(self) -> Machine:
-        return Machine(self.program, np.zeros(len(self.weights)))
+        return Machine(self.program)
 
 
 _remembered: dict[int, _Traced] = {}

@@ -11,7 +11,7 @@ from autograd.internals import Constant, guard, refuse, serials
 
 T = TypeVar("T")
 # Engines are chosen by estimates, never by a clock, so that a script always gives the same digits.
-SECONDS_PER_NODE, SECONDS_PER_PARAMETER = 0.5e-6, 0.15e-6
+SECONDS_PER_NODE, SECONDS_PER_PARAMETER = 2e-6, 0.2e-6
 
 
 @Real.register

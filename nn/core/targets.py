@@ -12,7 +12,9 @@ from typing import Any
 import numpy as np
 
 from autograd import Value, log_softmax, total
-from autograd.internals import NUMBER_TYPES, as_float, chain, guard, holds, logs, number_of, pick
+from autograd.internals import (
+    NUMBER_TYPES, as_float, chain, guard, holds, is_compiling, logs, looked_up, number_of, pick,
+)  # fmt: skip
 
 Scalar = Any  # A Value or a float
 
@@ -55,6 +57,8 @@ def weighted_sum(targets: list[Scalar], terms: list[Scalar]) -> Scalar:
 
 def of_class(options: list[Scalar], index: Scalar) -> Scalar:
     """options[index]"""
+    if isinstance(index, Value) and is_compiling():
+        return looked_up(np.fromiter(options, object), index)
     hits, chosen = [index == i for i in range(len(options))], options[0]
     rule = f"the class index must be a whole number from 0 to {len(options) - 1}"
     require(reduce(or_, hits), rule, index)
@@ -100,7 +104,7 @@ def _are_probabilities(xs: list[Scalar]) -> bool:
 
 def _is_a_probability(x: Scalar, combine: Callable[[Any], bool], depth: int = 6) -> bool:
     """Whether `x` is one, perhaps scaled or clipped, or mixes `all` or `any` of them."""
-    if not (isinstance(x, Value) and x.operation and depth):
+    if not (isinstance(x, Value) and x.op not in (None, "dot") and depth):
         return False
     first, *_ = parts = [operand for operand in x.operands if operand is not None]
     is_normalized = x.op == "div" and parts[-1].op in ("total", "add") and len(parts) == 2

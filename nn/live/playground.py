@@ -4,23 +4,15 @@ import json
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from autograd import TraceError, Value
 from autograd.compiler import Columns, crosscheck, spread, trace, traced_graph
 from autograd.internals import (
-    KEYS,
-    QUIET,
-    Constant,
-    Noise,
-    checked_number,
-    collector_paused,
-    flatten,
-    read_data,
+    KEYS, QUIET, Constant, Noise, checked_number, collector_paused, flatten, read_data,
 )  # fmt: skip
-from autograd.pages import NEEDS_FLOATS, Account, Language, LiveGraph, Page, document, function
+from autograd.pages import Account, Language, LiveGraph, Page, document, function
 from nn.core.data import Data, Row
 from nn.core.samples import sample
 from nn.live.network import network
@@ -145,16 +137,8 @@ def _trace(job: Job, inputs: list[Value], targets: list[Value], key: Value) -> l
 
 def _descent(job: Job, rule: Rule) -> dict[str, object]:
     optimizer, settings = job.optimizer, rule.settings().tolist()
-    states = len(optimizer.state_names)
-
-    def update(given: list[Any]) -> object:
-        return rule(given[0], given[1], given[2 : 2 + states], given[2 + states :])
-
-    try:
-        with rule.reach.dry_run():
-            emitted = function(update, 2 + states + len(settings))
-    except NEEDS_FLOATS as error:
-        raise TraceError(f"the optimizer's rule needs Python: {error}") from None
+    recording = rule.recording()
+    emitted = function(lambda given: recording(*given), recording.arguments)
     shuffler = np.random.PCG64(0).advance(optimizer.epochs * len(job.training[0])).state["state"]
     return {
         "update": emitted,

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from autograd import TraceError, Value, step, topological_order
-from autograd.compiler import Reach, trace
+from autograd.compiler import Reach, traced_graph
 from autograd.internals import ancestors, flatten
 from nn.core.contents import contents, holds_only_parameters, values_in, walk
 from nn.core.samples import sample
@@ -22,7 +22,7 @@ def check_targets(job: Job, prediction: object, loss_reach: Reach) -> None:
     """Show a pure loss the most unusual targets: if it refuses any, it refuses one of these."""
     targets = sample(job.training[1][0], "y")
     try:
-        trace(lambda: [job.compare(prediction, targets)], loss_reach, targets)
+        traced_graph(lambda: [job.compare(prediction, targets)], loss_reach)
     except TraceError:
         return  # An impure loss might notice extra calls, so training itself has to find them.
     for samples in filter(None, [job.training, job.validation]):

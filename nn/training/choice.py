@@ -4,16 +4,17 @@ import sys
 from dataclasses import dataclass
 
 from autograd import TraceError
-from autograd.compiler import Reach, kernel_is_loaded
+from autograd.compiler import Reach, llvm_is_loaded
 from autograd.internals import collector_paused
 from nn.core.samples import sample, with_cost
 from nn.training import checks
-from nn.training.compiled import CompiledEngine
+from nn.training.compiled import CompiledEngine, FirstCall
 from nn.training.eager import EagerEngine
 from nn.training.job import Job
 
 # Compiling pays once eager work would take longer than this, in seconds.
-FIT_WORTH_LOADING_NUMBA, FIT_WORTH_TRACING = 0.7, 0.005
+WORTH_BUILDING, WORTH_TRACING = 0.2, 0.02
+WORTH_A_WORD = 0.7
 SECONDS_PER_STEP = 25e-6
 
 
@@ -45,7 +46,8 @@ class Chooser:
             checks.check_targets(job, prediction, loss_reach)
             checks.check_optimizer(job, loss)
         try:
-            engine = self._compiled_or(eager, reach, row, epochs, cost + extra, noise.sites > 0)
+            first, is_noisy = (row, key, loss), noise.sites > 0
+            engine = self._compiled_or(eager, reach, first, epochs, cost + extra, is_noisy)
         except TraceError:
             if checks.gradient_flows(job, loss):
                 raise
@@ -60,7 +62,13 @@ class Chooser:
         return engine
 
     def _compiled_or(
-        self, eager: EagerEngine, reach: Reach, row: int, epochs: int, cost: float, is_noisy: bool
+        self,
+        eager: EagerEngine,
+        reach: Reach,
+        first: FirstCall,
+        epochs: int,
+        cost: float,
+        is_noisy: bool,
     ) -> EagerEngine:
         job = self.job
         if self.wanted == "eager":
@@ -68,17 +76,17 @@ class Chooser:
             return eager
         samples = len(job.training[0]) + (len(job.validation[0]) / 2 if job.validation else 0)
         seconds = epochs * (samples * cost + job.steps_per_epoch * SECONDS_PER_STEP)
-        worthwhile = FIT_WORTH_TRACING + 4 * cost if kernel_is_loaded() else FIT_WORTH_LOADING_NUMBA
+        worthwhile = (WORTH_TRACING if llvm_is_loaded() else WORTH_BUILDING) + 4 * cost
         try:
             if self.wanted == "compiled" or seconds > worthwhile:
-                return CompiledEngine(job, reach, row, epochs * job.steps_per_epoch, is_noisy)
+                return CompiledEngine(job, reach, first, is_noisy)
             reach.require_pure()
             eager.reason = "the job is too small to repay compiling"
         except TraceError as error:
             if self.wanted == "compiled":
                 raise
             eager.reason = str(error)
-            if seconds > FIT_WORTH_LOADING_NUMBA:
+            if seconds > WORTH_A_WORD:
                 print(
                     f"hanagrad: training runs eagerly, which is much slower: {error}. "
                     'To run it so without this message, pass engine="eager".',

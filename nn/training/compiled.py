@@ -17,6 +17,8 @@ from nn.training.rule import Rule
 NUMBERS_PER_BLOCK = 1 << 16  # Enough epochs that Python's share vanishes, and still in the cache
 REDONE_WORTH_A_WORD = 50
 
+FirstCall = tuple[int, float, Value]  # The row, its key and its loss
+
 
 class CompiledEngine(EagerEngine):
     """Holds the weights in an array while it runs, and hands any step with a NaN to its parent."""
@@ -25,8 +27,9 @@ class CompiledEngine(EagerEngine):
     _is_ahead = False
     """Whether the kernel has taken steps that the model's Values do not show yet."""
 
-    def __init__(self, job: Job, reach: Reach, row: int, steps: int, is_noisy: bool) -> None:
-        super().__init__(job)
+    def __init__(self, job: Job, reach: Reach, first: FirstCall, is_noisy: bool) -> None:
+        row, first_key, loss = first
+        super().__init__(job, loss)
         optimizer, (X, y) = job.optimizer, job.training
         self._trained, self._redone = list(optimizer.params), 0
         self._reach, self._rule = reach, Rule(job)
@@ -42,31 +45,33 @@ class CompiledEngine(EagerEngine):
         program, self._weights = trace(run, reach, [*inputs, *targets, *extras], optimizer.params)
         others = self._weights[len(optimizer.params) :]
         refuse_earlier_results(others)
-        self._samples, numbers = _with_sample_weights(job), read_data(self._weights)
+        self._samples, rule = _with_sample_weights(job), self._rule.recording()
         self.descent = Descent(
-            program, numbers, optimizer._state, self._samples, job.batch_size, steps
+            program, optimizer._state, self._samples, job.batch_size, rule, bool(job.clip_norm)
         )
-        with self._rule.reach.dry_run():
-            self.descent.use(self._rule, len(self._rule.settings()), bool(job.clip_norm))
-        self.has_gradient = self.descent.machine.plan(job.batch_size).has_gradient
+        self.descent.write(read_data(self._weights), optimizer._state)
+        self.has_gradient = self.descent.plan.has_gradient
         self.is_noisy = is_noisy
         self.may_use_other_values = bool(others)
         self.epochs_per_block = NUMBERS_PER_BLOCK // len(X) + 1
-        self._crosscheck(spread(program, len(X)))
+        rows = spread(program, len(X)).tolist()[1:]
+        self._crosscheck({row: first_key} | {i: 1.0 * i for i in rows if i != row})
 
-    def _crosscheck(self, rows: np.ndarray) -> None:
-        """Each row's number serves as its key."""
-        X, y = self._samples[0]
+    def _crosscheck(self, keys: dict[int, float]) -> None:
+        """On these rows, each with a key to its dropout."""
+        (X, y), all_keys = self._samples[0], np.zeros(max(keys) + 1)
+        all_keys[list(keys)] = list(keys.values())
 
         def compiled(rows: np.ndarray) -> np.ndarray:
-            return np.array([[self.descent.loss_sum(X[i], y[i], 1.0 * i)] for i in rows[:, None]])
+            losses = [self.descent.loss_sum(X[i], y[i], all_keys[i]) for i in rows[:, None]]
+            return np.array(losses)[:, None]
 
         with self._reach.dry_run():
-            crosscheck(lambda row: [self._loss(int(row), np.arange(1.0 + row))], compiled, rows)
+            crosscheck(lambda row: [self._loss(int(row), all_keys)], compiled, np.array(list(keys)))
 
     def verify(self) -> None:
         if not self.is_stale():
-            self._crosscheck(spread(self.descent.machine.program, len(self._samples[0][0]))[-2:])
+            self._crosscheck({len(self._samples[0][0]) - 1: 1.0})
 
     def validate(self) -> float:
         held = self._samples[1]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from autograd import TraceError
+from autograd.compiler import Recording, recorded
 from nn import optimizers
 from nn.optimizers import Optimizer
 from nn.training.job import Job
@@ -23,13 +24,20 @@ class Rule:
         self.reach = job.reach(**_overrides(optimizer, "rule", "settings", "update"))
         self.reach.require_pure()
 
-    def __call__(
-        self, weight: float, gradient: float, state: list[float], settings: list[float]
-    ) -> Sequence[float]:
-        """The new weight, and then its new state."""
-        steps, rate, norm, decay, *own = settings
-        gradient = self._job.adjusted(weight, gradient, norm)
-        return self._optimizer.update(weight, gradient, steps, rate, decay, *state, *own)
+    def recording(self) -> Recording:
+        """From a weight, its gradient, its state and the `settings` to its new weight and state."""
+        states = len(self._optimizer.state_names)
+
+        def update(weight: float, gradient: float, *rest: float) -> Sequence[float]:
+            state, (steps, rate, norm, decay, *own) = rest[:states], rest[states:]
+            gradient = self._job.adjusted(weight, gradient, norm)
+            results = self._optimizer.update(weight, gradient, steps, rate, decay, *state, *own)
+            if len(results) != 1 + states:
+                raise ValueError("a rule must return the new weight, and then each of its states")
+            return results
+
+        with self.reach.dry_run():
+            return recorded(update, 2 + states + len(self.settings()))
 
     def settings(self) -> np.ndarray:
         """They begin with the steps so far, the rate, and room for the gradient's norm."""

@@ -1,99 +1,87 @@
-"""Having numba build a function once, and find it again in later processes."""
+"""From IR to functions that Python can call. Equal programs share them. Nothing goes to disk."""
 
-import sys
-from collections.abc import Callable, Sequence
+import ctypes
+import weakref
+from collections.abc import Callable
 from hashlib import sha256
-from pathlib import Path
-from pickle import UnpicklingError
-from typing import TypeVar
+from threading import Lock
+from typing import Any
 
-import numba
 from llvmlite import binding, ir
-from numba.core import event
-from numba.core.codegen import CodeLibrary
-from numba.core.compiler_lock import global_compiler_lock
-from numba.core.registry import cpu_target
 
-from autograd import special, table
-from autograd.core import algebra, internal, op
-from autograd.core.op import Formula
+from autograd.compiler.memory import Memory
+from autograd.compiler.plan import Plan
 
-F = TypeVar("F", bound=Formula)
+MOST_REMEMBERED = 64
 
-# numba notices edits only to a function's own file, but a kernel is made from all of these.
-_HERE = Path(__file__).parent
-_SOURCES = [
-    *_HERE.glob("*.py"),
-    *(Path(str(m.__file__)) for m in (op, table, special, internal, algebra)),
-]
-_SOURCE_DIGEST = sha256(b"".join(path.read_bytes() for path in sorted(_SOURCES))).hexdigest()[:12]
+binding.initialize_native_target()
+binding.initialize_native_asmprinter()
+for _name in "PyErr_Occurred", "PyObject_CallNoArgs", "Py_DecRef":
+    binding.add_symbol(_name, ctypes.cast(ctypes.pythonapi[_name], ctypes.c_void_p).value)
 
-# The kernel allocates nothing, so it can do without numba's reference counting.
-_OPTIONS = {"error_model": "numpy", "_nrt": False}
+CPU, FEATURES = binding.get_host_cpu_name(), binding.get_host_cpu_features().flatten()
+NATIVE = 8 if "+avx512f" in FEATURES else 4  # Numbers in one of the processor's own vectors
 
-# For signatures. DATA is the type of users' arrays.
-MATRIX, VECTOR, DATA = "float64[:, ::1]", "float64[::1]", "Array(float64, 2, 'C', readonly=True)"
-FRAME = f"Tuple((int32[:, ::1], int32[::1], int64, {MATRIX}, {MATRIX}, int64, int64))"
-
-_libraries: dict[str, CodeLibrary] = {}
+_remembered: dict[bytes, "Code"] = {}
+_lock = Lock()
 
 
-def inner(**options: object) -> Callable[[F], F]:
-    """For functions that only other compiled functions call."""
-    return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS, **options)
+class Code:
+    """It is freed once nothing uses it and it is no longer remembered."""
+
+    def __init__(self, module: ir.Module, plan: Plan) -> None:
+        target = binding.Target.from_triple(binding.get_process_triple())
+        machine = target.create_target_machine(CPU, FEATURES, jit=True)
+        module.triple, module.data_layout = target.triple, str(machine.target_data)
+        context = binding.create_context()
+        parsed = binding.parse_assembly(str(module), context)
+        _optimize(parsed, machine, plan.is_tiny)
+        engine = binding.create_mcjit_compiler(parsed, machine)
+        weakref.finalize(self, _close, engine, context).atexit = False
+        engine.finalize_object()
+        # Unless the code needs Python, other threads may run meanwhile.
+        kind = ctypes.PYFUNCTYPE if plan.calls else ctypes.CFUNCTYPE
+        self.functions: dict[str, Any] = {}
+        for name in {"run", "help"} & module.globals.keys():
+            arguments = [ctypes.c_ssize_t] * len(module.globals[name].args)
+            self.functions[name] = kind(ctypes.c_ssize_t, *arguments)(
+                engine.get_function_address(name)
+            )
 
 
-def entry_point(signature: str) -> Callable[[F], F]:
-    """For functions that Python calls. They are built, or loaded, right away."""
-
-    def build(function: F) -> F:
-        function.__qualname__ += "_" + _SOURCE_DIGEST  # This names its files in the cache.
-        with event.install_listener("numba:compile", _Announcer(function.__name__)):
-            try:
-                return _cached(function, signature)
-            except (RuntimeError, OSError):  # There is no folder that numba can write to.
-                return numba.njit(signature, nogil=True, **_OPTIONS)(function)
-
-    return build
-
-
-def _cached(function: F, signature: str) -> F:
-    dispatcher = numba.njit(nogil=True, cache=True, **_OPTIONS)(function)
-    try:
-        dispatcher.compile(signature)
-    except (EOFError, UnpicklingError):
-        dispatcher.recompile()  # With nothing compiled yet, this only empties the damaged cache.
-        dispatcher.compile(signature)
-    dispatcher.disable_compile()
-    return dispatcher
+def built(write: Callable[..., None], memory: Memory, *options: object) -> Code:
+    """The code that `write(module, memory, *options)` gives."""
+    plan = memory.plan
+    sizes = memory.starts, memory.threads, memory.frames, memory.states, memory.settings
+    counts = memory.trained, memory.below, memory.above, plan.registers.trained_weights
+    lists = plan.forward, plan.backward, plan.learning, plan.outputs, plan.weights, plan.copies
+    traits = plan.kinds, plan.program.inputs, plan.lanes, plan.differentiate, plan.is_tiny
+    whole = repr((write.__module__, options, sizes, counts, lists, traits)).encode()
+    key = sha256(whole + memory.parts["table"].tobytes()).digest()
+    with _lock:
+        code = _remembered.pop(key, None)
+    if code is None:
+        write(module := ir.Module(), memory, *options)
+        code = Code(module, plan)
+    with _lock:
+        _remembered[key] = code
+        if len(_remembered) > MOST_REMEMBERED:
+            del _remembered[next(iter(_remembered))]
+    return code
 
 
-def address_of(arguments: Sequence[ir.Type], emit: Callable[..., ir.Value]) -> int:
-    """Compile the function whose result, a float, is `emit(builder, *its arguments)`.
-
-    For a small one this is quick enough to need no cache on disk.
-    """
-    with global_compiler_lock:
-        library = cpu_target.target_context.codegen().create_library("hanagrad")
-        module = library.create_ir_module("hanagrad")
-        function = ir.Function(module, ir.FunctionType(ir.DoubleType(), arguments), "unnamed")
-        builder = ir.IRBuilder(function.append_basic_block())
-        builder.ret(emit(builder, *function.args))
-        source = str(module)
-        name = "hanagrad_" + sha256(source.encode()).hexdigest()
-        if name not in _libraries:
-            library.add_llvm_module(binding.parse_assembly(source.replace("unnamed", name, 1)))
-        return _libraries.setdefault(name, library).get_pointer_to_function(name)
+def _optimize(module: binding.ModuleRef, machine: binding.TargetMachine, is_tiny: bool) -> None:
+    """Loops are written as they should run. Only a tiny plan repays LLVM's slow, full pipeline."""
+    builder = binding.create_pass_builder(machine, binding.create_pipeline_tuning_options(2))
+    if is_tiny:
+        passes = builder.getModulePassManager()
+    else:
+        passes = binding.create_new_module_pass_manager()
+        passes.add_sroa_pass()
+        passes.add_instruction_combine_pass()
+    passes.run(module, builder)
 
 
-class _Announcer(event.Listener):
-    def __init__(self, name: str) -> None:
-        self.name = name
-
-    def on_start(self, started: event.Event) -> None:
-        if started.data["dispatcher"].__name__ == self.name:
-            message = f"hanagrad: compiling the {self.name} kernel. This takes a few seconds, once."
-            print(message, file=sys.stderr, flush=True)
-
-    def on_end(self, ended: event.Event) -> None:
-        pass
+def _close(engine: binding.ExecutionEngine, context: Any) -> None:
+    engine.close()
+    context.close()

@@ -4,14 +4,11 @@ Each reduces its argument to a short interval, where a Taylor series is good to 
 two.
 """
 
-from collections.abc import Sequence
 from math import factorial, inf, log, nan, pi, sqrt
-from operator import is_
 
 from autograd import special, table
 from autograd.compiler.kernel.lanes import Lanes
 from autograd.core.internal import pick
-from autograd.core.op import Formula, Op
 from autograd.special import polynomial
 
 # Constants in pieces, the first of so few bits that a whole number times it is exact.
@@ -22,16 +19,15 @@ WHOLE = 2.0**MANTISSA_BITS  # Add a small whole number to this, and it is in the
 
 
 def exp(x: Lanes) -> Lanes:
-    k, fraction = _exp_parts(pick(x < -746, -746, pick(x > 710, 710, x)))
-    half = (0.5 * k).rounded()  # 2^k alone could overflow where the result does not.
-    return (1 + fraction) * _two_to(half) * _two_to(k - half)
+    fraction, first, second = _exp_parts(x)
+    return (fraction * first + first) * second
 
 
 def tanh(x: Lanes) -> Lanes:
-    k, fraction = _exp_parts(2 * pick(abs(x) > 20, 20, abs(x)))
-    scale = _two_to(k)
-    grown = scale * fraction + (scale - 1)  # e^2|x| − 1, with all its digits
-    size = grown / (grown + 2)
+    fraction, first, second = _exp_parts(-2 * abs(x))  # Its slope has the same exponential.
+    scale = first * second
+    lost = (1 - scale) - scale * fraction  # 1 − e^−2|x|, with all its digits
+    size = lost / (2 - lost)
     return pick(x < 0, -size, pick(x == 0, x, size))
 
 
@@ -73,32 +69,19 @@ def _wave(x: Lanes, phase: int) -> Lanes:
     return pick(turns == 2 * (0.5 * turns).rounded(), size, -size)
 
 
-def _exp_parts(x: Lanes) -> tuple[Lanes, Lanes]:
-    """k and f such that e^x = 2^k · (1 + f)."""
+def _exp_parts(x: Lanes) -> tuple[Lanes, Lanes, Lanes]:
+    """f and two powers of 2, such that e^x is (1 + f) times both. One alone could overflow."""
+    x = pick(x < -746, -746, x)
+    x = pick(x > 710, 710, x)
     k = (x * (1 / log(2))).rounded()
-    r = x - k * LN2[0] - k * LN2[1]
-    return k, r + r * r * polynomial(r, [1 / factorial(n) for n in range(2, 14)])
+    r, half = x - k * LN2[0] - k * LN2[1], (0.5 * k).rounded()
+    fraction = r + r * r * polynomial(r, [1 / factorial(n) for n in range(2, 14)])
+    return fraction, _two_to(half), _two_to(k - half)
 
 
 def _two_to(k: Lanes) -> Lanes:
     return (k + (WHOLE + EXPONENT_BIAS)).bits("shl", MANTISSA_BITS)
 
 
-ALWAYS: dict[Op, Formula] = {table.tanh: tanh, special.log1p: log1p}  # Quicker even for one
-FOR_VECTORS: dict[Op, Formula] = {
-    table.exp: exp,
-    table.log: natural_log,
-    table.sin: sin,
-    table.cos: cos,
-}
-
-
-class FastLanes(Lanes):
-    known: tuple[Op, Sequence[Lanes], Lanes] | None = None
-    """An operation, its one or two operands beginning with this, and its result."""
-
-    def _apply(self, op: Op, operands: Sequence[Lanes | float]) -> Lanes:
-        if self.known and op is self.known[0] and all(map(is_, operands, self.known[1])):
-            return self.known[2]
-        series = ALWAYS.get(op) or (self.width > 1 and FOR_VECTORS.get(op))
-        return series(self) if series else super()._apply(op, operands)
+Lanes.series |= {table.tanh: tanh, special.log1p: log1p}
+Lanes.vector_series |= {table.exp: exp, table.log: natural_log, table.sin: sin, table.cos: cos}

@@ -1,32 +1,45 @@
-"""The kernel's entry point for `jit` and `predict`: outputs, and gradients, for many points."""
+"""The entry point for `jit` and `predict`: outputs, and gradients, for many points."""
 
-from numpy import ndarray
+from functools import partial
+from operator import add
 
-from autograd.compiler.kernel.build import DATA, FRAME, MATRIX, entry_point
-from autograd.compiler.kernel.instructions import FIRST_INPUT
-from autograd.compiler.kernel.interpreter import Arguments, frame_of, load, run
-from autograd.compiler.kernel.intrinsics import at, pointer
+from llvmlite import ir
+
+from autograd.compiler.kernel import builder
+from autograd.compiler.kernel.builder import INTEGER, POINTER, Index, Variable, loop, smaller
+from autograd.compiler.kernel.frames import Frame, Parts
+from autograd.compiler.kernel.lanes import Lanes
+from autograd.compiler.kernel.pointers import Floats
+from autograd.compiler.memory import Memory
+from autograd.core.op import Formula
 
 
-@entry_point(f"int64({FRAME}, int64[::1], {DATA}, {MATRIX}, {MATRIX})")
-def evaluation(
-    given: Arguments,
-    in_order: ndarray,
-    points: ndarray,
-    outputs: ndarray,
-    gradients: ndarray,
-) -> int:
-    """Fill `outputs`, and `gradients` unless it has no columns. Returns how many NaNs they got."""
-    frame, memory, columns, nans = frame_of(given), given[4], points.shape[1], 0
-    first_gradient = len(memory) // 2 + FIRST_INPUT
-    for first in range(0, len(points), frame.lanes):
-        used = min(frame.lanes, len(points) - first)
-        part = at(pointer(points), first * columns)
-        load(frame, FIRST_INPUT, part, columns, pointer(in_order), used)
-        run(frame, used, 1.0)
-        for results, register in (outputs, frame.output), (gradients, first_gradient):
-            for lane in range(used):
-                for j in range(results.shape[1]):
-                    number = results[first + lane, j] = memory[register + j, lane]
-                    nans += number != number
-    return nans
+def write(module: ir.Module, memory: Memory) -> None:
+    """run(memory, points, outputs, gradients, count, thread) gives the number of NaNs it wrote."""
+    plan, kinds = memory.plan, [POINTER] * 4 + [INTEGER] * 2
+    inputs, is_training = plan.program.inputs, bool(plan.layout.trained)
+    with builder.function(module, "run", kinds, plan.is_tiny) as (address, *arguments):
+        (points, outputs, gradients), count = map(Floats, arguments[:3]), Index(arguments[3])
+        parts = Parts(memory, address, Index(arguments[4]) if memory.threads > 1 else 0)
+        frame, nans = Frame(parts, 0), Variable(Lanes.of(0.0))
+        results: list[tuple[Floats, int, Formula]] = [(outputs, len(plan.outputs), frame.output)]
+        if plan.differentiate and not is_training:
+            results.append((gradients, inputs, frame.gradient))
+
+        for first in loop(count, plan.lanes):
+            used = smaller(count - first, plan.lanes) if plan.lanes > 1 else 1
+            frame.load([(points, inputs)], partial(add, first), used)
+            frame.forward(used, plan.differentiate)
+            if plan.differentiate:
+                frame.backward(Lanes.of(1.0), used)
+            if plan.differentiate and is_training:
+                parts.learn(1)
+            for destination, columns, register in results:
+                for lane in loop(used):
+                    row = destination + (first + lane) * columns
+                    for j in loop(columns):
+                        row[j] = number = register(j)[lane]
+                        nans.value += number != number
+        if plan.differentiate and is_training:
+            parts.collect_gradients_of_copies()
+        builder.ret(nans.value.whole())

@@ -3,53 +3,68 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, Self
+from functools import lru_cache, reduce
+from typing import Any, ClassVar
 
 from llvmlite import ir
-from numba.core import cgutils
 
 from autograd import table
+from autograd.compiler.kernel.builder import (
+    BIT, DOUBLE, INT32, INTEGER, Index, Variable, Whole, call, current, when,
+)  # fmt: skip
 from autograd.core import internal
 from autograd.core.algebra import Algebra
-from autograd.core.op import Op
-
-DOUBLE, INTEGER, BIT = ir.DoubleType(), ir.IntType(64), ir.IntType(1)
+from autograd.core.op import Formula, Op
 
 # What a row's name in C comes to. A function that is not LLVM's own is called for each lane.
 ARITHMETIC = {"+": "fadd", "-": "fsub", "*": "fmul", "/": "fdiv"}
 LOGIC = {"&&": "and_", "||": "or_"}
 INTRINSICS = "fabs", "sqrt", "floor", "exp", "log", "sin", "cos"
+MOST_FACTORS = 4
 
 
 class Lanes(Algebra):
-    """A value in the LLVM function being built. Arithmetic on it appends instructions."""
+    """A value in the function being written. Arithmetic on it appends instructions."""
 
-    def __init__(self, builder: ir.IRBuilder, llvm: ir.Value) -> None:
-        self.builder, self.llvm = builder, llvm
+    series: ClassVar[dict[Op, Formula]] = {}
+    vector_series: ClassVar[dict[Op, Formula]] = {}
+    """The rows that elementary.py computes in place of the C library: always, or for vectors."""
+
+    def __init__(self, llvm: ir.Value) -> None:
+        self.llvm = llvm
         self.width: int = getattr(llvm.type, "count", 1)
 
-    @classmethod
-    def load(cls, builder: ir.IRBuilder, array: ir.Value, index: ir.Value, width: int = 1) -> Self:
-        return cls(builder, builder.load(_address(builder, array, index, width), align=8))
-
-    def store(self, array: ir.Value, index: ir.Value, number: Lanes | float) -> None:
-        """Store `number`, a symbol or a constant, as wide as this symbol."""
-        address = _address(self.builder, array, index, self.width)
-        self.builder.store(self.widened(number), address, align=8)
-
-    def like(self, llvm: ir.Value) -> Self:
-        return type(self)(self.builder, llvm)
+    @staticmethod
+    def of(number: Whole | float, width: int = 1) -> Lanes:
+        if isinstance(number, Index):
+            return Lanes(current().sitofp(number.llvm, DOUBLE))
+        return Lanes(_constant(DOUBLE, width, repr(float(number))))
 
     def _apply(self, op: Op, operands: Sequence[Lanes | float]) -> Any:
+        """A value and its slope have much in common, and that is written only once."""
+        known = current().known
+        key = op, *[x.llvm if type(x) is Lanes else repr(x) for x in operands]
+        if key not in known:
+            known[key] = self._written(op, operands)
+        return known[key]
+
+    def _written(self, op: Op, operands: Sequence[Any]) -> Any:
+        if series := self.series.get(op) or (self.width > 1 and self.vector_series.get(op)):
+            return series(self)
+        if op is table.total:
+            return reduce(table.add, operands)
+        if op is table.mul and (ones := [x for x in operands if type(x) is float and x == 1]):
+            other = operands[ones[0] is operands[0]]
+            return Lanes(other.widened(other))
         if not op.machine or callable(op.machine):
             return op.expanded(operands)
         widest = max((x for x in operands if isinstance(x, Lanes)), key=lambda x: x.width)
         if op is table.power:
             return widest._power(*operands)
-        return self.like(widest._native(op.machine, operands))
+        return Lanes(widest._native(op.machine, operands))
 
     def _native(self, name: str, operands: Sequence[Lanes | float]) -> ir.Value:
-        builder = self.builder
+        builder = current()
         if name == "?:":
             return builder.select(self._truth(operands[0]), *map(self.widened, operands[1:]))
         if name in LOGIC:
@@ -63,87 +78,103 @@ class Lanes(Algebra):
             return getattr(builder, ARITHMETIC[name])(*numbers, flags=["contract"])
         return (builder.fcmp_unordered if name == "!=" else builder.fcmp_ordered)(name, *numbers)
 
-    def _power(self, x: Lanes | float, y: Lanes | float) -> Any:
-        if not isinstance(y, Lanes) and y in (0.5, 1, 2):
-            return table.sqrt(x) if y == 0.5 else x if y == 1 else x * x
-        result = self.like(self._intrinsic("pow", self.widened(x), self.widened(y)))
-        return internal.pick((x == x) & (y == y), result, x + y)
+    def _power(self, x: Any, y: Lanes | float) -> Any:
+        if isinstance(y, Lanes) or (2 * y) % 1 or not 0 < abs(y) <= MOST_FACTORS:
+            result = Lanes(self._intrinsic("pow", self.widened(x), self.widened(y)))
+            return internal.pick((x == x) & (y == y), result, x + y)
+        base = 1 / x if y < 0 else x
+        root = [table.sqrt(x + 0.0) if y > 0 else 1 / table.sqrt(x + 0.0)] if y % 1 else []
+        return reduce(table.mul, [base] * int(abs(y)) + root)
 
     def widened(self, x: Lanes | float) -> ir.Value:
         """`x` as doubles, as wide as this one."""
         if not isinstance(x, Lanes):
-            return self._constant(DOUBLE, float(x))
-        llvm = x.llvm
-        if llvm.type == _vector(BIT, x.width):
-            llvm = self.builder.uitofp(llvm, _vector(DOUBLE, x.width))
+            return _constant(DOUBLE, self.width, repr(float(x)))
+        builder, llvm = current(), x.llvm
+        if x._holds_bits():
+            llvm = builder.uitofp(llvm, vector(DOUBLE, x.width))
         if x.width == self.width:
             return llvm
-        zero = self._constant(DOUBLE, 0.0)
-        first = self.builder.insert_element(zero, llvm, INTEGER(0))
-        return self.builder.shuffle_vector(first, zero, self._constant(ir.IntType(32), 0))
+        zeros = self.widened(0.0)
+        first = builder.insert_element(zeros, llvm, INTEGER(0))
+        return builder.shuffle_vector(first, zeros, _constant(INT32, self.width, "0"))
+
+    def _holds_bits(self) -> bool:
+        return getattr(self.llvm.type, "element", self.llvm.type) is BIT
 
     def _truth(self, x: Lanes | float) -> ir.Value:
-        if isinstance(x, Lanes) and x.llvm.type == _vector(BIT, self.width):
+        if isinstance(x, Lanes) and x.width == self.width and x._holds_bits():
             return x.llvm
-        return self.builder.fcmp_unordered("!=", self.widened(x), self.widened(0))
-
-    def _constant(self, kind: ir.Type, number: float) -> ir.Value:
-        return ir.Constant(
-            _vector(kind, self.width), [number] * self.width if self.width > 1 else number
-        )
+        return current().fcmp_unordered("!=", self.widened(x), self.widened(0))
 
     def _intrinsic(self, name: str, *values: ir.Value) -> ir.Value:
         suffix = "f64" if self.width == 1 else f"v{self.width}f64"
-        return call(self.builder, f"llvm.{name}.{suffix}", values[0].type, *values)
+        return call(f"llvm.{name}.{suffix}", values[0].type, *values)
 
     def _each_lane(self, name: str, *values: ir.Value) -> ir.Value:
-        builder, result = self.builder, values[0]
+        lanes = zip(*[Lanes(x).split() for x in values])
+        return joined([Lanes(call(name, DOUBLE, *[x.llvm for x in own])) for own in lanes]).llvm
+
+    def split(self) -> list[Lanes]:
         if self.width == 1:
-            return call(builder, name, DOUBLE, *values)
-        for lane in map(INTEGER, range(self.width)):
-            own = call(builder, name, DOUBLE, *(builder.extract_element(x, lane) for x in values))
-            result = builder.insert_element(result, own, lane)
-        return result
+            return [self]
+        return [Lanes(current().extract_element(self.llvm, INTEGER(i))) for i in range(self.width)]
 
     def bits(self, instruction: str, operand: int) -> Lanes:
         """An integer instruction, such as a shift, on the bit pattern of each number."""
-        pattern = self.builder.bitcast(self.llvm, _vector(INTEGER, self.width))
-        pattern = getattr(self.builder, instruction)(pattern, self._constant(INTEGER, operand))
-        return self.like(self.builder.bitcast(pattern, self.llvm.type))
+        builder, other = current(), _constant(INTEGER, self.width, str(operand))
+        pattern = builder.bitcast(self.llvm, vector(INTEGER, self.width))
+        return Lanes(builder.bitcast(getattr(builder, instruction)(pattern, other), self.llvm.type))
 
     def rounded(self) -> Lanes:
-        return self.like(self._intrinsic("rint", self.llvm))
+        return Lanes(self._intrinsic("rint", self.llvm))
 
-    def lanes_below(self, count: ir.Value) -> Lanes:
-        numbers = ir.Constant(self.llvm.type, list(range(self.width)))
-        return self.like(numbers) < self.like(self.builder.sitofp(count, DOUBLE))
+    def whole(self) -> Index:
+        return Index(current().fptosi(self.llvm, INTEGER))
+
+    def only_first(self, count: Whole) -> Lanes:
+        """With 0 in all the lanes after the first `count`."""
+        if self.width == 1 or (isinstance(count, int) and count >= self.width):
+            return self
+        numbers = Lanes(ir.Constant(vector(DOUBLE, self.width), list(range(self.width))))
+        return internal.pick(numbers < Lanes.of(count), self, 0.0)
 
     def sum(self) -> Lanes:
-        lanes = (self.builder.extract_element(self.llvm, INTEGER(i)) for i in range(self.width))
-        return table.total(*map(self.like, lanes))
+        if self.width == 1:
+            return self
+        name = f"llvm.vector.reduce.fadd.v{self.width}f64"
+        return Lanes(call(name, DOUBLE, DOUBLE(-0.0), self.llvm, fastmath=["reassoc"]))
 
-    def any(self) -> ir.Value:
-        """One bit that tells whether any lane is non-zero."""
-        mask = self.builder.bitcast(self._truth(self), ir.IntType(self.width))
-        return self.builder.icmp_unsigned("!=", mask, mask.type(0))
+    def any(self) -> Index:
+        """Whether any lane is not 0."""
+        mask = current().bitcast(self._truth(self), ir.IntType(self.width))
+        return Index(current().icmp_unsigned("!=", mask, mask.type(0)))
 
     def unless(self, trouble: Lanes, name: str, x: Lanes) -> Lanes:
         """This result, except in lanes with `trouble`: those get the C library's `name(x)`."""
-        result = cgutils.alloca_once_value(self.builder, self.llvm)
-        with self.builder.if_then(trouble.any(), likely=False):
-            exact = self.like(self._native(name, [x]))
-            self.builder.store(internal.pick(trouble, exact, self).llvm, result)
-        return self.like(self.builder.load(result))
+        result = Variable(self)
+        with when(trouble.any(), likely=False):
+            result.value = internal.pick(trouble, Lanes(self._native(name, [x])), self)
+        return result.value
 
 
-def call(builder: ir.IRBuilder, name: str, result: ir.Type, *arguments: ir.Value) -> ir.Value:
-    signature = ir.FunctionType(result, [argument.type for argument in arguments])
-    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
+def joined(lanes: Sequence[Lanes]) -> Lanes:
+    """Single numbers as one vector."""
+    if len(lanes) == 1:
+        return lanes[0]
+    result = Lanes.of(0.0, len(lanes)).llvm
+    for i, lane in enumerate(lanes):
+        result = current().insert_element(result, lane.llvm, INTEGER(i))
+    return Lanes(result)
 
 
-def _vector(kind: ir.Type, width: int) -> ir.Type:
+@lru_cache(64)
+def vector(kind: ir.Type, width: int) -> ir.Type:
     return kind if width == 1 else ir.VectorType(kind, width)
 
 
-def _address(builder: ir.IRBuilder, array: ir.Value, index: ir.Value, width: int) -> ir.Value:
-    return builder.bitcast(builder.gep(array, [index]), _vector(DOUBLE, width).as_pointer())
+@lru_cache(4096)
+def _constant(kind: ir.Type, width: int, digits: str) -> ir.Value:
+    """From digits, because 0.0 and -0.0 would be one key."""
+    number = float(digits) if kind is DOUBLE else int(digits)
+    return ir.Constant(vector(kind, width), [number] * width if width > 1 else number)

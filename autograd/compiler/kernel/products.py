@@ -1,130 +1,197 @@
-"""The kernel's matrix products. BLAS does those that repay its setting up."""
+"""Matrix products and lookups: y = W·x, and the gradients of x and of W.
 
-from llvmlite import ir
-from numba import int32, types, uint8
-from numba.core import cgutils
-from numba.core.base import BaseContext as Context
-from numba.extending import intrinsic
+Each product is cut into tiles, whose sums stay in the processor's registers. With many lanes, a
+vector holds one number of several samples, and W lies row by row. With one lane, a vector holds
+several of one sample's y, and W lies column by column.
 
-from autograd.compiler.kernel import instructions as code
-from autograd.compiler.kernel.build import inner
-from autograd.compiler.kernel.intrinsics import Given, Pointer, Typed, at, dgemm
-from autograd.compiler.kernel.lanes import INTEGER, Lanes
-from autograd.core.op import Formula
+A `use` of a matrix is a place in the table: the register of the first y, and then those of x.
+"""
 
-AS_IS, TRANSPOSED = ord("N"), ord("T")
-SMALL_MATRIX = 16_384  # It stays in the cache without being packed.
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
 
+from autograd.compiler.kernel.build import NATIVE
+from autograd.compiler.kernel.builder import Variable, Whole, loop, strips
+from autograd.compiler.kernel.lanes import Lanes, joined
+from autograd.compiler.kernel.pointers import Floats, Table
+from autograd.compiler.layout import WIDTH
+from autograd.compiler.plan import Matrices
+from autograd.core.internal import pick
 
-def tile(rows: int) -> Formula:
-    """A function that gives so many rows of a product, one vector wide, from sums in registers."""
-
-    def emit(context: Context, builder: ir.IRBuilder, _: object, arguments: Given) -> None:
-        c, a, b, across, down, length, columns, keep = cgutils.unpack_tuple(builder, arguments[0])
-        places = [builder.mul(columns, INTEGER(i)) for i in range(rows)]
-        old = [Lanes.load(builder, c, place, code.WIDTH) for place in places]
-        kept = builder.icmp_signed("!=", keep, keep.type(0))
-        sums = [
-            cgutils.alloca_once_value(builder, builder.select(kept, x.llvm, x.widened(0)))
-            for x in old
-        ]
-        with cgutils.for_range(builder, length) as loop:
-            vector = Lanes.load(builder, b, builder.mul(loop.index, columns), code.WIDTH)
-            first = builder.mul(loop.index, across)
-            for i, total in enumerate(sums):
-                factor = Lanes.load(builder, a, builder.add(first, builder.mul(down, INTEGER(i))))
-                builder.store((vector * factor + vector.like(builder.load(total))).llvm, total)
-        for place, total in zip(places, sums):
-            vector.store(c, place, vector.like(builder.load(total)))
-
-    @intrinsic
-    def run(_: object, arguments: types.Type) -> Typed:
-        return types.void(arguments), emit
-
-    return run
+Frame = Any  # The class in frames.py, which is built on this module
+Factors = tuple[Iterable[Lanes], Sequence[Lanes]]
+ROWS = 12 * NATIVE // WIDTH  # A tile's sums take 12 of the 16 vector registers.
 
 
-six_rows, four_rows, one_row = tile(6), tile(4), tile(1)
+def tile(rows: int, widths: Sequence[int], factors: Iterable[Factors]) -> list[list[Lanes]]:
+    """Σ a[i]·b[j] over all the factors (a, b), for each i and j. b[j] is widths[j] wide.
+
+    Each a[i] is loaded only when it is needed, since there are no registers to spare.
+    """
+    sums = [[Variable(Lanes.of(-0.0, width)) for width in widths] for _ in range(rows)]
+    for left, right in factors:
+        for a, row in zip(left, sums):
+            for b, total in zip(right, row):
+                total.value += a * b
+    return [[total.value for total in row] for row in sums]
 
 
-@inner(forceinline=True)
-def small_product(
-    c: Pointer, a: Pointer, b: Pointer, rows: int, down: int, rest: tuple[int, ...]
-) -> None:
-    """c = a @ b + keep · c, where a's entries lie `down` and `across` apart."""
-    across, length, columns, keep = rest
-    for column in range(0, columns, code.WIDTH):
-        row = 0
-        while row < rows:
-            corners = at(c, row * columns + column), at(a, row * down), at(b, column)
-            given, left = (*corners, across, down, length, columns, keep), rows - row
-            if left >= 6 and left != 8:
-                six_rows(given)
-                row += 6
-            elif left >= 4:
-                four_rows(given)
-                row += 4
-            else:
-                one_row(given)
-                row += 1
+def even_strips(count: int, most: int) -> Iterator[tuple[Whole, int]]:
+    """Of a size that divides the count, if that is not much smaller. Then there is no rest."""
+    sizes = range(most, (2 * most - 1) // 3, -1)
+    return strips(count, next((size for size in sizes if not count % size), most))
 
 
-@inner(fastmath={"contract", "reassoc"}, forceinline=True)
-def matrix_vector(fields: Pointer, y: Pointer, matrix: Pointer, x: Pointer) -> None:
-    """The three products for a single sample, where BLAS would cost more than it saves."""
-    opcode, m, k, keep = fields[0], fields[4], fields[5], fields[6]
-    if opcode == code.PRODUCT:
-        for i in range(m):
-            total = 0.0
-            for j in range(k):
-                total += matrix[i * k + j] * x[j]
-            y[i] = total
-    elif opcode == code.PRODUCT_TO_W:
-        for i in range(m):
-            add_multiple(at(matrix, i * k), y[i], x, k)
-    else:
-        for j in range(0 if keep else k):
-            x[j] = 0.0
-        for i in range(m):
-            add_multiple(x, y[i], at(matrix, i * k), k)
+@dataclass
+class Matrix:
+    """One instruction, which writes itself `forward`, `to_operands` or `to_weights`."""
+
+    m: int
+    k: int
+    kind: Matrices
+    fields: Table
+
+    def uses(self) -> Iterator[Table]:
+        size = 2 if self.kind.is_lookup else 1 + self.k
+        return (self.fields + 2 + i * size for i in loop(self.fields[0]))
 
 
-@inner(fastmath={"contract"}, forceinline=True)
-def add_multiple(to: Pointer, factor: float, source: Pointer, count: int) -> None:
-    if factor != 0:
-        for j in range(count):
-            to[j] += factor * source[j]
+class ManyLanes(Matrix):
+    def forward(self, frame: Frame, W: Floats) -> None:
+        for use in self.uses():
+            for first, rows in even_strips(self.m, ROWS):
+                w, y = W + first * self.k, frame.value(use[0] + first)
+                factors = (
+                    (_every(w + j, self.k, rows), [frame.value(use[1 + j]).load(0, WIDTH)])
+                    for j in loop(self.k)
+                )
+                for i, (total,) in enumerate(tile(rows, [WIDTH], factors)):
+                    y[i * WIDTH] = total
+
+    def to_operands(self, frame: Frame, W: Floats) -> None:
+        """∂L/∂x += Wᵀ·∂L/∂y"""
+        for use in self.uses():
+            for first, rows in even_strips(self.k, ROWS):
+                w, dy = W + first, frame.gradient(use[0])
+                factors = (
+                    (_every(w + i * self.k, 1, rows), [dy.load(i * WIDTH, WIDTH)])
+                    for i in loop(self.m)
+                )
+                for j, (total,) in enumerate(tile(rows, [WIDTH], factors)):
+                    frame.gradient((use + first)[1 + j]).add(0, total)
+
+    def to_weights(self, frame: Frame, dW: Floats, frames: Whole) -> None:
+        """∂L/∂W += ∂L/∂y·xᵀ, over the lanes of so many frames"""
+
+        def factors(row: Whole, rows: int, column: Whole, columns: int) -> Iterator[Factors]:
+            for use in self.uses():
+                y, xs = use[0] + row, [(use + column)[1 + j] for j in range(columns)]
+                for own in map(frame.other, loop(frames)):
+                    dy, values = own.gradient(y), list(map(own.value, xs))
+                    for lane in range(0, WIDTH, NATIVE):
+                        right = [dy.load(i * WIDTH + lane, NATIVE) for i in range(rows)]
+                        yield (x.load(lane, NATIVE) for x in values), right
+
+        for column, columns in even_strips(self.k, 4):
+            for row, rows in even_strips(self.m, 3):
+                sums = tile(columns, [NATIVE] * rows, factors(row, rows, column, columns))
+                corner = dW + (row * self.k + column)
+                for i, totals in enumerate(zip(*sums)):
+                    corner.add(i * self.k, joined([total.sum() for total in totals]))
 
 
-@inner()
-def matrix_matrix(fields: Pointer, y: Pointer, w: Pointer, x: Pointer, columns: int) -> None:
-    """BLAS reads by columns, so it sees each matrix transposed. It does c = a @ b + keep · c."""
-    opcode, m, k, keep = fields[0], fields[4], fields[5], float(fields[6])
-    plain, turned, n = uint8(AS_IS), uint8(TRANSPOSED), int32(columns)
-    is_small = m * k <= SMALL_MATRIX and not columns % code.WIDTH
-    if is_small and opcode != code.PRODUCT_TO_W:
-        if opcode == code.PRODUCT:
-            c, b, rows, down, rest = y, x, m + 0, k + 0, (1, k + 0, columns, 0)
-        else:
-            c, b, rows, down, rest = x, y, k + 0, 1, (k + 0, m + 0, columns, fields[6] + 0)
-        small_product(c, w, b, rows, down, rest)
-    elif opcode == code.PRODUCT:
-        dgemm((plain, plain, n, m, k, 1.0, x, n, w, k, 0.0, y, n))
-    elif opcode == code.PRODUCT_TO_W:
-        dgemm((turned, plain, k, m, n, 1.0, x, n, y, n, 1.0, w, k))
-    else:
-        dgemm((plain, turned, n, k, m, 1.0, y, n, w, k, keep, x, n))
+class OneLane(Matrix):
+    def forward(self, frame: Frame, W: Floats) -> None:
+        for uses in self._several_uses():
+            for first, widths in self._runs(frame, 3 if uses[1:] else 8):
+                factors = (
+                    ((frame.value(x[1 + j])[0] for x in uses), _run(W + first + j * self.m, widths))
+                    for j in loop(self.k)
+                )
+                for use, sums in zip(uses, tile(len(uses), widths, factors)):
+                    y = frame.value(use[0] + first)
+                    for i, total in enumerate(sums):
+                        y[i * widths[0]] = total
+
+    def to_operands(self, frame: Frame, W: Floats) -> None:
+        width = 1 if frame.plan.is_tiny else min(NATIVE, self.m)
+
+        def factors(dys: list[Floats], columns: list[Floats]) -> Iterator[Factors]:
+            for i, size in strips(self.m, width):
+                right = [_padded(column, i, size, width) for column in columns]
+                yield (_padded(dy, i, size, width) for dy in dys), right
+
+        for uses in self._several_uses():
+            dys = [frame.gradient(use[0]) for use in uses]
+            for first, count in even_strips(self.k, 3):
+                columns = [W + (first + j) * self.m for j in range(count)]
+                for use, sums in zip(uses, tile(len(uses), [width] * count, factors(dys, columns))):
+                    for j, total in enumerate(sums):
+                        frame.gradient((use + first)[1 + j]).add(0, total.sum())
+
+    def to_weights(self, frame: Frame, dW: Floats, frames: Whole) -> None:
+        def factors(column: Whole, columns: int, first: Whole, widths: Any) -> Iterator[Factors]:
+            for use in self.uses():
+                xs = (frame.value((use + column)[1 + j])[0] for j in range(columns))
+                yield xs, _run(frame.gradient(use[0] + first), widths)
+
+        for column, columns in even_strips(self.k, 4):
+            for first, widths in self._runs(frame, 3):
+                sums = tile(columns, widths, factors(column, columns, first, widths))
+                corner = dW + (column * self.m + first)
+                for j, totals in enumerate(sums):
+                    for i, total in enumerate(totals):
+                        corner.add(j * self.m + i * widths[0], total)
+
+    def _several_uses(self) -> Iterator[list[Table]]:
+        for first, count in even_strips(self.kind.uses, 4):
+            start = self.fields + 2 + first * (1 + self.k)
+            yield [start + i * (1 + self.k) for i in range(count)]
+
+    def _runs(self, frame: Frame, most: int) -> Iterator[tuple[Whole, list[int]]]:
+        """Strips of y of at most so many vectors, with each vector's width."""
+        width = 1 if frame.plan.is_tiny else NATIVE
+        for first, size in strips(self.m, most * width):
+            yield first, [min(width, size - i) for i in range(0, size, width)]
 
 
-@inner()
-def look_up(fields: Pointer, y: Pointer, matrix: Pointer, x: Pointer, columns: int) -> None:
-    """The program checks each index for itself. Here a bad one must only stay in bounds."""
-    m, k = fields[4], fields[5]
-    for i in range(columns):
-        row = at(matrix, int(x[i]) * m if 0 <= x[i] < k else 0)
-        if fields[0] == code.LOOKUP:
-            for j in range(m):
-                y[j * columns + i] = row[j]
-        else:
-            for j in range(m):
-                row[j] += y[j * columns + i]
+class Lookups(Matrix):
+    def forward(self, frame: Frame, W: Floats) -> None:
+        for use in self.uses():
+            (columns, step), y = self._columns(frame, use, W), frame.value(use[0])
+            for i in loop(self.m):
+                y[i * frame.lanes] = joined([column[i * step] for column in columns])
+
+    def to_weights(self, frame: Frame, dW: Floats, frames: Whole) -> None:
+        for use, own in ((use, frame.other(i)) for use in self.uses() for i in loop(frames)):
+            (columns, step), dy = self._columns(own, use, dW), own.gradient(use[0])
+            for i in loop(self.m):
+                for column, gradient in zip(columns, dy.load(i * own.lanes, own.lanes).split()):
+                    column.add(i * step, gradient)
+
+    def _columns(self, frame: Frame, use: Table, W: Floats) -> tuple[list[Floats], int]:
+        """Each lane's column, and how far apart its numbers lie."""
+        across, down = (1, self.k) if frame.lanes > 1 else (self.m, 1)
+        indices = frame.value(use[1]).load(0, frame.lanes)
+        # The program checks each index for itself. Here a bad one must only stay in bounds.
+        indices = pick((indices >= 0) & (indices < self.k), indices, 0.0)
+        return [W + index.whole() * across for index in indices.split()], down
+
+
+def matrix(kind: Matrices, fields: Table, lanes: int) -> Any:
+    form = Lookups if kind.is_lookup else ManyLanes if lanes > 1 else OneLane
+    return form(kind.m, kind.k, kind, fields)
+
+
+def _run(start: Floats, widths: list[int]) -> list[Lanes]:
+    return [start.load(i * widths[0], width) for i, width in enumerate(widths)]
+
+
+def _every(start: Floats, step: int, count: int) -> Iterator[Lanes]:
+    return (start[i * step] for i in range(count))
+
+
+def _padded(start: Floats, first: Whole, size: int, width: int) -> Lanes:
+    found = start.load(first, size)
+    return found if size == width else joined(found.split() + [Lanes.of(0.0)] * (width - size))

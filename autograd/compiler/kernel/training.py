@@ -1,97 +1,161 @@
-"""The kernel's entry point for gradient descent."""
+"""The entry point for gradient descent: many steps, each a batch and an update."""
 
-import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
-from autograd.compiler.kernel.build import DATA, FRAME, MATRIX, VECTOR, entry_point, inner
-from autograd.compiler.kernel.instructions import FIRST_INPUT
-from autograd.compiler.kernel.interpreter import Arguments, Frame, frame_of, load, run
-from autograd.compiler.kernel.intrinsics import Pointer, at, call_native, pointer
+from llvmlite import ir
 
+from autograd import special, table
+from autograd.compiler.kernel import builder
+from autograd.compiler.kernel.builder import (
+    INTEGER, POINTER, Index, Variable, Whole, loop, smaller, when,
+)  # fmt: skip
+from autograd.compiler.kernel.frames import Frame, Parts
+from autograd.compiler.kernel.lanes import Lanes
+from autograd.compiler.kernel.pointers import Floats, Wholes
+from autograd.compiler.kernel.team import Team
+from autograd.compiler.layout import WIDTH
+from autograd.compiler.memory import FAILED, Memory
+from autograd.compiler.recording import Recording
 
-@inner(inline="always")
-def loss_sum(frame: Frame, samples: Arguments, keys: Pointer, which: Pointer, n: int) -> float:
-    """Run `n` samples, as many at a time as there are lanes."""
-    (X, y, key_columns), total, first = samples, 0.0, 0
-    first_target = FIRST_INPUT + X.shape[1] + 1
-    while first < n:
-        used, rows = min(frame.lanes, n - first), at(which, first)
-        load(frame, FIRST_INPUT, pointer(X), X.shape[1], rows, used)
-        load(frame, first_target, pointer(y), y.shape[1], rows, used)
-        if key_columns:
-            load(frame, first_target + y.shape[1], keys, 1, rows, used)
-        run(frame, used, 1 / n)
-        for lane in range(used):
-            total += frame.registers[frame.output * frame.lanes + lane]
-        first += used
-    return total
+STEPS, RATE, NORM = range(3)  # The first settings
 
 
-@inner(fastmath={"contract", "reassoc"})
-def sum_of_squares(numbers: Pointer, count: int) -> float:
-    total = 0.0
-    for i in range(count):
-        total += numbers[i] * numbers[i]
-    return total
+@dataclass(frozen=True)
+class Recipe:
+    """What the code depends on, besides the plan."""
+
+    columns: tuple[int, ...]
+    """Of X, of y, and of the keys."""
+    batch_size: int
+    validates: bool
+    wants_norm: bool
+    rule: Recording
+    """From a weight, its gradient, its state and the settings to its new weight and state."""
 
 
-@inner()
-def norm(numbers: Pointer, count: int) -> float:
-    length = math.sqrt(sum_of_squares(numbers, count))
-    if not 1e-150 < length < 1e150:  # Squares may have overflowed, or vanished.
-        length = 0.0
-        for i in range(count):
-            length = math.hypot(length, numbers[i])
-    return length
+def write(module: ir.Module, memory: Memory, recipe: Recipe) -> None:
+    """run takes the steps from `first` up to `last`, and gives the first that was not finite."""
+    team, kinds = Team(module, memory), [POINTER] * 13 + [INTEGER] * 5
+    with builder.function(module, "run", kinds, memory.plan.is_tiny) as (address, *given):
+        X, y, held_X, held_y, held_keys, keys, rates, losses, validation, kept = map(
+            Floats, given[:10]
+        )
+        orders, in_order = map(Wholes, given[10:12])
+        rows, held_rows, kept_columns, first, last = map(Index, given[12:])
+        parts, size = Parts(memory, address), recipe.batch_size
+        loss_sum = partial(_loss_sum, team, parts, recipe)
+
+        steps_per_epoch = (rows + (size - 1)) // size
+        epoch = Variable(first // steps_per_epoch)
+        visited = Variable((first - epoch.value * steps_per_epoch) * size)
+        for step in loop(last, start=first):
+            count, start = (
+                smaller(rows - visited.value, size) if size > 1 else 1,
+                epoch.value * rows,
+            )
+            loss = loss_sum(X, y, keys + start, orders + start + visited.value, count, learns=True)
+            parts.settings[STEPS] += 1
+            parts.settings[RATE] = rates[epoch.value]
+            if recipe.wants_norm:
+                parts.settings[NORM] = _norm(parts)
+            team.share(partial(_update, recipe), parts)
+            for copy, weight in parts.copies():
+                parts.weights[copy] = parts.weights[weight]
+            losses[step] = loss
+            with when(parts.board[FAILED] > 0):
+                builder.ret(step)
+            with when((0 * loss).any()):
+                builder.ret(step)
+
+            visited.value += count
+            with when(visited.value.equals(rows)):
+                if recipe.validates:
+                    loss = loss_sum(held_X, held_y, held_keys, in_order, held_rows, learns=False)
+                    validation[epoch.value] = loss / Lanes.of(held_rows)
+                    with when((loss != loss).any()):
+                        builder.ret(step)
+                for j in loop(kept_columns):
+                    kept[epoch.value * kept_columns + j] = parts.weights[j]
+                epoch.value, visited.value = epoch.value + 1, Index(INTEGER(0))
+        builder.ret(last)
+    if memory.threads > 1:
+        team.write_helper()
 
 
-@entry_point(
-    f"int64(Tuple(({FRAME}, {DATA}, {DATA}, int64)), "
-    f"Tuple(({FRAME}, {DATA}, {DATA}, int64[::1], {VECTOR})), "
-    f"Tuple((int64, {MATRIX}, {VECTOR}, boolean)), "
-    f"Tuple((int64[:, ::1], {MATRIX}, {VECTOR}, {VECTOR}, {VECTOR}, {MATRIX})), int64, int64)"
-)
-def training(
-    data: Arguments, held_out: Arguments, rule: Arguments, epochs: Arguments, first: int, last: int
-) -> int:
-    """Take the steps from `first` up to `last`, and return the first that was not finite.
+def _loss_sum(team: Team, parts: Parts, recipe: Recipe, *given: Any, learns: bool) -> Lanes:
+    team.share(partial(_propagate, recipe, learns), parts, *given)
+    return table.total(*[parts.losses[i * WIDTH] for i in range(team.size)])
 
-    With no steps to take, it puts the sum of the held-out losses into `validation_losses[0]`.
-    """
-    given, X, y, batch_size = data
-    held_given, held_X, held_y, in_order, held_keys = held_out
-    update, state, settings, wants_norm = rule
-    orders, keys, rates, loss_sums, validation_losses, snapshots = epochs
-    frame, held = frame_of(given), frame_of(held_given)
-    samples, held_samples = (X, y, keys.shape[1]), (held_X, held_y, keys.shape[1])
-    gradients = at(frame.shared, frame.size)
-    updated = frame.shared, gradients, pointer(state), pointer(settings), state.shape[1]
 
-    epoch, batch = divmod(first, -(-len(X) // batch_size))
-    visited = batch * batch_size
-    for step in range(first, last):
-        count, start = min(batch_size, len(X) - visited), epoch * len(X)
-        own_keys, rows = at(pointer(keys), start), at(pointer(orders), start + visited)
-        loss = loss_sum(frame, samples, own_keys, rows, count)
-        settings[0] += 1
-        settings[1] = rates[epoch]
-        if wants_norm:
-            settings[2] = norm(gradients, state.shape[1])
-        loss = loss_sums[step] = loss + call_native(update, updated)
-        if not math.isfinite(loss):
-            return step
+def _propagate(recipe: Recipe, learns: bool, parts: Parts, *given: Any) -> None:
+    """This thread's share of `count` samples, as many at a time as its frames hold."""
+    (*data, rows, count), memory, lanes = given, parts.memory, parts.plan.lanes
+    total, (start, stop) = Variable(Lanes.of(-0.0, lanes)), _share(parts, count, lanes)
+    if learns:
+        parts.gradients.clear(memory.gradients_size)
+    for first in loop(stop, lanes * memory.frames, start):
+        frames = smaller((stop - first + (lanes - 1)) // lanes, memory.frames)
+        for i in loop(frames := frames if memory.frames > 1 else 1):
+            frame, own = Frame(parts, i if learns else 0), first + i * lanes
+            used = smaller(stop - own, lanes) if lanes > 1 else 1
+            frame.load(list(zip(data, recipe.columns)), (rows + own).__getitem__, used)
+            frame.forward(used, learns)
+            total.value += frame.output().load(0, lanes).only_first(used)
+            if learns:
+                frame.backward(1 / Lanes.of(count), used)
+        if learns:
+            parts.learn(frames)
+    if learns:
+        parts.collect_gradients_of_copies()
+    parts.losses[parts.thread * WIDTH] = total.value.sum()
 
-        visited += count
-        if visited == len(X):
-            if len(held_X):
-                rows = pointer(in_order)
-                loss = loss_sum(held, held_samples, pointer(held_keys), rows, len(held_X))
-                if math.isnan(loss):
-                    return step
-                validation_losses[epoch] = loss / len(held_X)
-            for j in range(snapshots.shape[1]):
-                snapshots[epoch, j] = frame.shared[j]
-            epoch, visited = epoch + 1, 0
-    if first == last:
-        rows = pointer(in_order)
-        validation_losses[0] = loss_sum(held, held_samples, pointer(held_keys), rows, len(held_X))
-    return last
+
+def _share(parts: Parts, count: Whole, step: int) -> tuple[Whole, Whole]:
+    """Where this thread's share of so many things starts and stops, in whole steps."""
+    if (threads := parts.memory.threads) == 1:
+        return 0, count
+    size = (count + (step * threads - 1)) // (step * threads) * step
+    return parts.thread * size, smaller(parts.thread * size + size, count)
+
+
+def _gradient_reader(parts: Parts) -> Callable[[Whole, int], Lanes]:
+    """It adds up what the threads have found."""
+    each = [Parts(parts.memory, parts.address, i).gradients for i in range(parts.memory.threads)]
+    return lambda i, width: table.total(*[gradients.load(i, width) for gradients in each])
+
+
+def _update(recipe: Recipe, parts: Parts) -> None:
+    """This thread's share of the weights."""
+    memory, width = parts.memory, 1 if parts.plan.is_tiny else WIDTH
+    settings = [parts.settings[i] for i in range(memory.settings)]
+    trouble, gradient_at = Variable(zeros := Lanes.of(0.0, width)), _gradient_reader(parts)
+    # Run once here, the parts of the rule that need only the settings are known inside the loop.
+    recipe.rule(*[zeros] * (2 + memory.states), *settings)
+    start, stop = _share(parts, memory.trained, width)
+    for i in loop(stop, width, start):
+        states = parts.states + i
+        places = [parts.weights + i, *(states + k * memory.trained for k in range(memory.states))]
+        weight, *old = (place.load(0, width) for place in places)
+        results = recipe.rule(weight, gradient := gradient_at(i, width), *old, *settings)
+        for place, result in zip(places, results, strict=True):
+            place.store(0, result, width)
+        trouble.value += sum((0 * result for result in results), 0 * gradient)
+    with when(trouble.value.any(), likely=False):
+        parts.board[FAILED] = 1
+
+
+def _norm(parts: Parts) -> Lanes:
+    squares, gradient_at = Variable(Lanes.of(0.0, WIDTH)), _gradient_reader(parts)
+    for i, size in builder.strips(parts.memory.trained, WIDTH):
+        squares.value += gradient_at(i, WIDTH).only_first(size) ** 2
+    length = Variable(table.sqrt(squares.value.sum()))
+    with when(
+        ((length.value < 1e-150) | (length.value > 1e150)).any()
+    ):  # Squares are out of range.
+        length.value = Lanes.of(0.0)
+        for i in loop(Index(INTEGER(parts.memory.trained))):
+            length.value = special.hypot(length.value, gradient_at(i, 1))
+    return length.value

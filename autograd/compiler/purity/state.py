@@ -91,13 +91,11 @@ class State:
                 if not same(get(), held):
                     found.append((path, partial(_assign, owner, name, held)))
         for kind, members in self._classes:
-            now = vars(kind)
-            if len(now) != len(members) or not all(map(is_, now.values(), members.values())):
+            if not _are_equal(now := vars(kind), members):
                 for name in {*now, *members} - KEPT_BY_PYTHON:
                     if now.get(name, MISSING) is not (held := members.get(name, MISSING)):
-                        found.append(
-                            (f"{kind.__name__}.{name}", partial(_assign, kind, name, held))
-                        )
+                        put_back = partial(_assign, kind, name, held)
+                        found.append((f"{kind.__name__}.{name}", put_back))
         are_same = list(map(len, self._views)) == self._lengths
         are_same = are_same and all(map(is_, chain.from_iterable(self._views), self._items))
         for path, container, held, is_plain in self._others if are_same else self._containers:
@@ -116,6 +114,13 @@ def same(a: Any, b: Any) -> bool:
     if a is b or type(a) is not type(b) or not is_atom(type(a)):
         return a is b
     return bool(a == b or (a != a and b != b))
+
+
+def _are_equal(members: object, before: object) -> bool:
+    try:
+        return members == before  # The very same members are not even compared.
+    except ValueError:  # Two arrays
+        return False
 
 
 def _has_changed(container: Any, held: list[object]) -> bool:
