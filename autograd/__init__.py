@@ -26,12 +26,16 @@ from autograd.transforms.gradients import gradients
 if TYPE_CHECKING:
     from autograd.inspection.draw import draw
     from autograd.inspection.explain import explain
+    from autograd.marking.engines import mark_engine
+    from autograd.marking.mark import mark
 else:
 
     def __getattr__(name: str) -> object:
-        """Load `explain` and `draw` on first use, which keeps importing quick."""
-        if name in ("explain", "draw"):
-            return getattr(import_module(f"autograd.inspection.{name}"), name)
+        """These are loaded on first use, which keeps importing quick."""
+        homes = {"explain": "inspection.explain", "draw": "inspection.draw"}
+        homes |= {"mark": "marking.mark", "mark_engine": "marking.engines"}
+        if name in homes:
+            return getattr(import_module(f"autograd.{homes[name]}"), name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
@@ -43,7 +47,7 @@ __all__ = [
     "lgamma", "digamma", "floor",
     "dot", "total", "mean", "logsumexp", "softmax", "log_softmax",
     "gradients", "grad", "value_and_grad", "jacobian", "hessian", "gradcheck", "primitive",
-    "jit", "explain", "draw",
+    "jit", "explain", "draw", "mark", "mark_engine",
 ]
 
 record_classes(__name__)

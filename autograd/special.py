@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from autograd.core.internal import detach, gap, pick, with_slope
-from autograd.core.op import Binary, Op, Primitive, Unary, Variadic
+from autograd.core.op import Binary, Op, Primitive, Symbol, Unary, Variadic
 from autograd.table import cos, div, dot, exp, log, power, relu, sigmoid, sin, sqrt, tanh, total
 
 LN2, LN10, BELL = math.log(2), math.log(10), 2 / math.sqrt(math.pi)
@@ -218,6 +218,11 @@ def _kept(key: float, site: float, p: float) -> float:
     return pick(key < 0, 1.0, pick(x < p * KEYS, 0.0, 1 / (1 - p)))
 
 
+def _unworked(op: Op, number: float, x: Any) -> Any:
+    """Such as log(2), which a printed formula in `x` shows as it is."""
+    return x._apply(op, [number]) if isinstance(x, Symbol) else op(number)
+
+
 # Only for printing: further derivatives come from running its formula on Values.
 _shown_trigamma = Primitive("trigamma", "ψ′", _trigamma, math.nan)
 
@@ -246,8 +251,10 @@ atan = Unary("atan", "atan", math.atan,
              printed=[lambda x, h: 1 / (1 + x**2)])
 sech = Unary("sech", "sech", lambda x: 1 / cosh(x), lambda x: -sech(x) * tanh(x))
 expm1 = Unary("expm1", "expm1", math.expm1, lambda x: exp(x))
-log2 = Unary("log2", "log2", math.log2, lambda x: log.derivatives[0](x) / LN2, pole=log.pole)
-log10 = Unary("log10", "log10", math.log10, lambda x: log.derivatives[0](x) / LN10, pole=log.pole)
+log2 = Unary("log2", "log2", math.log2, lambda x: log.derivatives[0](x) / LN2, pole=log.pole,
+             printed=[lambda x, h: 1 / (x * _unworked(log, 2, x))])
+log10 = Unary("log10", "log10", math.log10, lambda x: log.derivatives[0](x) / LN10, pole=log.pole,
+              printed=[lambda x, h: 1 / (x * _unworked(log, 10, x))])
 sinh = Unary("sinh", "sinh", math.sinh, lambda x: cosh(x))
 cosh = Unary("cosh", "cosh", math.cosh, lambda x: sinh(x))
 asin = Unary("asin", "asin", math.asin, lambda x: 1 / _cosine_of(x), pole=lambda x: abs(x) == 1,
@@ -265,8 +272,10 @@ norm = Variadic("norm", "norm", lambda xs: _length(*xs), _norm_derivatives,
 # The square root in a norm. A norm's slopes are bounded, so this one's 0 is no pole.
 root = Unary("root", "sqrt", math.sqrt, *sqrt.derivatives)
 floor = Unary("floor", "floor", lambda x: float(np.floor(x)), 0.0, machine="floor", selects=True)
-erf = Unary("erf", "erf", math.erf, lambda x: BELL * exp(-(x**2)), machine=_erf)
-erfc = Unary("erfc", "erfc", math.erfc, lambda x: -erf.derivatives[0](x), machine=_erfc)
+erf = Unary("erf", "erf", math.erf, lambda x: BELL * exp(-(x**2)), machine=_erf,
+            printed=[lambda x, h: 2 / _unworked(sqrt, math.pi, x) * exp(-(x**2))])
+erfc = Unary("erfc", "erfc", math.erfc, lambda x: -erf.derivatives[0](x), machine=_erfc,
+             printed=[lambda x, h: -erf.printed[0](x, h)])
 lgamma = Unary("lgamma", "lgamma", _lgamma, lambda x: digamma(x), pole=_is_a_pole_of_gamma)
 digamma = Unary("digamma", "ψ", _digamma, _trigamma, pole=_is_a_pole_of_gamma,
                 printed=[lambda x, h: _shown_trigamma(x)])

@@ -52,14 +52,9 @@ def draw_gallery():
     gallery = DOCS / "gallery"
     for example in sorted((DOCS.parent / "examples").glob("*.py")):
         subprocess.run([sys.executable, example, "--out", gallery], check=True)
-    for page in [
-        gallery / "worksheet_key.svg",
-        *gallery.glob("*.html"),
-        *gallery.glob("*.txt"),
-        *gallery.glob("*.json"),
-        gallery / "worksheet_ja.svg",
-    ]:
-        page.unlink()
+    for kind in "html", "json", "pdf", "tex":
+        for file in gallery.glob(f"*.{kind}"):
+            file.unlink()
     model = nn.MLP(3, [4, 4, 1], "tanh", seed=0)
     autograd.draw(nn.mse(model([0.5, -1, 2]), 1), wrt=model.parameters()[0]).save(
         gallery / "folded.svg"

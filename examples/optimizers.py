@@ -33,5 +33,6 @@ for (kind, options), ax in zip(settings.items(), axes.flat):
         path.append([x.data for x in point])
     final_loss[kind.__name__] = valley(path[-1])
     print(f"{kind.__name__:>8}: {valley(path[-1]):.2e} after 100 steps")
-    plot.paths(valley, {kind.__name__: path}, ax=ax, span=[(-5.5, 2), (-2.4, 2.4)])
+    name = f"{kind.__name__}, rate {options['lr']}"
+    plot.paths(valley, {name: path}, ax=ax, span=[(-5.5, 2), (-2.4, 2.4)])
 figure.savefig(out / "optimizers.png")

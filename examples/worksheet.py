@@ -1,18 +1,26 @@
-"""A worksheet on one step of backpropagation, and its answer key, in English and in Japanese."""
+"""A homework: a different worksheet for each learner, its key, and one learner's marks."""
 
 from common import output_folder
 
-from autograd import draw, explain
-from nn import Neuron, binary_cross_entropy
+from autograd import draw, explain, mark
+from nn import exercise
 
 out = output_folder(__doc__)
 
-neuron = Neuron(2, "sigmoid", weights=[0.5, -1], bias=0.25)
-loss = binary_cross_entropy(neuron([2, 1]), 1)
-
-for language, name in ("en", "worksheet"), ("ja", "worksheet_ja"):
-    draw(loss, show="given", language=language).save(out / f"{name}.svg")
-    draw(loss, language=language).save(out / f"{name}_key.svg")
+for learner, language in ("Hanako", "ja"), ("Taro", "en"):
+    loss = exercise([2, 1], seed=learner)
+    sheet = draw(loss, show="given", language=language)
+    sheet.save(out / f"{learner}.pdf", paper="A4")
+    sheet.save(out / f"{learner}.html")  # It marks itself.
     key = explain(loss, lr=0.5, language=language)
-    (out / f"{name}_key.txt").write_text(f"{key}\n", "utf-8")
-    print(key, end="\n\n")
+    key.save(out / f"{learner}_key.tex")
+
+sheet.save(out / "worksheet.svg")
+print(key, end="\n\n")
+
+# Taro has left out the sigmoid's slope, and gone on correctly from there.
+answers = {"z_o1": "0,1", "o1": 0.525, "L": 0.276, "dL/do1": 1.05, "do1/dz_o1": 1}
+answers |= {"dL/dz_o1": 1.05, "dL/dw1": "−0.525", "dL/dw2": -2.1, "dL/db1": 1.05}
+marks = mark(loss, answers)
+print(marks)
+marks.draw().save(out / "marks.svg")

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from autograd.compiler import record_classes
 from nn import plot
 from nn.blocks import Dropout, Embedding, Sequential, Standardize
+from nn.exercises import exercise
 from nn.layers import MLP, Layer, Neuron
 from nn.losses import binary_cross_entropy, cross_entropy, hinge, mse
 from nn.module import Module
@@ -33,7 +34,7 @@ __all__ = [
     "mse", "hinge", "binary_cross_entropy", "cross_entropy",
     "Optimizer", "SGD", "Momentum", "Adagrad", "RMSProp", "Adadelta", "Adam", "AdamW",
     "step_decay", "exponential_decay", "cosine_decay",
-    "fit", "History", "save", "load", "plot", "playground",
+    "fit", "History", "save", "load", "plot", "playground", "exercise",
 ]  # fmt: skip
 
 record_classes(__name__)

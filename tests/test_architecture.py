@@ -15,9 +15,9 @@ from autograd.core.node import Node
 LAYERS = [
     "autograd: errors table special value core",
     "autograd: arrays functions transforms",
-    "autograd: compiler inspection pages internals __init__",
+    "autograd: compiler inspection marking pages internals __init__",
     "nn: core state module layers blocks losses optimizers schedules",
-    "nn: training plot live __init__",
+    "nn: training plot live exercises __init__",
 ]
 DOORS = {"autograd", "autograd.internals", "autograd.compiler", "autograd.pages"}
 TREES = {
@@ -59,7 +59,9 @@ def test_nn_enters_autograd_by_its_doors():
     assert {x.removesuffix(".__init__") for x in used if x.startswith("autograd")} == DOORS
 
 
-@pytest.mark.parametrize("package", ["nn.", "autograd.inspection.", "autograd.pages."])
+@pytest.mark.parametrize(
+    "package", ["nn.", "autograd.inspection.", "autograd.pages.", "autograd.marking."]
+)
 def test_only_a_nodes_public_face_is_used_and_no_llvm(package):
     private = {name for name in [*dir(Node), *ag.Value.__slots__] if name[0] == "_" != name[1]}
     private -= {"_apply"}  # Every symbol has that.

@@ -11,6 +11,8 @@ from support import AWKWARD_LABELS, KINKED_STEPS, ROOT, STEPS, hanako, points, p
 import autograd as ag
 import nn
 from autograd import Value, draw
+from autograd.inspection.account import Account
+from autograd.inspection.scene import Scene
 
 FORMATS = {"svg": b"<?xml", "png": b"\x89PNG", "pdf": b"%PDF", "dot": b"digraph", "html": b"<!DOC"}
 
@@ -100,8 +102,8 @@ def test_each_gradient_is_what_flows_into_its_box(program, point, view, max_boxe
     nodes = program([Value(x) for x in point])
     for i, node in enumerate(nodes[::2]):
         node.label = f"n{i}"
-    picture = draw(ag.total(nodes[-3:]), nodes[2], view, max_boxes)
-    scene = picture._scene
+    picture = draw(y := ag.total(nodes[-3:]), nodes[2], view, max_boxes)
+    scene = Scene(Account(y, nodes[2], None, "en"), view, max_boxes, "all")
     assert len(parts(picture, "node")) == len(scene.boxes)
     for box, gradient in zip(scene.boxes[:-1], ag.gradients(scene.output, scene.boxes)):
         arrows = sum(scene.account.share(edge) for edge in scene.edges if edge.source is box)
@@ -140,7 +142,7 @@ def test_a_folded_arrow_carries_the_product_of_what_it_hides():
     x = y = Value(1, "x")
     for i in range(2, 62):
         y = (y * (1 + 1 / i)).named(f"h{i}")
-    scene = draw(y, wrt=x)._scene
+    scene = Scene(Account(y, x, None, "en"), "auto", 40, "all")
     (stretch,) = scene.skipped
     assert stretch.factor == pytest.approx(stretch.target.data / stretch.source.data)
     assert [f"{stretch.factor:.4g}", "via 56 folded"] in map(texts, parts(draw(y, wrt=x), "edge"))
@@ -161,9 +163,7 @@ def test_what_is_hidden_is_not_in_the_file(suffix, max_boxes, tmp_path):
         assert [
             x for x in values + derivatives if re.search(rf"(?<![\d,]){re.escape(x)}", content)
         ] == shown
-    assert ["w1", "value", "1", "∂L/∂w1", "_" * 9] in map(
-        texts, parts(draw(loss, show="given"), "node")
-    )
+    assert ["w1 = 1", "∂L/∂w1 =", "_" * 9] in map(texts, parts(draw(loss, show="given"), "node"))
 
 
 def test_each_number_lies_on_its_own_arrow():
@@ -201,7 +201,7 @@ def test_a_worksheet_has_every_formula():
     loss = nn.binary_cross_entropy([neuron([1]), neuron([2])], [0, 0.3])
     picture = draw(loss + 0.1 * sum(p**2 for p in neuron.parameters()), show="given")
     titles = {texts(box)[0] for box in parts(picture, "node")}
-    assert {title for title in titles if " = " not in title} == {"w1", "b1", "x1[1]", "x1[2]"}
+    assert all(" = " in title for title in titles) and "x1[2] = 2" in titles
 
 
 def test_a_nan_weight_does_not_double_an_arrow():

@@ -46,10 +46,12 @@ def test_neuron(example):
 
 
 def test_worksheet(example):
-    error = 1 / (1 + np.exp(-0.25)) - 1
-    assert example.key.gradients == close({"w1": 2 * error, "w2": error, "b1": error})
-    assert f"{-error:.4g}" not in (example.out / "worksheet.svg").read_text("utf-8")
-    assert f"{-error:.4g}" in (example.out / "worksheet_key.svg").read_text("utf-8")
+    o = 1 / (1 + np.exp(-0.1))
+    error = 2 * o * o * (1 - o)
+    assert example.key.gradients == close({"w1": -0.5 * error, "w2": -2 * error, "b1": error})
+    assert f"{error:.4g}" not in (example.out / "worksheet.svg").read_text("utf-8")
+    assert f"{error:.4g}" in (example.out / "Taro_key.tex").read_text("utf-8")
+    assert example.marks.slips == {"∂o1/∂z_o1": "missing"} and example.marks.score == close(8 / 9)
 
 
 def test_perceptron(example):

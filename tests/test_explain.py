@@ -309,7 +309,7 @@ def test_the_probabilities_of_two_rows_are_told_apart():
 
 
 def test_no_target_is_made_up():
-    assert "y" not in str(explain(ag.log_softmax([Value(1), Value(2)])[0]))
+    assert not re.search(r"\by\d*\b", str(explain(ag.log_softmax([Value(1), Value(2)])[0])))
     assert "= o − t =" in str(
         explain(nn.binary_cross_entropy(Value(1).sigmoid().named("o"), Value(1, "t")))
     )

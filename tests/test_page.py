@@ -234,11 +234,22 @@ def test_a_python_only_primitive_steps_but_cannot_be_edited(show):
     assert "only Python can compute gauss_erf" in page.inner_text("#legend")
 
 
-def test_a_worksheet_and_a_forward_page_keep_their_secrets(show):
-    page = show(hanako_page(show="given"))
-    box(page, "h1").click()
-    assert lines_of(page, "#working") == ["h1 = σ(w1·x1 + w2·x2 + b1)"]
-    assert page.is_disabled("#next") and "0.047" not in page.content()
+def test_the_right_classs_score_ends_in_p_minus_1(show):
+    scores = [ag.Value(0, f"s{i}") for i in range(12)]
+    page = show(ag.draw(nn.cross_entropy(scores, 3), max_boxes=60).page())
+    page.keyboard.press("End")
+    box(page, "s3").click()
+    lines = lines_of(page, "#working")
+    assert "∂L/∂s3 = p4 − 1 = -0.9167" in lines and any("of class 3" in line for line in lines)
+    box(page, "s5").click()
+    assert "saturated" not in page.inner_text("#working")
+    page = show(ag.draw(nn.binary_cross_entropy(ag.Value(-8, "z").sigmoid().named("p"), 1)).page())
+    page.keyboard.press("End")
+    box(page, "z").click()
+    assert "cancels the saturation: ∂L/∂z = p − 1 = -0.9997" in page.inner_text("#working")
+
+
+def test_a_forward_page_shows_no_gradient(show):
     page = show(hanako_page(show="values"))
     page.keyboard.press("End")
     box(page, "h1").click()

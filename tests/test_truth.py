@@ -43,7 +43,7 @@ def evaluate(text, known):
     text = re.sub(pattern or "$^", lambda found: f"({known[found[0]]()!r})", text)
     for sign, python in SIGNS.items():
         text = text.replace(sign, python)
-    return eval(re.sub(r"\{[^}]*\}", "", text), dict(FUNCTIONS))
+    return eval(re.sub(r"\{[^}]*\}", "", text), FUNCTIONS | {"π": math.pi})
 
 
 def equations(explanation):

@@ -17,7 +17,7 @@ from autograd.arrays.labelled import Labelled, common_labels, has_labels, labell
 from autograd.core.collector import collector_paused
 from autograd.core.context import guard, refuse
 from autograd.core.graph import as_value, write_data
-from autograd.core.op import Array, Op, Symbol
+from autograd.core.op import Array, Op, Symbol, as_label
 from autograd.core.refusals import reject, unsupported
 from autograd.value import Value
 
@@ -26,8 +26,11 @@ MOST_VALUES = 10_000_000
 
 
 @collector_paused()
-def array(data: object) -> "ValueArray":
-    """An array of Values: numbers become new leaves, and Values stay."""
+def array(data: object, label: str | None = None) -> "ValueArray":
+    """An array of Values: numbers become new leaves, and Values stay.
+
+    With the label "W", its elements are named W[0,0], W[0,1] and so on.
+    """
     if _has_gaps(data):
         raise ValueError("the array has masked entries: fill them in, or leave them out")
     data = list(islice(data, MOST_VALUES + 1)) if isinstance(data, Iterator) else data
@@ -39,7 +42,10 @@ def array(data: object) -> "ValueArray":
     cells = np.asarray(bools.as_numbers(data) if guard.get() else data, object)
     if any(isinstance(cell, list | tuple | np.ndarray) for cell in cells.flat):
         raise ValueError("the rows of an array must be of equal length")
-    return np.fromiter(map(as_value, cells.flat), object).reshape(cells.shape).view(ValueArray)
+    values = np.fromiter(map(as_value, cells.flat), object)
+    for index, value in zip(np.ndindex(cells.shape), values) if as_label(label) else ():
+        value.label = f"{label}[{','.join(map(str, index))}]" if index else label
+    return values.reshape(cells.shape).view(ValueArray)
 
 
 def _size(data: Any) -> int:

@@ -11,7 +11,6 @@ plan       writes it as instructions; layout places its weights, and registers i
 memory     what a plan runs in
 kernel     builds machine code for the kinds of instruction in one plan
 machine    runs that on many points, for jit's versions and for predict; descent trains with it
-recording  keeps an optimizer's rule as plain data
 checking   holds compiled results against real calls
 
 `nn` uses the compiler through the names below.
@@ -24,5 +23,5 @@ from autograd.compiler.descent import Descent, Epochs, Samples, llvm_is_loaded
 from autograd.compiler.machine import Machine
 from autograd.compiler.purity.libraries import Trust, record_classes, trust, trust_in_class
 from autograd.compiler.purity.reach import Reach
-from autograd.compiler.recording import Recording, recorded
 from autograd.compiler.tracing import trace, traced_graph
+from autograd.core.recording import Recording, recorded

@@ -12,8 +12,8 @@ from autograd.compiler.machine import THREADS, WORK_PER_CALL, WORTH_A_THREAD
 from autograd.compiler.memory import FAILED, STOP, Memory, address_of
 from autograd.compiler.plan import Plan
 from autograd.compiler.program import Program
-from autograd.compiler.recording import Recording
 from autograd.core.noise import QUIET
+from autograd.core.recording import Recording
 
 WORTH_SHARING = 8_000  # A step with less work than this is over before threads could agree on it.
 MOST_FRAMES, FRAME_NUMBERS = 16, 1 << 18  # More frames would outgrow the cache.

@@ -7,4 +7,5 @@ graph            many nodes at once
 probabilities    softmax and the logs of probabilities, as a textbook draws them and to all digits
 context, noise   the state of a transform or a trace; random choices that compile
 algebra, ufuncs  Python's operators and NumPy's ufuncs, as rows
+recording        a formula, such as an optimizer's rule, as plain data
 """

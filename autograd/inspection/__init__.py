@@ -10,6 +10,9 @@ views     the graph with some nodes folded into edges
 paths     the largest paths through a view
 factors   an edge of a view, opened into the table's formulas
 
-explain   the text: one_gradient or answer_key, laid out by equations
-draw      the picture: scene says which boxes and arrows, diagram how they look
+questions each value, arrow and gradient, by its printed name
+
+explain   the text: one_gradient, answer_key or matrices, then updates; equations and documents
+          lay it out
+draw      the picture: scene says which boxes and arrows, diagram how they look; or a worksheet
 """

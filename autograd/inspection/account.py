@@ -37,7 +37,7 @@ class Account:
         self.textbook = Textbook(y, x, {leaf.serial: label for label, leaf in labels})
         self.nodes, self.output = self.textbook.nodes, self.textbook.nodes[-1]
         self.original = self.textbook.original_of
-        self.names = Names(self.nodes, samples)
+        self.names, self.has_samples = Names(self.nodes, samples), samples is not None
         self.asked = None if x is None else self._copy_of_asked(x)
         gradients, self.causes = all_gradients(self.nodes, [] if x is None else [x.serial])
         self.gradient = dict(zip(self.nodes, gradients.values()))
@@ -59,6 +59,12 @@ class Account:
         """A softmax's scores are shown, or every weight would seem to lead into every output."""
         firsts = ([*outputs.values()][0] for outputs in self.names.outputs.values())
         return self.names.meaningful.intersection(x for p in firsts for x in p.operands)
+
+    def siblings(self) -> list[Value]:
+        """The outputs of softmaxes that are no part of the graph, since nothing uses them."""
+        firsts = [[*outputs.values()][0] for outputs in self.names.outputs.values()]
+        outputs = (self.names.sibling(p, k) for p in firsts for k in range(len(p.operands)))
+        return [p for p in outputs if p not in self.gradient]
 
     @cached_property
     def users(self) -> dict[Value | None, list[Value]]:
@@ -195,6 +201,12 @@ class Account:
         names = [self.names.samples[row] if row >= 0 else self.say("others") for row in rows]
         return dict(zip(names, map(found.__getitem__, rows))) if len(rows) > 1 else {}
 
+    def rows_are_samples(self) -> bool:
+        """A layer is also used again at each position of an image. Samples are only added up."""
+        row = self.names.row
+        joins = (x for x in self.nodes if x not in row and not row.keys().isdisjoint(x.operands))
+        return self.has_samples or all(x.operation in SUMS for x in joins)
+
     def share(self, edge: Edge) -> float:
         """What `edge` passes back. Where the gradient is not NaN, each 0 × inf came to 0."""
         share = self.gradient[edge.target] * edge.factor
@@ -216,17 +228,36 @@ class Account:
             notes.insert(0, self.say(key, len(changed) - 1, name=self.name(changed[0]).text))
         return notes
 
-    def notes(self) -> list[str]:
+    def classes(self) -> list[tuple[Printed, str]]:
+        """Which class each probability under a log stands for, since names count from 1."""
+        ps = [x for x in self.nodes if isinstance(x.operation, Softmax)]
+        picked = {x.label: x for x in ps if any(user.op == "log" for user in self.users[x])}
+        classes = [(label, getattr(x.operation, "k", 0)) for label, x in picked.items()]
+        return [
+            (printing.name(label), self.say("class_of", k)) for label, k in classes[:3] if label
+        ]
+
+    def notes(self, among: Container[Value] | None = None) -> list[str]:
         ones = [x for x in self.nodes if x.op in ("sigmoid", "softmax") and x.data == 1]
+        ones = [x for x in ones if among is None or x in among]
         rounded = [self.say("rounds_to_one", name=self.name(x).text) for x in ones[:1]]
         return self.standing_notes() + rounded
 
     def accumulation_notes(self, leaves: Iterable[Value]) -> list[str]:
+        """A `.grad` may also have been set by hand, which only the other nodes' can tell."""
+
+        def is_held(node: Value, number: float) -> bool:
+            return isclose(self.original(node).grad, number, rel_tol=1e-9, abs_tol=1e-14)
+
         for leaf in leaves:
             held, gradient = self.original(leaf).grad, self.gradient[leaf]
-            if held and not isclose(held, gradient, rel_tol=1e-9, abs_tol=1e-14):
+            if held and not is_held(leaf, gradient):
+                has_run = all(
+                    is_held(x, self.gradient[x]) for x in self.users[leaf] + [self.output]
+                )
+                key = "accumulated" if has_run and not is_held(leaf, -gradient) else "other_grad"
                 name, shown = self.name(leaf).text, digits(gradient)
-                return [self.say("accumulated", name=name, held=digits(held), gradient=shown)]
+                return [self.say(key, name=name, held=digits(held), gradient=shown)]
         return []
 
 

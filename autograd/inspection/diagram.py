@@ -19,22 +19,23 @@ LONGEST_FORMULA = 48
 WIDEST = 7  # A graph with more columns than this runs down the page instead.
 
 
-def diagram(scene: Scene) -> graphviz.Digraph:
-    across = depth(scene.edges) <= WIDEST or scene.is_folded
+def new_graph(header: str) -> graphviz.Digraph:
     graph = graphviz.Digraph("gradients")
-    graph.attr(
-        rankdir="LR" if across else "TB",
-        bgcolor=PAPER,  # An opaque sheet reads the same on a dark page.
-        fontname=FONT,
-        pad="0.35",
-        nodesep="0.22",
-        ranksep="1.3" if scene.is_network else "0.7",
-        splines="line" if scene.is_network else "spline",
-        labelloc="t",
-        label=_header(scene),
-    )
+    # An opaque sheet reads the same on a dark page.
+    graph.attr(bgcolor=PAPER, fontname=FONT, pad="0.35", nodesep="0.22", labelloc="t", label=header)
     graph.attr("node", shape="box", style="rounded,filled", fontname=FONT, margin="0.1,0.04")
     graph.attr("edge", fontname=FONT, arrowsize="0.8", penwidth="1.2")
+    return graph
+
+
+def diagram(scene: Scene) -> graphviz.Digraph:
+    across = depth(scene.edges) <= WIDEST or (scene.is_folded and not scene.is_chain)
+    graph = new_graph(_header(scene))
+    graph.attr(
+        rankdir="LR" if across else "TB",
+        ranksep="1.3" if scene.is_network else "0.3" if scene.is_chain else "0.7",
+        splines="line" if scene.is_network else "spline",
+    )
     if scene.is_network:
         _stack_in_order(graph, scene)
     for box, name in scene.ids.items():
@@ -70,25 +71,24 @@ def heading(scene: Scene, box: Value) -> str:
     for named in (scene.labelled, scene.meaningful) if box.operation else ():
         formula = account.equation(box, named)[1]
         is_clear = named.issuperset(formula.mentions) and formula.mentions
-        if is_clear and (len(formula.text) <= longest or scene.show == "given"):
+        if is_clear and len(formula.text) <= longest:
             return f"{scene.names[box]} = {formula.text}"
     return scene.names[box]
 
 
 def _box(scene: Scene, box: Value, name: str) -> dict[str, str]:
-    account, is_known = scene.account, scene.show != "given" or not box.operation
-    rows = [_pair(scene.say("value"), box.data if is_known else None, INK, f"{name}-value")]
+    account, rows = scene.account, [_pair(scene.say("value"), box.data, INK, f"{name}-value")]
     if scene.show != "values":
-        gradient = account.gradient[box] if scene.show == "all" else None
+        gradient = account.gradient[box]
         rows.append(_pair(account.gradient_name(box).text, gradient, GRADIENT, f"{name}-grad"))
     title = heading(scene, box)
     if not box.operation and not scene.is_folded:  # Leaves stack up high, so theirs are flat.
-        rows[0] = _cell(title + " ", NORMAL, bold=True, ROWSPAN=str(len(rows))) + rows[0]
+        rows[0] = cell(title + " ", NORMAL, bold=True, ROWSPAN=str(len(rows))) + rows[0]
     else:
-        rows.insert(0, _cell(title, NORMAL, bold=True, COLSPAN="2"))
+        rows.insert(0, cell(title, NORMAL, bold=True, COLSPAN="2"))
     if box in scene.from_folded:
         note = scene.say("of_it_folded", share=digits(scene.from_folded[box]))
-        rows.append(_cell(note, SMALL, MUTED, False, COLSPAN="2", **_found_as(f"{name}-folded")))
+        rows.append(cell(note, SMALL, MUTED, False, COLSPAN="2", **_found_as(f"{name}-folded")))
 
     fill = INNER if box.operation else DATA if box.is_constant else LEAF
     style = {"fillcolor": fill, "color": RULE, "penwidth": "1.2"}
@@ -97,8 +97,8 @@ def _box(scene: Scene, box: Value, name: str) -> dict[str, str]:
     if box is scene.origin:
         style = {"fillcolor": ALARM_FILL, "color": ALARM, "penwidth": "2", "peripheries": "2"}
         place = _found_as(f"{name}-nan")
-        rows.append(_cell(scene.say("nan_here"), SMALL, ALARM, True, COLSPAN="3", **place))
-    return {"label": _table(rows), **style}
+        rows.append(cell(scene.say("nan_here"), SMALL, ALARM, True, COLSPAN="3", **place))
+    return {"label": table(rows), **style}
 
 
 def _arrow(scene: Scene, edge: Edge) -> dict[str, str]:
@@ -113,15 +113,15 @@ def _arrow(scene: Scene, edge: Edge) -> dict[str, str]:
         has_room = not (shares_tail and shares_head)
         style["along"] = "0.75" if shares_tail else "0.3" if shares_head else "0.5"
     if scene.show != "values" and has_room:
-        text = digits(edge.factor) if scene.show == "all" else " " * 12
+        text = digits(edge.factor)
         size, color = (NORMAL + 2, PATH) if is_thick else (SMALL + 1, MUTED)
-        rows.append(_cell(f" {text} ", size, color, bold=is_thick))
+        rows.append(cell(f" {text} ", size, color, bold=is_thick))
     if edge in scene.skipped:
         style["style"] = "dashed"
         left_out = {step.source for stretch in scene.skipped[edge] for step in stretch[:-1]}
-        rows.append(_cell(scene.say("via_folded", len(left_out)), SMALL, MUTED))
+        rows.append(cell(scene.say("via_folded", len(left_out)), SMALL, MUTED))
     bead = f'BORDER="1" STYLE="rounded" COLOR="{style["color"]}" BGCOLOR="{LEAF}"'
-    return style | ({"label": _table(rows, bead)} if rows else {})
+    return style | ({"label": table(rows, bead)} if rows else {})
 
 
 def legend(scene: Scene) -> list[str]:
@@ -135,18 +135,17 @@ def legend(scene: Scene) -> list[str]:
 
 def _header(scene: Scene) -> str:
     """The title, what the scene has to say, and the legend."""
-    rows = [_cell(scene.title(), LARGE, bold=True, HEIGHT="44")]
-    rows += [_cell(note, SMALL + 1, bold=True) for note in scene.notes]
-    rows += [_cell(line, SMALL, MUTED) for line in legend(scene)]
-    return _table([*rows, '<TD HEIGHT="14"></TD>'], 'BORDER="0" ID="header" TOOLTIP=" "')
+    rows = [cell(scene.title(), LARGE, bold=True, HEIGHT="44")]
+    rows += [cell(note, SMALL + 1, bold=True) for note in scene.notes]
+    rows += [cell(line, SMALL, MUTED) for line in legend(scene)]
+    return table([*rows, '<TD HEIGHT="14"></TD>'], 'BORDER="0" ID="header" TOOLTIP=" "')
 
 
-def _pair(caption: str, number: float | None, color: str, name: str) -> str:
-    """A caption and its number, or a blank to write one in."""
-    caption_cell = _cell(caption + " ", SMALL, MUTED if color == INK else color, ALIGN="RIGHT")
-    text, tip = ("_" * 9, "?") if number is None else (digits(number), f"{number:.12g}")
+def _pair(caption: str, number: float, color: str, name: str) -> str:
+    caption_cell = cell(caption + " ", SMALL, MUTED if color == INK else color, ALIGN="RIGHT")
+    text, tip = digits(number), f"{number:.12g}"
     place = {"ALIGN": "LEFT", "WIDTH": "80"} | _found_as(name, tip)
-    return caption_cell + _cell(text, SMALL + 2, color, False, **place)
+    return caption_cell + cell(text, SMALL + 2, color, False, **place)
 
 
 def _found_as(name: str, tooltip: str = " ") -> dict[str, str]:
@@ -154,12 +153,12 @@ def _found_as(name: str, tooltip: str = " ") -> dict[str, str]:
     return {"ID": name, "TOOLTIP": tooltip}
 
 
-def _table(rows: list[str], frame: str = 'BORDER="0"') -> str:
+def table(rows: list[str], frame: str = 'BORDER="0"') -> str:
     body = "".join(f"<TR>{cells}</TR>" for cells in rows)
     return f'<<TABLE {frame} CELLBORDER="0" CELLSPACING="0" CELLPADDING="2">{body}</TABLE>>'
 
 
-def _cell(text: str, size: int, color: str = INK, bold: bool = False, **attributes: str) -> str:
+def cell(text: str, size: int, color: str = INK, bold: bool = False, **attributes: str) -> str:
     """All text passes through here, so this is where it is escaped."""
     text = words(text).text
     if wide := sum(unicodedata.east_asian_width(c) in "WF" for c in text):

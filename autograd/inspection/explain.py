@@ -1,22 +1,29 @@
 """`explain`: why a gradient is what it is."""
 
+import os
+import pathlib
 from collections.abc import Iterable
 from dataclasses import replace
 from math import inf
+from typing import Literal, get_args
 
 from autograd.core.collector import collector_paused
 from autograd.core.graph import require_value
 from autograd.core.nonfinite import raise_on_nan
 from autograd.core.op import as_float
 from autograd.inspection.account import Account
-from autograd.inspection.answer_key import AnswerKey, enough_digits, updates
-from autograd.inspection.equations import as_latex, as_text
+from autograd.inspection.answer_key import AnswerKey
+from autograd.inspection.documents import as_html, as_tex
+from autograd.inspection.equations import Block, Line, as_latex, as_text
 from autograd.inspection.language import Language
+from autograd.inspection.matrices import MatrixForm
 from autograd.inspection.one_gradient import OneGradient
 from autograd.inspection.paths import Path
-from autograd.inspection.printing import digits
+from autograd.inspection.printing import digits, words
+from autograd.inspection.updates import Optimizer, descent, enough_digits, step_of
 from autograd.value import Value, topological_order
 
+Form = Literal["scalar", "matrix"]
 MOST_IN_A_KEY = 5000
 
 
@@ -27,12 +34,15 @@ def explain(
     max_paths: int = 8,
     *,
     lr: float | None = None,
+    optimizer: Optimizer = None,
+    form: Form = "scalar",
     samples: Iterable[object] | None = None,
     language: Language = "en",
 ) -> "Explanation":
     """∂y/∂x as a sum over paths; or without `x`, the whole forward and backward pass.
 
-    `lr` adds one step of gradient descent, on paper only. `samples` names the rows of a batch.
+    `lr` adds one step of gradient descent, and `optimizer` its own next step, on paper only.
+    `form="matrix"` writes layers with W, δ and ⊙. `samples` names the rows of a batch.
     """
     for node in (y,) if x is None else (y, x):
         require_value(node, "explain")
@@ -40,26 +50,36 @@ def explain(
         raise ValueError(f"max_paths must be at least 1, got {max_paths}")
     if lr is not None and not 0 <= as_float(lr) < inf:
         raise ValueError(f"lr must be at least 0 and finite, got {lr}")
-    if lr is not None and x is not None and x.operation:
+    if optimizer is not None and not hasattr(optimizer, "state_names"):
+        raise TypeError(f"optimizer must be such as Adam(model.parameters()), got {optimizer!r}")
+    if lr is not None and optimizer is not None:
+        raise ValueError("the optimizer has a rate of its own: pass either lr or optimizer")
+    if (lr is not None or optimizer is not None) and x is not None and x.operation:
         raise ValueError("only a leaf can be updated: leave out lr, or ask about a weight")
-    if x is None and (size := len(topological_order(y))) > MOST_IN_A_KEY:
+    if form not in get_args(Form):
+        raise ValueError(f'form must be "scalar" or "matrix", got {form!r}')
+    if form == "matrix" and x is not None:
+        raise ValueError('form="matrix" writes out all the layers: leave out x')
+    if x is None and form == "scalar" and (size := len(topological_order(y))) > MOST_IN_A_KEY:
         raise ValueError(
             f"{size:,} nodes are too many to write out whole (the limit is {MOST_IN_A_KEY:,}): "
             "ask about one node, with explain(y, x)"
         )
-    return Explanation(Account(y, x, samples, language), max_paths, lr)
+    return Explanation(Account(y, x, samples, language), max_paths, form, lr, optimizer)
 
 
 class Explanation:
     """Print it, or show it in Jupyter. The paths' products plus `remainder` make `gradient`."""
 
-    def __init__(self, account: Account, max_paths: int, lr: float | None) -> None:
+    def __init__(
+        self, account: Account, max_paths: int, form: Form, lr: float | None, optimizer: Optimizer
+    ) -> None:
         x = account.asked
         weights = account.weights if x is None else [x]
         raise_on_nan(account.nodes, account.causes, weights)
         self.gradients = {str(account.names.of[w]): account.gradient.get(w, 0.0) for w in weights}
         if x is None:
-            key = AnswerKey(account)
+            key = AnswerKey(account) if form == "scalar" else MatrixForm(account)
             blocks = key.blocks()
             self.notes = key.notes() + account.notes() + account.accumulation_notes(weights)
         else:
@@ -68,14 +88,21 @@ class Explanation:
             self.path_count = one.path_count
             self.paths = [_of_originals(path, account) for path in one.paths]
             blocks, self.notes = one.blocks(), one.notes()
-        if lr is not None:
-            block, new = updates(account, weights, float(lr))
+        classes = account.classes() if form == "scalar" and (x is None or one.paths) else []
+        blocks.append(Block("", [Line(name, ":", words(text)) for name, text in classes]))
+        if lr is not None or optimizer is not None:
+            block, new = (
+                step_of(optimizer, account, weights)
+                if lr is None
+                else descent(account, weights, float(lr))
+            )
             blocks.append(block)
             self.updates = {str(account.names.of[w]): number for w, number in new.items()}
             serials = {w.serial: number for w, number in new.items()}
             self.loss_after = account.textbook.result_with(serials)
             self.notes.insert(0, self._effect(account))
         self._blocks = [block for block in blocks if block.lines]
+        self._title, self._language = account.say("key"), account.say.language
 
     def _effect(self, account: Account) -> str:
         before, x = account.output.data, account.asked
@@ -96,6 +123,17 @@ class Explanation:
     def latex(self) -> str:
         """An `aligned` environment, for use in display math."""
         return as_latex(self._blocks, self.notes)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a whole .tex document, or an .html page that prints well."""
+        match pathlib.Path(path).suffix.lower():
+            case ".tex":
+                content = as_tex(self._blocks, self.notes)
+            case ".html":
+                content = as_html(self._blocks, self.notes, self._title, self._language)
+            case _:
+                raise ValueError(f"cannot save {path}: end its name in .tex or .html")
+        pathlib.Path(path).write_bytes(content.encode())
 
     def _repr_latex_(self) -> str:
         return f"$${self.latex()}$$"

@@ -7,6 +7,7 @@ from math import isnan
 from autograd import table
 from autograd.core import internal
 from autograd.core.op import Op
+from autograd.core.probabilities import softmax
 from autograd.inspection import printing
 from autograd.inspection.account import Account, distinct
 from autograd.inspection.naming import SUMS
@@ -52,11 +53,19 @@ class Factors:
             return say("terms_cancel", factor=name)
 
         def is_flat(edge: Edge) -> bool:
-            return f"flat_{edge.target.op}" in say.messages and abs(edge.factor) < FLAT
+            """Among many classes every slope is small, with no saturation."""
+            node = edge.target
+            is_even = node.op == "softmax" and _is_unsaturated(node)
+            return f"flat_{node.op}" in say.messages and abs(edge.factor) < FLAT and not is_even
 
         if not (causes := [edge for edge in route.edges if edge.factor == 0 or is_flat(edge)]):
             return None
         edge = min(causes, key=lambda edge: abs(edge.factor))
+        if is_flat(edge) and (error := self.account.error_form(edge.source)):
+            gradient = self.account.gradient_name(edge.source)
+            if error[0] is not None and abs(gradient.number or 0) > 100 * abs(edge.factor):
+                worked = f"{gradient.text} = {error[0].text} = {digits(gradient.number or 0)}"
+                return say("loss_cancels", what=say(f"flat_{edge.target.op}"), equation=worked)
         if is_flat(edge):
             what, at = say(f"flat_{edge.target.op}"), digits(edge.source.data)
             cause = say("passes_through", what=what, at=at, slope=digits(edge.factor))
@@ -103,6 +112,11 @@ def _product(edges: Sequence[Edge], write: Callable[[Edge], Printed]) -> Printed
             numeral(-(first.number or 0)) if is_numeral else printing.written(table.neg, [first])
         ]
     return product_of(terms or [numeral(1)])
+
+
+def _is_unsaturated(probability: Value) -> bool:
+    outputs = softmax(list(probability.numbers))
+    return max(outputs) < 1 - FLAT and probability.data > FLAT / len(outputs)
 
 
 def _is_a_sign(edge: Edge) -> bool:

@@ -48,7 +48,7 @@ class OneGradient:
         if rest := shares[MOST_SHARES:]:
             shares[MOST_SHARES:] = [(account.say("others"), sum(n for _, n in rest))]
         lines = [Line(printing.words(name), ":", numeral(n)) for name, n in shares]
-        by_sample = Block(account.say("shares"), lines)
+        by_sample = Block(account.say("shares" if account.rows_are_samples() else "uses"), lines)
         return [Block("", goal), by_sample, block("", opened), block("", defined)]
 
     def _place(self, path: Path) -> int:
@@ -92,9 +92,16 @@ class OneGradient:
         account, x = self.account, self.x
         if not self.paths:
             y = account.name(account.output).text
-            return [account.say("unconnected", y=y, x=account.name(x).text), *account.notes()]
+            return [
+                account.say("unconnected", y=y, x=account.name(x).text),
+                *account.standing_notes(),
+            ]
         is_direct = any(self.factors.symbol(e).text.startswith("(") for e in self._edges)
-        notes = self._reasons() + account.notes() + [account.say("direct_note")] * is_direct
+        notes = (
+            self._reasons()
+            + account.notes(set(self._between))
+            + [account.say("direct_note")] * is_direct
+        )
         return notes + account.accumulation_notes([] if x.operation else [x])
 
     def _reasons(self) -> list[str]:
@@ -106,7 +113,7 @@ class OneGradient:
             return [say("paths_cancel")]
         by_size = sorted(largest.edges, key=lambda edge: abs(edge.factor))
         if reasons := list(filter(None, map(self.factors.why_small, by_size[:MOST_FACTORS]))):
-            return reasons[:MOST_REASONS]
+            return list(dict.fromkeys(reasons))[:MOST_REASONS]
         if abs(largest.product) >= TINY:
             return []
         smallest = f"{self.factors.symbol(by_size[0]).text} = {digits(by_size[0].factor)}"

@@ -4,9 +4,13 @@ from __future__ import annotations
 
 import math
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
 
 from autograd import special, table
 from autograd.core import internal
@@ -26,15 +30,21 @@ INFIX = {  # Its rank, its text and its LaTeX
     "−": (SUM, " − ", "-"),
     "·": (PRODUCT, "·", r"\cdot"),
     "×": (PRODUCT, " × ", r"\times"),
+    "⊙": (PRODUCT, " ⊙ ", r"\odot"),
     "/": (PRODUCT, "/", "/"),
     ",": (CHOICE, ", ", ","),
 }
 # MathJax shows the backslash of an escape inside \text, so these are written outside it.
 LATEX_SPECIALS = {c: "\\" + c for c in "_%&#${}"} | {c: f"{{{c}}}" for c in "<>|"}
 LATEX_SPECIALS |= {"\\": r"\backslash ", "^": r"\hat{\ }", "~": r"{\sim}", "∂": r"\partial "}
-LATEX_SPECIALS |= {"σ": r"\sigma ", "η": r"\eta ", "′": "{}'", "−": "{-}", "…": r"\dots "}
+LATEX_SPECIALS |= {"′": "{}'", "−": "{-}", "…": r"\dots "}
 LATEX_SPECIALS |= {"·": r"{\cdot}", "×": r"{\times}"}
-MOST_TERMS = 10
+LATEX_SPECIALS |= {"²": "{}^2", "³": "{}^3", "Σ": r"\Sigma ", "Δ": r"\Delta ", "⊙": r"\odot "}
+LATEX_SPECIALS |= {"ᵀ": r"{}^{\top}"}
+for _letter in "αβγδεζηθικλμνξπρστυφχψω":  # Unicode spells one of them "lamda".
+    _spelt = unicodedata.name(_letter).split()[-1].lower()
+    LATEX_SPECIALS[_letter] = f"\\{_spelt.replace('lamda', 'lambda')} "
+MOST_TERMS, MOST_CELLS = 10, 8
 NEEDS_FLOATS = TypeError, ValueError, ArithmeticError, AttributeError
 """What a formula raises on a symbol if it works on floats alone."""
 
@@ -108,6 +118,8 @@ def _notation(op: Op, terms: Sequence[Printed]) -> Printed:
     if op is table.one_minus_tanh_squared:
         squared = _notation(table.power, [applied("tanh", terms), numeral(2)])
         return _notation(table.sub, [numeral(1), squared])
+    if op is special.kept:  # Its key and its site would mean nothing to a reader.
+        return applied("dropout", terms[2:])
     if op is special.log1p:
         return applied("log", [sum_of([numeral(1), first])])
     if op is internal.where and first.rank <= COMPARISON:
@@ -157,19 +169,40 @@ def softmax_slope(own: S, other: S | None) -> S:
     return table.mul(own, table.sub(1, own)) if other is None else table.neg(table.mul(own, other))
 
 
-def faithful(write: Callable[[], Printed], number: float) -> Printed | None:
-    """What `write` gives, with as few digits as make it come to `number`. None if none do."""
-    for precision in 4, 6, 9:
+def faithful(write: Callable[[], Printed], number: float, shown: int = 4) -> Printed | None:
+    """What `write` gives, with as few digits as make it come to `number`. None if none do.
+
+    A calculator may then differ by one in the last of the `shown` digits.
+    """
+    for precision in 4, 5, 6, 9, 12:
         token = _precision.set(precision)
         try:
             form = write()
         finally:
             _precision.reset(token)
-        if form.number is None or math.isclose(form.number, number, rel_tol=1.5e-3):
+        if form.number is None or digits(form.number, shown) == digits(number, shown):
             return form
-        if math.isnan(form.number) and math.isnan(number):
-            return form
+        if number and math.isfinite(number):
+            unit = 10 ** (math.floor(math.log10(abs(number))) - shown + 1)
+            if abs(float(digits(form.number, shown)) - float(digits(number, shown))) < 1.5 * unit:
+                return form
     return None
+
+
+def as_matrix(numbers: np.ndarray) -> Printed:
+    """As NumPy lists it, and in LaTeX in brackets. A vector is a column there."""
+
+    def ends(items: Sequence[Any], gap: Any) -> list[Any]:
+        return list(items) if len(items) <= MOST_CELLS else [*items[:3], gap, *items[-2:]]
+
+    rows = numbers.reshape(len(numbers), -1).tolist()
+    gap = words("…")
+    cells = ends([ends(row, None) for row in rows], [None] * len(ends(rows[0], None)))
+    grid = [[gap if x is None else numeral(x) for x in row] for row in cells]
+    texts = [", ".join(x.text for x in row) for row in grid]
+    text = ", ".join(f"[{x}]" for x in texts) if numbers.ndim > 1 else ", ".join(texts)
+    body = r" \\ ".join(" & ".join(x.latex for x in row) for row in grid)
+    return Printed(f"[{text}]", rf"\begin{{bmatrix}} {body} \end{{bmatrix}}")
 
 
 def applied(function: str, terms: Sequence[Printed]) -> Printed:
@@ -211,6 +244,8 @@ def digits(number: float, precision: int | None = None) -> str:
 
 
 def numeral(number: float, precision: int | None = None) -> Printed:
+    if number == math.pi:
+        return replace(words("π"), number=number)
     text = digits(number, precision)
     latex = re.sub(r"e\+?(-?)0*(\d+)", r" \\cdot 10^{\1\2}", text)
     latex = latex.replace("inf", r"\infty").replace("nan", r"\text{nan}")
@@ -230,7 +265,7 @@ def name(label: str, tag: str = "") -> Printed:
     elif re.fullmatch(r"(?i)\s*[-+−]?([\d.]+(e[-+]?\d+)?|inf|nan)\s*", label):
         result = words(f"‘{label}’")  # Or it would be read as that number.
     else:
-        is_one_word = re.fullmatch(r"(?!.*[²³])[^\W\d]\w*['′]*(\([^()]*\))?", label)
+        is_one_word = re.fullmatch(r"(?!.*[²³])[^\W\d]\w*['′]*(\([^()]*\)|\[[\d,]+\])?", label)
         result = replace(words(label), rank=ATOM if is_one_word else SUM)
     if not tag:
         return result

@@ -7,15 +7,18 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from tempfile import TemporaryFile
+from typing import Literal
 
 import numpy as np
 
+Paper = Literal["A4", "letter"]
 PNG_DPI = 144
+PAGES, MARGIN = {"A4": (595.276, 841.89), "letter": (612, 792)}, 28  # In points
 
 _graphviz_lock = threading.Lock()
 
 
-def render(source: str, format: str) -> bytes:
+def render(source: str, format: str, paper: Paper | None = None) -> bytes:
     import pygraphviz
 
     with _graphviz_lock, _complaints_raised():
@@ -26,10 +29,22 @@ def render(source: str, format: str) -> bytes:
         for edge in graph.edges():
             if edge.attr.get("lp"):
                 edge.attr["lp"] = _onto_the_arrow(*map(edge.attr.get, ["lp", "pos", "along"]))
+        if paper:
+            graph.graph_attr.update(_fitted(graph.graph_attr["bb"], paper))
         content = graph.draw(format=format)
     # A date would make two runs differ. Spaces keep the PDF's byte offsets right.
     date = rb"/CreationDate \(D:[^)]*\)"
     return re.sub(date, lambda found: b" " * len(found[0]), content) if format == "pdf" else content
+
+
+def _fitted(bounds: str, paper: Paper) -> dict[str, str]:
+    """The settings for one white page, turned whichever way lets the picture be larger."""
+    size, upright = np.array(bounds.split(",")[2:], float), np.array(PAGES[paper])
+    page = max(upright, upright[::-1], key=lambda page: min(((page - 2 * MARGIN) / size).min(), 1))
+    zoom = min(((page - 2 * MARGIN) / size).min(), 1)
+    middle = size[0] / 2, size[1] - (page[1] / 2 - MARGIN) / zoom  # So that it begins at the top
+    viewport = ",".join(f"{x:.3f}" for x in [*page, zoom, *middle])
+    return {"viewport": viewport, "bgcolor": "white", "pad": "0", "margin": "0", "dpi": "72"}
 
 
 def _onto_the_arrow(label: str, spline: str, along: str | None) -> str:

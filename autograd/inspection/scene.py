@@ -12,11 +12,11 @@ from autograd.inspection.printing import digits, faithful, numeral, product_of
 from autograd.inspection.views import Edge, View, along, labelled_view
 from autograd.value import Value
 
-Show = Literal["all", "values", "given"]
+Show = Literal["all", "values"]
 
 # What fits on a slide
 COLUMNS, ROWS, FOLDED_BOXES = 5, 5, 14
-NETWORK_COLUMNS, NETWORK_ROWS = 6, 6
+NETWORK_COLUMNS, NETWORK_ROWS, CHAIN_ROWS = 6, 6, 2
 
 
 class Scene:
@@ -31,8 +31,6 @@ class Scene:
         """The arrows that stand for stretches of paths, and those stretches."""
         self._ends = {node for node in (self.output, wrt, self.origin) if node is not None}
         self._always = self._ends | account.scores
-        if show == "given":  # A worksheet has to spell out every formula.
-            self._always |= account.steps - account.names.meaningful
         inner_labels = any(node.label and node.operation for node in account.nodes[:-1])
         self._named = view == "named" or (view == "auto" and inner_labels)
 
@@ -40,12 +38,7 @@ class Scene:
         self.shown = {node for node in account.nodes if node in whole.shown}
         """The nodes that arrows run between, whether or not there is room to draw them."""
         edges = _all_edges(whole, self.output, max_boxes)
-        self.is_folded, self.is_network = edges is None, False
-        if self.is_folded and show == "given":
-            raise ValueError(
-                "a worksheet has to show every given number, and this graph would be folded: "
-                "use a smaller one, or raise max_boxes"
-            )
+        self.is_folded, self.is_network, self.is_chain = edges is None, False, False
         self.paths, self.path_count = self._paths_to(wrt)
         if edges is None:
             edges, shown = self._network(whole, max_boxes) or self._fold(whole)
@@ -68,11 +61,8 @@ class Scene:
     def title(self) -> str:
         account, wrt = self.account, self.wrt
         if wrt is None or self.show == "values":
-            number = "?" if self.show == "given" else digits(self.output.data)
-            return f"{self.names[self.output]} = {number}"
+            return f"{self.names[self.output]} = {digits(self.output.data)}"
         goal, gradient = account.gradient_name(wrt).text, account.gradient.get(wrt, 0.0)
-        if self.show == "given":
-            return f"{goal} = ?"
         steps = [goal, digits(gradient)]
         if self.path_count != 1:
             steps.insert(1, self.say("sum_over", paths=self.say("paths", self.path_count)))
@@ -98,7 +88,7 @@ class Scene:
     def _network(self, whole: View, max_boxes: int) -> tuple[list[Edge], str] | None:
         """The inputs and neurons with every link between them, if those fit."""
         inner = [node for node in self.account.nodes if node.operation and node in whole.shown]
-        if not self._named or len(inner) > min(max_boxes, NETWORK_COLUMNS * NETWORK_ROWS):
+        if len(inner) > max_boxes:
             return None
         edges = [edge for node in inner for edge in whole.edges(node)]
         users = Counter(source for source, _ in {(edge.source, edge.target) for edge in edges})
@@ -111,8 +101,11 @@ class Scene:
         column = columns(edges)
         heights = Counter(column.get(box, 1) for box in {edge.source for edge in edges})
         fits = 0 < len(heights) < NETWORK_COLUMNS and max(heights.values()) <= NETWORK_ROWS
-        self.is_network = fits and heights.total() < max_boxes
-        return (edges, self.say("shown_network")) if self.is_network else None
+        self.is_network = self._named and fits and heights.total() < max_boxes
+        # A deep and narrow one runs down the page, where its gradient can be seen to shrink.
+        is_narrow = len(heights) >= NETWORK_COLUMNS and max(heights.values()) <= CHAIN_ROWS
+        self.is_chain = is_narrow and heights.total() < max_boxes
+        return (edges, self.say("shown_network")) if self.is_network or self.is_chain else None
 
     def _fold(self, whole: View) -> tuple[list[Edge], str]:
         paths = self._paths_to(self.origin)[0][:1] + self.paths

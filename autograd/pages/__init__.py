@@ -6,6 +6,7 @@ rows      the rows of the table, in both those ways
 live      a graph as data, which graph.js runs and working.js writes out
 assembly  one HTML file from all its parts
 stepper   the page that steps through backpropagation
+worksheet the page that asks for it, and marks it
 
 `nn` builds its playground from the names below.
 """

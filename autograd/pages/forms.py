@@ -36,7 +36,8 @@ class Form(Algebra):
         parts = list(map(tree_of, operands))
         if op is internal.where:  # The page prints only the branch that is taken.
             return Form(self.find_row, {"choice": parts})
-        printed = op(*[blank(i) if isinstance(x, Form) else x for i, x in enumerate(operands)])
+        terms = [blank(i) if isinstance(x, Form) else x for i, x in enumerate(operands)]
+        printed = blank(0)._apply(op, terms)
         if not isinstance(printed, Printed) or isinstance(printed, Blank):
             return operands[printed.place] if isinstance(printed, Blank) else printed
         row = self.find_row(op, len(parts))

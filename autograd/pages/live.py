@@ -18,9 +18,9 @@ class LiveGraph:
     """Two graphs. The `exact` one computes each probability in its stable form. The `plain` one is
     the account's, which is written out, and takes its numbers from its twins in the other."""
 
-    def __init__(self, account: Account, also: Sequence[Value] = (), tells: bool = True) -> None:
-        """`also` are further nodes to compute. Unless it `tells`, the file holds no result."""
-        self.account, self.rows = account, Rows(tells)
+    def __init__(self, account: Account, also: Sequence[Value] = ()) -> None:
+        """`also` are further nodes to compute."""
+        self.account, self.rows = account, Rows()
         originals = ancestors([account.textbook.originals[-1], *also])
         self._originals, self._stable = with_stable_forms(originals)
         self.exact = {node.serial: i for i, node in enumerate(self._originals)}

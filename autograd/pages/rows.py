@@ -1,7 +1,6 @@
 """The rows of the table as a page needs them: each for one number of operands."""
 
 from collections.abc import Callable, Iterator
-from math import nan
 from typing import Any
 
 from autograd import table
@@ -20,9 +19,8 @@ Row = dict[str, object]
 
 
 class Rows:
-    def __init__(self, tells: bool) -> None:
-        """Unless it `tells`, no row holds a result that Python worked out."""
-        self.tells, self.made, self.needs_python = tells, list[Row](), list[str]()
+    def __init__(self) -> None:
+        self.made, self.needs_python = list[Row](), list[str]()
         self._found: dict[object, int] = {}
 
     def of_node(self, node: Value) -> int:
@@ -59,7 +57,7 @@ class Rows:
     def _recorded(self, node: Value, op: Op) -> Row:
         """A primitive that only Python can run gives what it gave there."""
         count = len(node.operands)
-        value, slopes = (node.data, node.local_grads) if self.tells else (nan, [nan] * count)
+        value, slopes = node.data, node.local_grads
         return {
             "value": function(lambda _: value, 0),
             "slopes": function(lambda _: slopes, 0),

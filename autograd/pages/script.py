@@ -24,17 +24,16 @@ class Source(str):
 
 
 class Code(Algebra):
-    """A number in the function being written. Arithmetic on it appends a line."""
+    """A number in the function being written. Arithmetic on it adds a line, if that is new."""
 
-    def __init__(self, lines: list[str], text: str) -> None:
+    def __init__(self, lines: dict[str, str], text: str) -> None:
         self.lines, self.text = lines, text
 
     def _apply(self, op: Op, operands: Sequence[object]) -> Any:
         if not op.machine or callable(op.machine):
             return op.expanded(operands)
-        result = Code(self.lines, f"t[{len(self.lines)}]")
-        self.lines.append(f"{result.text} = {_expression(op.machine, [*map(_text, operands)])};")
-        return result
+        expression = _expression(op.machine, [*map(_text, operands)])
+        return Code(self.lines, self.lines.setdefault(expression, f"t[{len(self.lines)}]"))
 
 
 def _expression(name: str, operands: list[str]) -> str:
@@ -47,13 +46,13 @@ def _expression(name: str, operands: list[str]) -> str:
 
 def function(formula: Callable[[list[Any]], object], count: int) -> Source:
     """`formula` as a function of an array of so many numbers. It gives a number, or a list."""
-    lines: list[str] = []
+    lines: dict[str, str] = {}
     result = formula([Code(lines, f"x[{i}]") for i in range(count)])
     returned = _text(result)
     if not lines:
         return Source(f"(x) => {returned}")
     # Interim results go into an array, as a long formula's would overflow the stack.
-    body = " ".join([*lines, f"return {returned};"])
+    body = " ".join([*(f"{name} = {x};" for x, name in lines.items()), f"return {returned};"])
     return Source(f"((t) => (x) => {{ {body} }})(new Float64Array({len(lines)}))")
 
 

@@ -13,7 +13,7 @@ const PIXELS_PER_UNIT = 100;
 const svg = document.querySelector("#picture svg");
 const graph = new TextbookGraph();
 const nodeOf = new Map(data.boxes.map(([node, id]) => [byId(id), node]));
-const isEditable = data.show !== "given" && !data.needsPython.length;
+const isEditable = !data.needsPython.length;
 const canDescend = isEditable && data.show === "all" && graph.weights.length > 0;
 const canEdit = (node) => isEditable && graph.rows[node] === null;
 window.graph = graph; // For those who open the browser's console
@@ -56,7 +56,7 @@ function render() {
 function answer(known) {
   if (data.asked === null)
     return known.hasValue(graph.output) ? digits(graph.values[graph.output]) : "?";
-  if (data.show === "given" || !known.isComplete(data.asked)) return "?";
+  if (!known.isComplete(data.asked)) return "?";
   return digits(data.asked < 0 ? 0 : graph.gradients[data.asked]);
 }
 

@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 
-from autograd.inspection.answer_key import descend
 from autograd.inspection.diagram import legend
 from autograd.inspection.scene import Scene
+from autograd.inspection.updates import descend
 from autograd.inspection.views import Edge
 from autograd.pages.assembly import HERE, Page, document
 from autograd.pages.live import LiveGraph
@@ -13,7 +13,7 @@ from autograd.value import Value
 
 
 def stepper(scene: Scene, svg: str) -> Page:
-    account, live = scene.account, LiveGraph(scene.account, tells=scene.show != "given")
+    account, live = scene.account, LiveGraph(scene.account)
     asked = scene.wrt if scene.wrt is not None and scene.show != "values" else None
     goal = account.title(scene.output) if asked is None else account.gradient_name(asked)
     data = live.data(scene.shown) | {

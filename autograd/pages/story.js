@@ -15,7 +15,7 @@ export class Story {
     this.graph = graph;
     this.working = new Working(graph);
     this.links = data.links.map((link) => this.numbered(link));
-    const inner = [...boxes.keys()].filter((box) => graph.rows[box] && data.show !== "given");
+    const inner = [...boxes.keys()].filter((box) => graph.rows[box]);
     this.steps = [{ kind: "given" }, ...inner.map((box) => ({ kind: "forward", box }))];
     if (data.show === "all") {
       const back = [...boxes.keys()].reverse().flatMap((box) => this.stepsBack(box));
@@ -130,6 +130,7 @@ export class Story {
       const added = () => sumOf([numeral(soFar), times(factors)]);
       if (link.arrows) lines.push(this.factor(link));
       lines.push([worked(name, added, soFar + link.share), "sum"]);
+      if (this.after(index).isComplete(link.source)) lines.push(working.error(link.source));
     }
     // The arrows into a box mostly vanish for one and the same reason.
     const vanishing = shares.find((link) => link.isWhole && working.whySmall(link));

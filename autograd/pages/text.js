@@ -96,17 +96,18 @@ export function written(tree, termAt, exactAt) {
   return filled(tree, parts, data.rows[tree.row]);
 }
 
-const isClose = (a, b, share) =>
-  a === b || Math.abs(a - b) <= share * Math.min(Math.abs(a), Math.abs(b));
+/** Whether two numbers differ by at most one in the last of four digits. */
+function isClose(a, b) {
+  const unit = 10 ** (Math.floor(Math.log10(Math.abs(b))) - 3);
+  return digits(a, 4) === digits(b, 4) || Math.abs(digits(a, 4) - digits(b, 4)) < 1.5 * unit;
+}
 
 /** What `write` gives, with as few digits as make it come to `number`. Null if none do. */
 export function faithful(write, number) {
   try {
-    for (precision of [4, 6, 9]) {
+    for (precision of [4, 5, 6, 9, 12]) {
       const form = write();
-      const isNaNToo = Number.isNaN(form.number) && Number.isNaN(number);
-      if (form.number === undefined || isNaNToo || isClose(form.number, number, 1.5e-3))
-        return form;
+      if (form.number === undefined || isClose(form.number, number)) return form;
     }
     return null;
   } finally {

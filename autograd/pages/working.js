@@ -75,12 +75,44 @@ export class Working {
   equation(node, isSecret = false) {
     const value = this.graph.values[node];
     if (!this.graph.rows[node]) return equation(this.title(node), [numeral(value)]);
+    const symbolic = inNames(() => this.formula(node, false, 0), value);
     const numeric = () => [faithful(() => this.formula(node, true, 0), value), numeral(value)];
-    const forms = [
-      inNames(() => this.formula(node, false, 0), value),
-      ...(isSecret ? [] : numeric()),
-    ];
-    return equation(this.title(node), forms);
+    return equation(this.title(node), [symbolic, ...(isSecret ? [] : numeric())]);
+  }
+
+  /** "∂L/∂z = p − 1" for the right class's score, or "= p" for another, if a loss makes it so. */
+  error(score) {
+    const { graph } = this;
+    const probabilities = graph.users[score].filter(
+      (x) => siblings.has(x) || graph.rows[x].name === "sigmoid",
+    );
+    if (!probabilities.length) return null;
+    const [first, gradient] = [probabilities[0], graph.gradients[score]];
+    const scores = graph.operands[first].slice(0, -1);
+    const k = scores.indexOf(score);
+    const name = k < 0 ? data.names[first] : siblings.get(first)[k];
+    const p =
+      k < 0 ? graph.values[first] : graph.rows[first].value([...scores.map(this.numberOf), k]);
+    const target = [0, 1].find((y) => Math.abs(p - y - gradient) <= 1e-9 * Math.abs(gradient));
+    if (target === undefined) return null;
+    return equation(this.gradientName(score), [
+      words(target ? `${name} − 1` : name),
+      numeral(gradient),
+    ]);
+  }
+
+  numberOf = (node) => this.graph.values[node];
+
+  /** Which class each probability that a path passes through stands for. */
+  classes(nodes) {
+    const isPicked = (x) => siblings.has(x) && this.graph.gradients[x] !== 0;
+    return nodes
+      .filter(isPicked)
+      .slice(0, MOST_REASONS)
+      .map((x) => {
+        const count = this.graph.values[this.graph.operands[x].at(-1)];
+        return `${data.names[x]}: ${say("class_of", { count })}`;
+      });
   }
 
   /** The local derivative along a single operation. */
@@ -152,16 +184,32 @@ export class Working {
       return say("terms_cancel", { factor });
     }
     const flatness = (step) => `flat_${graph.rows[step.target].name}`;
-    const isFlat = (step) => canSay(flatness(step)) && Math.abs(step.factor) < data.limits.flat;
+    const isFlat = (step) =>
+      canSay(flatness(step)) &&
+      Math.abs(step.factor) < data.limits.flat &&
+      !this.isEven(step.target);
     const [step] = route.edges.filter((x) => x.factor === 0 || isFlat(x)).sort(bySize);
     if (!step) return null;
     const name = this.local(step, false).text;
     let cause = say(name === "0" ? "times_zero" : "zero_factor", { name });
+    const error = isFlat(step) && this.error(step.source);
+    if (error && Math.abs(graph.gradients[step.source]) > 100 * Math.abs(step.factor)) {
+      return say("loss_cancels", { what: say(flatness(step)), equation: error });
+    }
     if (isFlat(step)) {
       const [at, slope] = [digits(graph.values[step.source]), digits(step.factor)];
       cause = say("passes_through", { what: say(flatness(step)), at, slope });
     }
     return say(edge.factor ? "nearly_vanishes" : "vanishes", { factor, cause });
+  }
+
+  /** Whether this is a softmax whose slopes are small only because it has many classes. */
+  isEven(node) {
+    if (!siblings.has(node)) return false;
+    const scores = this.graph.operands[node].slice(0, -1).map(this.numberOf);
+    const top = this.graph.rows[node].value([...scores, scores.indexOf(Math.max(...scores))]);
+    const { flat } = data.limits;
+    return top < 1 - flat && this.numberOf(node) > flat / scores.length;
   }
 
   /** An equation for each name that has come up, but is none of the shown ones. */
@@ -211,9 +259,11 @@ export class Working {
     const factors = [...edges.values()].slice(0, MOST_OPENED).map((edge) => this.opened(edge));
     const isOneFactor = count === 1 && edges.size === 1; // Then that is the whole answer.
     const name = this.gradientName(node);
+    const onPaths = [...new Set([...edges.values()].map((edge) => edge.source))];
+    const errors = onPaths.flatMap((x) => this.error(x) ?? []).slice(0, MOST_REASONS);
     return {
       sum: isOneFactor ? factors.pop() : equation(name, all, edges.size ? "\n= " : " = "),
-      factors: [...factors, ...this.definitions()],
+      factors: [...factors, ...errors, ...this.definitions(), ...this.classes(onPaths)],
       reasons: isRescued ? [say("rescued")] : this.reasons(node, paths[0]),
     };
   }

@@ -18,7 +18,7 @@ from autograd.compiler.kernel.pointers import Floats, Wholes
 from autograd.compiler.kernel.team import Team
 from autograd.compiler.layout import WIDTH
 from autograd.compiler.memory import FAILED, Memory
-from autograd.compiler.recording import Recording
+from autograd.core.recording import Recording
 
 STEPS, RATE, NORM = range(3)  # The first settings
 
