@@ -1,6 +1,7 @@
 """Gradient descent on a program that gives one sample's loss, many steps at a time."""
 
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -65,6 +66,7 @@ class Descent:
         frames = min(-(-vectors // threads), MOST_FRAMES, fitting)
         self.memory = Memory(plan, threads, frames, len(state), rule.arguments - 2 - len(state))
         self._state = self.memory.parts["states"].reshape(len(state), self.memory.trained)
+        self._calls_alone, self._pause = 0, 1
         self._places = plan.layout.places_of_trained
         work = plan.work * batch_size * (1 + len(self._held_out[0]) / len(X)) + state.shape[1]
         self.steps_per_call = int(WORK_PER_CALL / work) + 1
@@ -135,16 +137,21 @@ class Descent:
     @contextmanager
     def _helpers(self, work: float) -> Iterator[None]:
         """Without them the leader does every part itself, with the same result."""
-        if self.memory.threads == 1 or work < WORTH_A_THREAD:
+        threads, self._calls_alone = self.memory.threads, self._calls_alone - 1
+        if threads == 1 or work < WORTH_A_THREAD or self._calls_alone > 0:
             yield
             return
         from concurrent.futures import ThreadPoolExecutor
 
-        self.memory.board[STOP] = 0
-        with ThreadPoolExecutor(self.memory.threads - 1) as pool:
+        self.memory.board[STOP], clock, cpu = 0, time.perf_counter(), time.process_time()
+        with ThreadPoolExecutor(threads - 1) as pool:
             try:
-                for part in range(1, self.memory.threads):
+                for part in range(1, threads):
                     pool.submit(self._code.functions["help"], self.memory.address, part)
                 yield
             finally:
                 self.memory.board[STOP] = 1
+        # On a busy machine a helper is often stopped halfway, and then it only holds the leader up.
+        seconds = time.perf_counter() - clock
+        if seconds > 0.02 and time.process_time() - cpu < (threads - 0.4) * seconds:
+            self._calls_alone = self._pause = 2 * self._pause

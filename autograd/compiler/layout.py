@@ -38,6 +38,8 @@ class Layout:
         """For each place, the index of its number in the program."""
         self.matrix = dict(zip(parts, np.cumsum([0, *map(len, parts.values())]).tolist()))
         """The first place of each matrix."""
+        self.loose = range(self.matrix["rest"], first_copy)
+        """The places of the weights that lie in no matrix."""
         self.learns = {key for key, matrix in parts.items() if is_trained[matrix].any()}
         self.place = np.zeros(program.size + 1, int)
         self.place[self.indices[:first_copy]] = np.arange(first_copy)

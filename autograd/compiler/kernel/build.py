@@ -22,6 +22,11 @@ for _name in "PyErr_Occurred", "PyObject_CallNoArgs", "Py_DecRef":
 CPU, FEATURES = binding.get_host_cpu_name(), binding.get_host_cpu_features().flatten()
 NATIVE = 8 if "+avx512f" in FEATURES else 4  # Numbers in one of the processor's own vectors
 
+# The code is written as it should run, so two passes do. LLVM's full pipeline is ten times slower.
+PASSES, TUNING = binding.create_new_module_pass_manager(), binding.create_pipeline_tuning_options()
+PASSES.add_sroa_pass()
+PASSES.add_instruction_combine_pass()
+
 _remembered: dict[bytes, "Code"] = {}
 _lock = Lock()
 
@@ -35,7 +40,7 @@ class Code:
         module.triple, module.data_layout = target.triple, str(machine.target_data)
         context = binding.create_context()
         parsed = binding.parse_assembly(str(module), context)
-        _optimize(parsed, machine, plan.is_tiny)
+        PASSES.run(parsed, binding.create_pass_builder(machine, TUNING))
         engine = binding.create_mcjit_compiler(parsed, machine)
         weakref.finalize(self, _close, engine, context).atexit = False
         engine.finalize_object()
@@ -55,7 +60,14 @@ def built(write: Callable[..., None], memory: Memory, *options: object) -> Code:
     sizes = memory.starts, memory.threads, memory.frames, memory.states, memory.settings
     counts = memory.trained, memory.below, memory.above, plan.registers.trained_weights
     lists = plan.forward, plan.backward, plan.learning, plan.outputs, plan.weights, plan.copies
-    traits = plan.kinds, plan.program.inputs, plan.lanes, plan.differentiate, plan.is_tiny
+    traits = (
+        plan.layout.loose,
+        plan.kinds,
+        plan.program.inputs,
+        plan.lanes,
+        plan.differentiate,
+        plan.is_tiny,
+    )
     whole = repr((write.__module__, options, sizes, counts, lists, traits)).encode()
     key = sha256(whole + memory.parts["table"].tobytes()).digest()
     with _lock:
@@ -68,18 +80,6 @@ def built(write: Callable[..., None], memory: Memory, *options: object) -> Code:
         if len(_remembered) > MOST_REMEMBERED:
             del _remembered[next(iter(_remembered))]
     return code
-
-
-def _optimize(module: binding.ModuleRef, machine: binding.TargetMachine, is_tiny: bool) -> None:
-    """Loops are written as they should run. Only a tiny plan repays LLVM's slow, full pipeline."""
-    builder = binding.create_pass_builder(machine, binding.create_pipeline_tuning_options(2))
-    if is_tiny:
-        passes = builder.getModulePassManager()
-    else:
-        passes = binding.create_new_module_pass_manager()
-        passes.add_sroa_pass()
-        passes.add_instruction_combine_pass()
-    passes.run(module, builder)
 
 
 def _close(engine: binding.ExecutionEngine, context: Any) -> None:

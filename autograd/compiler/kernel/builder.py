@@ -26,13 +26,15 @@ class Builder(ir.IRBuilder):
         self.unrolls = unrolls
         self.known: dict[object, Any] = {}
         """What has been computed on every way to this point."""
+        self.stored: dict[object, Any] = {}
+        """Where loops are written out: what known places hold, since the last branch."""
 
     @contextmanager
     def branching(self) -> Iterator[None]:
         """For code that may be skipped. What it computes is not known after it."""
-        outer, self.known = self.known, dict(self.known)
+        outer, self.known, self.stored = self.known, dict(self.known), {}
         yield
-        self.known = outer
+        self.known, self.stored = outer, {}
 
 
 @contextmanager

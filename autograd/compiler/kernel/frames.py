@@ -43,11 +43,14 @@ class Parts:
             for number in cases(row[0], numbers):
                 yield kinds[number], row + 1
 
-    def learn(self, frames: Whole) -> None:
-        """Add the weights' gradients from the first so many frames."""
+    def learn(self, frames: Whole, afresh: bool = False) -> None:
+        """Add the weights' gradients from the first so many frames: to 0, if `afresh`."""
         plan, first = self.plan, Frame(self, 0)
+        (self.gradients + plan.layout.loose.start).clear(len(plan.layout.loose) * afresh)
         for kind, fields in self.instructions(plan.learning):
-            matrix(kind, fields, plan.lanes).to_weights(first, self.gradients + fields[1], frames)
+            matrix(kind, fields, plan.lanes).to_weights(
+                first, self.gradients + fields[1], frames, afresh
+            )
         for frame in map(first.other, loop(frames)):
             for i in loop(plan.registers.trained_weights):
                 gradient = frame.gradient(plan.program.inputs + i).load(0, plan.lanes)

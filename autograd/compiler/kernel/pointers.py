@@ -27,13 +27,20 @@ class Floats:
 
     kind: ir.Type = DOUBLE
 
-    def __init__(self, llvm: ir.Value) -> None:
-        self.llvm = llvm
+    def __init__(self, base: ir.Value, offset: int = 0) -> None:
+        self._base, self._offset = base, offset
+
+    @property
+    def llvm(self) -> ir.Value:
+        return self._moved(self._offset) if self._offset else self._base
+
+    def _moved(self, offset: Whole) -> ir.Value:
+        return current().gep(self._base, [integer(offset)], source_etype=self.kind)
 
     def __add__(self, offset: Whole) -> Self:
-        if not offset:
-            return self
-        return type(self)(current().gep(self.llvm, [integer(offset)], source_etype=self.kind))
+        if isinstance(offset, int):
+            return type(self)(self._base, self._offset + offset)
+        return type(self)(self._moved(offset), self._offset)
 
     def __getitem__(self, offset: Whole) -> Any:
         return self.load(offset, 1)
@@ -42,18 +49,35 @@ class Floats:
         self.store(offset, number, getattr(number, "width", 1))
 
     def load(self, offset: Whole, width: int) -> Lanes:
-        return Lanes(current().load((self + offset).llvm, align=8, typ=vector(DOUBLE, width)))
+        place = self + offset
+        if width == 1 and (key := (place._base, place._offset)) in current().stored:
+            return current().stored[key]
+        return Lanes(current().load(place.llvm, align=8, typ=vector(DOUBLE, width)))
 
     def store(self, offset: Whole, number: Lanes | float, width: int) -> None:
-        current().store(Lanes.of(0.0, width).widened(number), (self + offset).llvm, align=8)
+        place, number = self + offset, Lanes(Lanes.of(0.0, width).widened(number))
+        current().store(number.llvm, place.llvm, align=8)
+        place._note(number, 1)
 
     def clear(self, count: int) -> None:
-        call("llvm.memset.p0.i64", VOID, self.llvm, ir.IntType(8)(0), INTEGER(8 * count), BIT(0))
+        if count:
+            size = INTEGER(8 * count)
+            call("llvm.memset.p0.i64", VOID, self.llvm, ir.IntType(8)(0), size, BIT(0))
+            self._note(Lanes.of(0.0), count)
 
-    def add(self, offset: Whole, number: Lanes) -> None:
+    def _note(self, number: Lanes, count: int) -> None:
+        """So that a tiny program's numbers need not wait for memory."""
+        builder = current()
+        if builder.unrolls and number.width == 1 and isinstance(self._base, ir.Argument):
+            builder.stored |= {(self._base, self._offset + i): number for i in range(count)}
+        else:  # It may have overwritten anything.
+            builder.stored = {}
+
+    def add(self, offset: Whole, number: Lanes, afresh: bool = False) -> None:
+        """`afresh` takes the place to hold 0, whatever it holds."""
         place = self + offset
         # The sign of a gradient's 0 means nothing, so adding to a known 0 takes no instruction.
-        old = place.load(0, number.width).llvm
+        old = (Lanes.of(0.0, number.width) if afresh else place.load(0, number.width)).llvm
         place[0] = Lanes(current().fadd(old, number.widened(number), flags=["contract", "nsz"]))
 
 

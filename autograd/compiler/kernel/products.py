@@ -81,7 +81,7 @@ class ManyLanes(Matrix):
                 for j, (total,) in enumerate(tile(rows, [WIDTH], factors)):
                     frame.gradient((use + first)[1 + j]).add(0, total)
 
-    def to_weights(self, frame: Frame, dW: Floats, frames: Whole) -> None:
+    def to_weights(self, frame: Frame, dW: Floats, frames: Whole, afresh: bool) -> None:
         """∂L/∂W += ∂L/∂y·xᵀ, over the lanes of so many frames"""
 
         def factors(row: Whole, rows: int, column: Whole, columns: int) -> Iterator[Factors]:
@@ -98,7 +98,7 @@ class ManyLanes(Matrix):
                 sums = tile(columns, [NATIVE] * rows, factors(row, rows, column, columns))
                 corner = dW + (row * self.k + column)
                 for i, totals in enumerate(zip(*sums)):
-                    corner.add(i * self.k, joined([total.sum() for total in totals]))
+                    corner.add(i * self.k, joined([total.sum() for total in totals]), afresh)
 
 
 class OneLane(Matrix):
@@ -130,7 +130,7 @@ class OneLane(Matrix):
                     for j, total in enumerate(sums):
                         frame.gradient((use + first)[1 + j]).add(0, total.sum())
 
-    def to_weights(self, frame: Frame, dW: Floats, frames: Whole) -> None:
+    def to_weights(self, frame: Frame, dW: Floats, frames: Whole, afresh: bool) -> None:
         def factors(column: Whole, columns: int, first: Whole, widths: Any) -> Iterator[Factors]:
             for use in self.uses():
                 xs = (frame.value((use + column)[1 + j])[0] for j in range(columns))
@@ -142,7 +142,7 @@ class OneLane(Matrix):
                 corner = dW + (column * self.m + first)
                 for j, totals in enumerate(sums):
                     for i, total in enumerate(totals):
-                        corner.add(j * self.m + i * widths[0], total)
+                        corner.add(j * self.m + i * widths[0], total, afresh)
 
     def _several_uses(self) -> Iterator[list[Table]]:
         for first, count in even_strips(self.kind.uses, 4):
@@ -163,7 +163,8 @@ class Lookups(Matrix):
             for i in loop(self.m):
                 y[i * frame.lanes] = joined([column[i * step] for column in columns])
 
-    def to_weights(self, frame: Frame, dW: Floats, frames: Whole) -> None:
+    def to_weights(self, frame: Frame, dW: Floats, frames: Whole, afresh: bool) -> None:
+        dW.clear(self.m * self.k * afresh)
         for use, own in ((use, frame.other(i)) for use in self.uses() for i in loop(frames)):
             (columns, step), dy = self._columns(own, use, dW), own.gradient(use[0])
             for i in loop(self.m):

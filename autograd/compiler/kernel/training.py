@@ -94,11 +94,12 @@ def _propagate(recipe: Recipe, learns: bool, parts: Parts, *given: Any) -> None:
     """This thread's share of `count` samples, as many at a time as its frames hold."""
     (*data, rows, count), memory, lanes = given, parts.memory, parts.plan.lanes
     total, (start, stop) = Variable(Lanes.of(-0.0, lanes)), _share(parts, count, lanes)
-    if learns:
-        parts.gradients.clear(memory.gradients_size)
-    for first in loop(stop, lanes * memory.frames, start):
+    # Mostly the frames hold the whole share. Then the gradients need not be cleared and read.
+    fits = learns and recipe.batch_size <= lanes * memory.frames * memory.threads
+    parts.gradients.clear(memory.gradients_size * (learns and not fits))
+    for first in [start] if fits else loop(stop, lanes * memory.frames, start):
         frames = smaller((stop - first + (lanes - 1)) // lanes, memory.frames)
-        for i in loop(frames := frames if memory.frames > 1 else 1):
+        for i in loop(frames):
             frame, own = Frame(parts, i if learns else 0), first + i * lanes
             used = smaller(stop - own, lanes) if lanes > 1 else 1
             frame.load(list(zip(data, recipe.columns)), (rows + own).__getitem__, used)
@@ -107,7 +108,7 @@ def _propagate(recipe: Recipe, learns: bool, parts: Parts, *given: Any) -> None:
             if learns:
                 frame.backward(1 / Lanes.of(count), used)
         if learns:
-            parts.learn(frames)
+            parts.learn(frames, afresh=fits)
     if learns:
         parts.collect_gradients_of_copies()
     parts.losses[parts.thread * WIDTH] = total.value.sum()
