@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from numbers import Integral
 
 from autograd import Value, gradients
-from nn.core.activations import Activation, activation_function
+from nn.core.activations import Activation, activation_function, is_softmax
 from nn.layers import MLP, Layer
 from nn.losses import Loss, binary_cross_entropy, cross_entropy, hinge, mse
 
@@ -31,6 +31,8 @@ def exercise(
         raise ValueError(f"sizes lists the inputs and then each layer, as [2, 2, 1]; got {sizes!r}")
     if not callable(loss):
         raise TypeError(f"loss must be a function such as nn.mse, got {loss!r}")
+    if is_softmax(activation):
+        raise ValueError("for a softmax at the output, pass loss=nn.cross_entropy")
     is_squashed = loss is mse and activation in ("sigmoid", "tanh")
     outputs: dict[Loss, Activation] = {binary_cross_entropy: "sigmoid", cross_entropy: "softmax"}
     output = outputs.get(loss, activation if is_squashed else "identity")

@@ -180,7 +180,7 @@ def test_a_blank_earns_nothing_and_is_not_carried_on():
 @pytest.mark.parametrize(
     "answers, message",
     [
-        ({"∂L/∂w11": 1}, "nothing in this graph is called '∂L/∂w11'. It has ∂L/∂w1"),
+        ({"∂L/∂w11": 1}, "nothing in this graph is called '∂L/∂w11'. The nearest are ∂L/∂w1"),
         ({"∂h1/∂w3": 1}, "no arrow leads from w3 to h1"),
         ({"h1": "about 3"}, "cannot read 'about 3', the answer for h1"),
         ({"h1": "1/0"}, "cannot read"),

@@ -84,6 +84,13 @@ def engine(old="", new=""):
         ("+= slope * out", "= slope * out", "(a ** 2) + a", "overwritten", "overwritten in **"),
         ("reversed(order)", "order", "a + b + c", "order", "order is wrong"),
         ("if node not in seen", "if True", "h = a * b; h + h", "order", "once"),
+        (
+            "node not in seen",
+            "node.data not in [x.data for x in seen]",
+            "a * c + b * c",
+            "order",
+            "once",
+        ),
         (POSTORDER, PREORDER, "h = a * b; h + h * c", "order", "after all the nodes"),
     ],
 )

@@ -203,6 +203,16 @@ def test_labelled_arrays_on_a_batch_and_with_a_penalty():
         explain(b[0] * b[1], form="matrix")
 
 
+@pytest.mark.parametrize("label, name", [("W", "W"), (None, "W₁")])
+def test_an_array_on_the_right_keeps_its_own_shape(label, name):
+    W, b = ag.array([[1, 2, 3], [4, 5, 6]], label), ag.array([0, 0])
+    text = str(explain((np.array([1.0, 2.0]) @ W) @ [1, 10, 100], form="matrix"))
+    assert f"{name} = [[1, 2, 3], [4, 5, 6]]" in text and f"z₁ = {name}ᵀ x₁" in text
+    assert f"∂L/∂{name} = x₁ δ₁ᵀ = [[1, 10, 100], [2, 20, 200]]" in text
+    with pytest.raises(ValueError, match="several places"):
+        explain((W @ np.eye(3, 2) + b).sum(), form="matrix")
+
+
 # ---- Explanations that must not mislead
 
 

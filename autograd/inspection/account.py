@@ -7,7 +7,7 @@ from functools import cached_property
 from math import isclose, isnan
 
 from autograd import table
-from autograd.core.graph import all_gradients, ancestors
+from autograd.core.graph import all_gradients
 from autograd.core.nonfinite import nan_origin, partners
 from autograd.core.probabilities import Softmax
 from autograd.inspection import printing
@@ -101,9 +101,7 @@ class Account:
         """∂target/∂source, marked as direct if the source also acts through another shown node."""
         source = edge.source
         symbol = printing.partial(self.name(edge.target), self.name(source))
-        others = [x.source for x in view.edges(edge.target) if x.source.serial > source.serial]
-        behind = ancestors(others, lambda x: x.serial <= source.serial or x not in view.relevant)
-        if not any(node is source for node in behind):
+        if len(self.users[source]) == 1 or not _has_detour(edge, view):
             return symbol
         whole, mark = symbol.within(ATOM), printing.words(self.say("direct"))
         return Printed(f"{whole.text}_{mark.text}", f"{whole.latex}_{{{mark.latex}}}")
@@ -265,6 +263,19 @@ def distinct(forms: Iterable[Printed | None]) -> list[Printed]:
     """Those that are there, less any that reads like a later one."""
     kept = [form for form in forms if form is not None]
     return list({form.text: form for form in kept[::-1]}.values())[::-1]
+
+
+def _has_detour(edge: Edge, view: View) -> bool:
+    source = edge.source
+    found = [x.source for x in view.edges(edge.target) if x.source.serial > source.serial]
+    seen = set(found)
+    for node in found:
+        operands = {x for x in node.operands if x is not None and x in view.relevant} - seen
+        if source in operands:
+            return True
+        found += [x for x in operands if x.serial > source.serial]
+        seen |= operands
+    return False
 
 
 def _keeps_a_sum_short(user: Value) -> bool:

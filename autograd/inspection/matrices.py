@@ -1,8 +1,10 @@
 """Backpropagation through layers, written with W, δ and ⊙ as a tensor library does it."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -31,11 +33,26 @@ class Layer:
     a: Cells
     """After the activation. Without one, this is z."""
 
+    @cached_property
+    def is_transposed(self) -> bool:
+        """Whether the user's array is Wᵀ, as in x @ W. Its elements were made row by row."""
+        if _label_of(self.W) or _label_of(self.W.T):
+            return not _label_of(self.W)
+        return _is_in_order(self.W.T) and not _is_in_order(self.W)
+
+    def own(self, matrix: np.ndarray) -> np.ndarray:
+        """A matrix of W's shape, turned as the user's array is."""
+        return matrix.T if self.is_transposed else matrix
+
+    def weights(self, transposed: bool) -> Printed:
+        return (
+            _transposed(self.symbol("W")) if transposed != self.is_transposed else self.symbol("W")
+        )
+
     def symbol(self, letter: str) -> Printed:
         """An array's own label, or else the letter with the layer's number."""
-        cells: Any = getattr(self, letter) if letter in "Wbx" else None
-        labels = {getattr(x, "label", "").rpartition("[")[0] for x in np.ravel(cells)}
-        if len(labels) == 1 and (label := labels.pop()):
+        cells = {"W": self.own(self.W), "b": self.b, "x": self.x}.get(letter)
+        if cells is not None and (label := _label_of(cells) or _label_of(cells.ravel())):
             return words(label)
         latex = {"δ": r"\delta"}.get(letter, letter)
         return Printed(f"{letter}{self.number}".translate(SUBSCRIPTS), f"{latex}_{{{self.number}}}")
@@ -48,6 +65,13 @@ class MatrixForm:
             raise ValueError(
                 'form="matrix" needs a layer: a Layer, or an array of weights times a vector'
             )
+        for layer in self.layers:
+            cells = [*layer.W.flat, *(() if layer.b is None else layer.b.flat)]
+            if twice := [x for x, count in Counter(cells).items() if count > 1]:
+                raise ValueError(
+                    f"{account.title(twice[0]).text} stands in several places of one layer, so it "
+                    'is no W x + b. For a batch in columns write b[:, None], or use form="scalar"'
+                )
 
     def blocks(self) -> list[Block]:
         account = self.account
@@ -55,8 +79,8 @@ class MatrixForm:
         for layer in self.layers:
             W, x, z, delta = layer.symbol("W"), self._input(layer), *map(layer.symbol, "zδ")
             given += [[x, _values(layer.x)]] * (self._before(layer) is None)
-            given.append([W, as_matrix(_numbers(layer.W))])
-            total = _side_by_side(W, x)
+            given.append([W, as_matrix(_numbers(layer.own(layer.W)))])
+            total = _side_by_side(layer.weights(transposed=False), x)
             if layer.b is not None:
                 given.append([layer.symbol("b"), _values(layer.b)])
                 total = joined("+", [total, layer.symbol("b")])
@@ -108,7 +132,7 @@ class MatrixForm:
             if np.allclose(
                 _numbers(later.W).T @ self._gradients(later.z), self._gradients(layer.a)
             ):
-                first = _side_by_side(_transposed(later.symbol("W")), later.symbol("δ"))
+                first = _side_by_side(later.weights(transposed=True), later.symbol("δ"))
                 first = first.within(ATOM) if op else first
         if not op:
             return [forms + [first] * (first.text != forms[1].text) + [result]]
@@ -132,7 +156,9 @@ class MatrixForm:
     def _weight_gradients(self, layer: Layer, x: Printed, delta: Printed) -> list[list[Printed]]:
         account, deltas = self.account, self._gradients(layer.z)
         total = delta if deltas.shape[1] == 1 else applied("Σ", [delta])
-        parts = [("W", layer.W, _side_by_side(delta, _transposed(x)), deltas @ _numbers(layer.x).T)]
+        left, right = (x, delta) if layer.is_transposed else (delta, x)
+        product = _side_by_side(left, _transposed(right)), layer.own(deltas @ _numbers(layer.x).T)
+        parts = [("W", layer.own(layer.W), *product)]
         parts += [("b", layer.b, total, deltas.sum(axis=1, keepdims=True))] * (layer.b is not None)
         equations = []
         for letter, cells, formula, numbers in parts:
@@ -179,6 +205,17 @@ def _with_columns(groups: Iterable[list[Any]]) -> list[Layer]:
         by_column = (_cells(part).T for part in (x, z, a if has_one_activation else z))
         layers.append(Layer(number, _cells(W), _cells(b) if b[0] else None, *by_column))
     return layers
+
+
+def _label_of(cells: Cells) -> str:
+    """That of the array which has just these cells, in these places."""
+    label = getattr(cells.flat[0], "label", "").rpartition("[")[0]
+    names = (f"{label}[{','.join(map(str, index))}]" for index in np.ndindex(cells.shape))
+    return label * all(getattr(x, "label", "") == name for x, name in zip(cells.flat, names))
+
+
+def _is_in_order(cells: Cells) -> bool:
+    return all(a.serial < b.serial for a, b in pairwise(cells.flat))
 
 
 def _is_weight(term: object) -> bool:

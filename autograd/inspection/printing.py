@@ -40,7 +40,7 @@ LATEX_SPECIALS |= {"\\": r"\backslash ", "^": r"\hat{\ }", "~": r"{\sim}", "∂"
 LATEX_SPECIALS |= {"′": "{}'", "−": "{-}", "…": r"\dots "}
 LATEX_SPECIALS |= {"·": r"{\cdot}", "×": r"{\times}"}
 LATEX_SPECIALS |= {"²": "{}^2", "³": "{}^3", "Σ": r"\Sigma ", "Δ": r"\Delta ", "⊙": r"\odot "}
-LATEX_SPECIALS |= {"ᵀ": r"{}^{\top}"}
+LATEX_SPECIALS |= {"ᵀ": r"{}^{\top}"} | {c: f"{{}}_{i}" for i, c in enumerate("₀₁₂₃₄₅₆₇₈₉")}
 for _letter in "αβγδεζηθικλμνξπρστυφχψω":  # Unicode spells one of them "lamda".
     _spelt = unicodedata.name(_letter).split()[-1].lower()
     LATEX_SPECIALS[_letter] = f"\\{_spelt.replace('lamda', 'lambda')} "

@@ -48,7 +48,9 @@ class Questions:
         known = [account.title(x).text for x in account.nodes if x in account.steps]
         known += [account.gradient_name(x).text for x in account.nodes if x in account.steps]
         near = get_close_matches(text.replace("d", "∂"), known, 3, 0.5) or known[:3]
-        raise ValueError(f"nothing in this graph is called {name!r}. It has {', '.join(near)}")
+        raise ValueError(
+            f"nothing in this graph is called {name!r}. The nearest are {', '.join(near)}"
+        )
 
     def _derivative(self, target: Value, source: Value, is_direct: bool) -> Question:
         account, arrows = self.account, []

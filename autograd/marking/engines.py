@@ -84,8 +84,9 @@ def _checks(operations: list[str]) -> Iterator[Check]:
     for check in *_in_use(basic[0]), *_in_use(basic[1]):
         yield check._replace(rests_on=sound)
         sound = [*sound, check.expression]
-    for x in DIAMONDS:
-        yield Check(expression := f"h = a * b; {x}", "order", "", sound)
+    # The first has two nodes with equal numbers, which a walk must not take for one.
+    for expression in "a * c + b * c", *(f"h = a * b; {x}" for x in DIAMONDS):
+        yield Check(expression, "order", "", sound)
         sound = [*sound, expression]
     for x in operations[2:]:
         earlier = [y for z in _built_from(x) for y in (z, *(c.expression for c in _in_use(z)))]
