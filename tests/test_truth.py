@@ -70,7 +70,10 @@ def assert_all_true(y, x=None, **options):
             )
     known = {text: lambda node=node: node.data for text, node in nodes.items()}
     known["η"] = lambda: options["lr"]
-    all_sides = equations(explanation)
+    all_sides = [
+        [side for side in sides if not re.search("…|more|smaller", side)]
+        for sides in equations(explanation)
+    ]
     for a, b in re.findall(r"(?=∂(.+?)/∂(.*))", str(explanation)):
         for text in filter(b.startswith, nodes if a in nodes else ()):
             known[f"∂{a}/∂{text}"] = lambda a=a, b=text: ag.gradients(nodes[a], [nodes[b]])[0]
@@ -81,20 +84,19 @@ def assert_all_true(y, x=None, **options):
             known[sides[0]] = lambda text=sides[1]: evaluate(text, known)
     checked = 0
     for sides in all_sides:
-        whole = [side for side in sides if not re.search("…|more|smaller", side)]
-        numbers = [evaluate(side, known) for side in whole]
+        numbers = [evaluate(side, known) for side in sides]
         assert numbers == pytest.approx(
-            [numbers[-1]] * len(whole), rel=3e-3, abs=1e-9, nan_ok=True
+            [numbers[-1]] * len(sides), rel=3e-3, abs=1e-9, nan_ok=True
         ), sides
         assert not re.search(r"[+−×·/] ?-|logsumexp|′\(|div\(", " = ".join(sides))
-        checked += len(whole) - 1
+        checked += len(sides) - 1
     assert checked
 
 
 LOSSES = [
     lambda a, b: nn.binary_cross_entropy(ag.sigmoid(a), 1),
     lambda a, b: nn.binary_cross_entropy(ag.softmax([a, b, 0.5]), [0, 0.25, 1]),
-    lambda a, b: nn.cross_entropy([a, b, 1], 1),
+    lambda a, b: nn.cross_entropy([a - 1, b - 1, 1], 1),  # A probability is refused as a score.
     lambda a, b: nn.cross_entropy(ag.softmax([b, a]), [0.25, 0.75]),
     lambda a, b: (1.000123 - ag.sigmoid(9 + ag.sin(a))) ** -0.5 / (2 - ag.cos(b)) ** 3,
 ]
@@ -117,6 +119,14 @@ def test_random_graphs_and_labels(program, point, labels, is_derivative):
     assert_all_true(y, lr=0.1)
     if nodes[2] in ag.topological_order(y):
         assert_all_true(y, nodes[2])
+
+
+def test_a_factor_is_direct_where_the_way_forks_after_its_source():
+    x = Value(0.5, "x")
+    shared = ag.sin((3 * x).named("a"))
+    y = ag.exp(shared).named("b") * shared
+    assert "(∂L/∂a)_direct" in str(explain(y.named("L"), x))
+    assert_all_true(y, x)
 
 
 @pytest.mark.parametrize(

@@ -99,9 +99,10 @@ class Account:
 
     def factor_name(self, edge: Edge, view: View) -> Printed:
         """∂target/∂source, marked as direct if the source also acts through another shown node."""
-        source = edge.source
-        symbol = printing.partial(self.name(edge.target), self.name(source))
-        if len(self.users[source]) == 1 or not _has_detour(edge, view):
+        node, symbol = edge.source, printing.partial(self.name(edge.target), self.name(edge.source))
+        while node is not edge.target and len(self.users[node]) == 1:
+            node = self.users[node][0]  # Where the way never forks, there is no need to search.
+        if node is edge.target or not _has_detour(edge, view):
             return symbol
         whole, mark = symbol.within(ATOM), printing.words(self.say("direct"))
         return Printed(f"{whole.text}_{mark.text}", f"{whole.latex}_{{{mark.latex}}}")
