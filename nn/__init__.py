@@ -5,9 +5,11 @@ from typing import TYPE_CHECKING
 from autograd.compiler import record_classes
 from nn import plot
 from nn.blocks import Dropout, Embedding, Sequential, Standardize
+from nn.diagnosis.diagnose import diagnose
 from nn.exercises import exercise
 from nn.layers import MLP, Layer, Neuron
 from nn.losses import binary_cross_entropy, cross_entropy, hinge, mse
+from nn.metrics import accuracy
 from nn.module import Module
 from nn.optimizers import SGD, Adadelta, Adagrad, Adam, AdamW, Momentum, Optimizer, RMSProp
 from nn.schedules import cosine_decay, exponential_decay, step_decay
@@ -31,10 +33,10 @@ else:
 
 __all__ = [
     "Module", "Neuron", "Layer", "MLP", "Sequential", "Standardize", "Embedding", "Dropout",
-    "mse", "hinge", "binary_cross_entropy", "cross_entropy",
+    "mse", "hinge", "binary_cross_entropy", "cross_entropy", "accuracy",
     "Optimizer", "SGD", "Momentum", "Adagrad", "RMSProp", "Adadelta", "Adam", "AdamW",
     "step_decay", "exponential_decay", "cosine_decay",
-    "fit", "History", "save", "load", "plot", "playground", "exercise",
+    "fit", "History", "diagnose", "save", "load", "plot", "playground", "exercise",
 ]  # fmt: skip
 
 record_classes(__name__)

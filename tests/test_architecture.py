@@ -16,8 +16,8 @@ LAYERS = [
     "autograd: errors table special value core",
     "autograd: arrays functions transforms",
     "autograd: compiler inspection marking pages internals __init__",
-    "nn: core state module layers blocks losses optimizers schedules",
-    "nn: training plot live exercises __init__",
+    "nn: core state module layers blocks losses metrics optimizers schedules",
+    "nn: training diagnosis plot live exercises __init__",
 ]
 DOORS = {"autograd", "autograd.internals", "autograd.compiler", "autograd.pages"}
 TREES = {

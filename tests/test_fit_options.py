@@ -235,3 +235,61 @@ def test_only_the_fitted_models_dropout_is_on(engine):
     assert losses(nn.Dropout().eval(), abs) == losses(nn.Dropout(), abs) == losses(lambda t: t, abs)
     assert losses(abs, nn.Dropout().eval()) == losses(abs, lambda z: held(z))
     assert losses(abs, nn.Dropout()) != losses(abs, lambda z: z)
+
+
+@pytest.mark.parametrize(
+    "prediction, target, expected",
+    [(0.7, 1, 1), (0.5, 1, 0), (0.2, 0, 1), ([1, 3, 3], 1, 1), ([1, 3, 2], [0, 0, 1], 0)],
+)
+def test_accuracy_of_one_sample(prediction, target, expected):
+    assert nn.accuracy(prediction, target) == expected
+
+
+@pytest.mark.parametrize(
+    "prediction, target, message",
+    [(0.7, -1, r"p \* t > 0"), ([1, 2], 2, "from 0 to 1"), (np.eye(3), [0, 1, 2], "one sample")],
+)
+def test_accuracy_refuses(prediction, target, message):
+    with pytest.raises(ValueError, match=message):
+        nn.accuracy(prediction, target)
+
+
+def by_numbers(scores, target):
+    return np.argmax([score.data for score in scores]) == target.data
+
+
+@pytest.mark.parametrize("engine", ["eager", "compiled"])
+@pytest.mark.parametrize("metric", [nn.accuracy, by_numbers])
+def test_a_metric_is_the_weighted_mean_after_each_epoch(engine, metric):
+    points = np.random.default_rng(0).normal(size=(60, 2))
+    classes, weights = np.digitize(np.arctan2(*points.T), [-1, 1]), np.arange(1.0, 21)
+    held, expected = (points[40:], classes[40:], weights), []
+
+    def run(**options):
+        model = nn.Sequential(nn.Layer(2, 6, seed=0), nn.Dropout(0.1), nn.MLP(6, [3], seed=0))
+        options |= {"loss": nn.cross_entropy, "optimizer": nn.Adam(model.parameters(), 0.1)}
+        options |= {"epochs": 8, "seed": 0, "validation": held, "engine": engine}
+        run.model = model
+        return nn.fit(model, points[:40], classes[:40], **options), model.predict(points)
+
+    def note(*_):
+        expected.append(
+            np.average(run.model.predict(held[0]).argmax(1) == held[1], weights=weights)
+        )
+
+    (_, plain), (history, watched) = run(callback=note), run(metric=metric)
+    assert history.validation_metric == pytest.approx(expected) and len(set(expected)) > 2
+    assert (watched == plain).all() and history.engine == engine
+    if engine == "compiled":
+        assert (history.reason is None) == (metric is nn.accuracy)
+
+
+@pytest.mark.rescued
+def test_a_metric_that_cannot_be_measured_stops_fit_before_it_starts():
+    model = nn.MLP(1, [1], seed=0)
+    before = model.predict([1])
+    with pytest.raises(ValueError, match="needs validation"):
+        nn.fit(model, [1], [1], metric=nn.accuracy)
+    with pytest.raises(ValueError, match="target of 0 or 1"):
+        nn.fit(model, [1], [1], metric=nn.accuracy, validation=([1, 2], [1, 3]), engine="compiled")
+    assert model.predict([1]) == before

@@ -1,9 +1,8 @@
 """Every sentence that is shown, from one catalogue for each language."""
 
 import math
-import tomllib
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
 from typing import Literal, get_args
 
 Language = Literal["en", "ja"]
@@ -24,5 +23,7 @@ class Catalogue:
 
 @cache
 def _messages(language: str) -> dict[str, str]:
-    catalogue = files("autograd.inspection") / "messages" / f"{language}.toml"
+    import tomllib  # Only now, which keeps importing quick
+
+    catalogue = Path(__file__).with_name("messages") / f"{language}.toml"
     return tomllib.loads(catalogue.read_text("utf-8"))

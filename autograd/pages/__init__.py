@@ -13,7 +13,6 @@ worksheet the page that asks for it, and marks it
 
 # ruff: noqa: F401
 from autograd.inspection.account import Account
-from autograd.inspection.language import Language
 from autograd.pages.assembly import Page, document
 from autograd.pages.live import LiveGraph
 from autograd.pages.script import function

@@ -10,9 +10,9 @@ import numpy as np
 from autograd import TraceError, Value
 from autograd.compiler import Columns, crosscheck, spread, trace, traced_graph
 from autograd.internals import (
-    KEYS, QUIET, Constant, Noise, checked_number, collector_paused, flatten, read_data,
+    KEYS, QUIET, Constant, Language, Noise, checked_number, collector_paused, flatten, read_data,
 )  # fmt: skip
-from autograd.pages import Account, Language, LiveGraph, Page, document, function
+from autograd.pages import Account, LiveGraph, Page, document, function
 from nn.core.data import Data, Row
 from nn.core.samples import sample
 from nn.live.network import network

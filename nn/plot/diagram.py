@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from autograd import Value
-from autograd.internals import ancestors, flatten
+from autograd.internals import Catalogue, Language, ancestors, flatten
 from nn.blocks import columns_of
 from nn.core.data import Row, Sample, as_row
 from nn.layers import Neuron
@@ -23,12 +23,18 @@ MOST_LINES, LONGEST_LINE = 20_000, 10
 MOST_NUMBERED = 9  # Weights between two columns; with more, their numbers would cover each other.
 
 
-def network(model: Module, ax: Axes | None = None, sample: Sample | None = None) -> Axes:
+def network(
+    model: Module,
+    ax: Axes | None = None,
+    sample: Sample | None = None,
+    *,
+    language: Language = "en",
+) -> Axes:
     """Each weight as a line, as thick as it is large: solid if positive, dashed if negative.
 
     A small network shows its weights' and biases' numbers, and for a `sample` each output.
     """
-    layers = columns_of(model)
+    say, layers = Catalogue(language), columns_of(model)
     weights = [w for layer in layers for neuron in layer for w in neuron.w]
     if len(weights) > MOST_LINES:
         raise ValueError(
@@ -41,7 +47,7 @@ def network(model: Module, ax: Axes | None = None, sample: Sample | None = None)
     columns += [[neuron.label for neuron in layer] for layer in layers]
     heights = [1 - (np.arange(len(column)) + 0.5) / len(column) for column in columns]
     is_small = all(len(layer) * len(layer[0].w) <= MOST_NUMBERED for layer in layers)
-    _draw_weights(ax, layers, heights, is_small)
+    _draw_weights(ax, layers, heights, is_small, say)
 
     numbers = [[] for _ in columns] if sample is None else _outputs(model, layers, row)
     for k, (labels, ys) in enumerate(zip(columns, heights)):
@@ -73,7 +79,7 @@ def network(model: Module, ax: Axes | None = None, sample: Sample | None = None)
 
 
 def _draw_weights(
-    ax: Axes, layers: list[list[Neuron]], heights: list[np.ndarray], is_small: bool
+    ax: Axes, layers: list[list[Neuron]], heights: list[np.ndarray], is_small: bool, say: Catalogue
 ) -> None:
     from matplotlib.collections import LineCollection
 
@@ -90,7 +96,7 @@ def _draw_weights(
         widths = [max(4 * abs(number) / largest, 0.4 if is_small else 0.05) for number, _ in own]
         style = {"linewidths": widths, "colors": COLORS[sign], "linestyles": dashes, "alpha": 0.8}
         ax.add_collection(LineCollection([ends for _, ends in own], **style))  # type: ignore[arg-type]
-        named(ax.plot([], [], dashes, color=COLORS[sign])[0], f"{name} weight")
+        named(ax.plot([], [], dashes, color=COLORS[sign])[0], say(f"{name}_weight"))
     for weight, (start, end) in lines if is_small else ():
         # Here the lines between two columns are evenly spaced, so each number has its own.
         left, right = len(heights[int(start[0])]), len(heights[int(end[0])])

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from autograd import gradients, value_and_grad
-from autograd.internals import Function, number_of, read_data
+from autograd.internals import Catalogue, Function, Language, number_of, read_data
 from nn.blocks import columns_of
 from nn.core.activations import Activation, activation_function
+from nn.core.classes import COLORS, ClassNames, labels_of, names_of
 from nn.core.data import Data, as_matrix, as_samples, column_names
 from nn.core.samples import sample
 from nn.losses import Loss, mse
@@ -26,17 +27,20 @@ MARKERS = "os^DvP*Xph"
 DASHES = ["-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)), (0, (8, 3))]
 
 
-def history(history: History, ax: Axes | None = None, label: str = "training") -> Axes:
+def history(
+    history: History, ax: Axes | None = None, label: str | None = None, *, language: Language = "en"
+) -> Axes:
     """The training loss of each epoch, and the validation loss if there is one."""
-    ax = axes(ax)
-    curves = {label: history.loss, "validation": history.validation_loss}
+    say, ax = Catalogue(language), axes(ax)
+    curves = {say("training") if label is None else label: history.loss}
+    curves[say("validation")] = history.validation_loss
     for name, losses in curves.items():
         if losses:
             (line,) = ax.plot(np.arange(len(losses)) + 1, losses, linestyle=_next_dashes(ax))
             named(line, name)
     if history.best_epoch is not None:
-        ax.axvline(history.best_epoch + 1, color="gray", linestyle=":", label="best epoch")
-    ax.set(xlabel="epoch", ylabel="loss")
+        ax.axvline(history.best_epoch + 1, color="gray", linestyle=":", label=say("best_epoch"))
+    ax.set(xlabel=say("axis_epoch"), ylabel=say("axis_loss"))
     return finished(ax, loc="upper right")
 
 
@@ -46,27 +50,24 @@ def decision_boundary(
     y: Data,
     ax: Axes | None = None,
     threshold: float | None = None,
-    class_names: Sequence[str] | Mapping[float, str] | None = None,
+    class_names: ClassNames = None,
+    *,
+    language: Language = "en",
 ) -> Axes:
     """Two-input data over the class that the model gives each point of the plane.
 
     A single output is cut at `threshold`, by default halfway between the two labels.
     `class_names` has a name for each label in `y`, from the lowest up, or maps labels to names.
     """
-    columns = model._input_names()
+    say, columns = Catalogue(language), model._input_names()
     points, targets = as_samples(X, y, columns, model.output_names)
     if points.shape[1] != 2:
         raise ValueError(f"a decision boundary needs 2 inputs, but X has {points.shape[1]}")
-    labels = targets.argmax(axis=1) if targets.shape[1] > 1 else targets[:, 0]
+    labels = labels_of(targets)
     classes = np.unique(labels)
     if not 2 <= len(classes) <= len(MARKERS):
         raise ValueError(f"y must hold from 2 to {len(MARKERS)} classes, got {len(classes)}")
-    if isinstance(class_names, Mapping):
-        class_names = [class_names[kind] for kind in classes if kind in class_names]
-    if class_names is not None and (
-        isinstance(class_names, str) or len(class_names) != len(classes)
-    ):
-        raise ValueError(f"class_names must name each of the {len(classes)} classes in y")
+    titles = names_of(classes, class_names) or [say("class_named", label=f"{c:g}") for c in classes]
     xs, ys = np.meshgrid(*(np.linspace(*_span(column), 200) for column in points.T))
     outputs = model.predict(np.column_stack([xs.ravel(), ys.ravel()]))
     if outputs.ndim == 1:
@@ -86,37 +87,42 @@ def decision_boundary(
 
     ax = axes(ax)
     for i, (kind, margin) in enumerate(zip(classes, margins)):
+        color = COLORS[i if outputs.ndim == 1 else int(kind) % len(COLORS)]
         if margin.max() > 0:
             region = xs, ys, margin.reshape(xs.shape)
-            ax.contourf(*region, levels=[0, np.inf], colors=[f"C{i}"], alpha=0.15)
+            ax.contourf(*region, levels=[0, np.inf], colors=[color], alpha=0.15)
             ax.contour(*region, levels=[0], colors="0.3", linewidths=1)
-        style: Any = {"marker": MARKERS[i], "color": f"C{i}", "edgecolors": "white", "zorder": 3}
-        name = f"class {kind:g}" if class_names is None else list(class_names)[i]
-        named(ax.scatter(*points[labels == kind].T, **style), name)
+        style: Any = {"marker": MARKERS[i], "color": color, "edgecolors": "white", "zorder": 3}
+        named(ax.scatter(*points[labels == kind].T, **style), titles[i])
     names = columns or column_names(X) or ["x1", "x2"]
     ax.set(xlabel=names[0], ylabel=names[1])
     return finished(ax, loc="upper left", bbox_to_anchor=(1, 1))  # Inside, it could cover a sample.
 
 
 def activations(
-    *functions: Activation, ax: Axes | None = None, span: tuple[float, float] = (-5, 5)
+    *functions: Activation,
+    ax: Axes | None = None,
+    span: tuple[float, float] = (-5, 5),
+    language: Language = "en",
 ) -> Axes:
     """Each activation, by name or as a function, with its derivative dashed."""
-    ax, xs = axes(ax), np.linspace(*span, 401)
+    say, ax, xs = Catalogue(language), axes(ax), np.linspace(*span, 401)
     for function in functions or ("sigmoid", "tanh", "relu"):
         values, slopes = zip(*map(value_and_grad(activation_function(function), detach=True), xs))
         name = getattr(function, "name", getattr(function, "__name__", function))
         (line,) = ax.plot(xs, values)
         named(line, name)
         named(ax.plot(xs, slopes, "--", color=line.get_color())[0], f"{name}′")
-    ax.set(xlabel="input", ylabel="output and slope")
+    ax.set(xlabel=say("axis_input"), ylabel=say("axis_output"))
     ax.grid(alpha=0.3)
     return finished(ax, loc="upper left")
 
 
-def weight_tiles(model: Module, shape: tuple[int, int], ax: Axes | None = None) -> Axes:
+def weight_tiles(
+    model: Module, shape: tuple[int, int], ax: Axes | None = None, *, language: Language = "en"
+) -> Axes:
     """The weights of each neuron in the first layer, as an image of the given (rows, columns)."""
-    neurons, (height, width) = columns_of(model)[0], shape
+    say, neurons, (height, width) = Catalogue(language), columns_of(model)[0], shape
     if height * width != (n_in := len(neurons[0].w)):
         raise ValueError(f"a {height}×{width} tile does not hold a neuron's {n_in} weights")
     ax, weights = axes(ax), np.array([read_data(neuron.w) for neuron in neurons])
@@ -134,7 +140,7 @@ def weight_tiles(model: Module, shape: tuple[int, int], ax: Axes | None = None) 
             ax.text(*place, neuron.label, ha="center", va="bottom", size=size)
     largest = np.abs(weights).max() or 1.0
     image = ax.imshow(mosaic, cmap="RdBu", vmin=-largest, vmax=largest, interpolation="nearest")
-    ax.figure.colorbar(image, ax=ax, label="weight", shrink=0.8)
+    finished(ax.figure.colorbar(image, ax=ax, label=say("axis_weight"), shrink=0.8).ax)
     ax.set_axis_off()
     return finished(ax)
 
@@ -144,11 +150,14 @@ def paths(
     paths: Mapping[str, Data],
     ax: Axes | None = None,
     span: Sequence[tuple[float, float]] | None = None,
+    *,
+    language: Language = "en",
 ) -> Axes:
     """Named lists of points that optimizers visited, on the curve or contour map of `f`.
 
     `f` takes a number, or a pair of numbers. `span` has a (low, high) to show for each of them.
     """
+    Catalogue(language)  # Checked like the others', though this figure has no words of its own
     tracks = {name: as_matrix(points, f"the path {name!r}") for name, points in paths.items()}
     if {track.shape[1] for track in tracks.values()} not in ({1}, {2}):
         raise ValueError("give one or more paths, all of numbers or all of pairs")
@@ -193,8 +202,11 @@ def gradient_sizes(
     loss: Loss = mse,
     ax: Axes | None = None,
     label: str | None = None,
+    *,
+    language: Language = "en",
 ) -> Axes:
     """For each layer, the root mean square of the mean loss's gradient by its weights."""
+    say = Catalogue(language)
     weights = [[w for neuron in layer for w in neuron.w] for layer in columns_of(model)]
     inputs, targets = as_samples(X, y, model._input_names(), model.output_names)
     everything = sum(weights, [])
@@ -206,7 +218,7 @@ def gradient_sizes(
     ax, numbers = axes(ax), range(1, len(weights) + 1)
     sizes = [np.sqrt(np.mean(part**2)) for part in by_layer]
     (line,) = ax.semilogy(numbers, sizes, marker="o", linestyle=_next_dashes(ax))
-    ax.set(xlabel="layer, from the input", ylabel="gradient size (RMS)", xticks=numbers)
+    ax.set(xlabel=say("axis_layer"), ylabel=say("axis_gradient"), xticks=numbers)
     if not label:
         return finished(ax)
     named(line, label)

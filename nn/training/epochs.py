@@ -12,11 +12,12 @@ from nn.schedules import Schedule
 from nn.training.choice import Chooser
 from nn.training.eager import EagerEngine
 from nn.training.job import Job
+from nn.training.metric import Metric
 from nn.training.progress import progress_bar
 from nn.training.rates import Rates
 from nn.training.stopping import Stopping
 
-SNAPSHOT_NUMBERS = 1 << 22  # The most weights that early stopping keeps at once
+SNAPSHOT_NUMBERS = 1 << 22  # The most weights that are kept at once, for patience or a metric
 
 
 @dataclass
@@ -30,9 +31,10 @@ class History:
     engine: str = "eager"
     reason: str | None = None
     """Why it ran eagerly, if it did, or if some of its steps did."""
+    validation_metric: list[float] = field(default_factory=list)
 
     def __repr__(self) -> str:
-        curves = {"loss": self.loss, "validation_loss": self.validation_loss}
+        curves = {name: x for name, x in vars(self).items() if isinstance(x, list)}
         ends = [f", {name} {c[0]:.4g} to {c[-1]:.4g}" for name, c in curves.items() if c]
         return f"History({len(self.loss)} epochs{''.join(ends)}, {self.engine})"
 
@@ -51,13 +53,14 @@ class Options:
     patience: int | None
     callback: Callback | None
     progress: bool | None
+    metric: Metric | None
 
 
 def run_epochs(choose: Chooser, options: Options) -> History:
     """Train, a block of epochs at a time."""
     job, history, epochs, patience = choose.job, History(), options.epochs, options.patience
     engine, rates, stopping = EagerEngine(job), Rates(job, options.schedule, epochs), Stopping(job)
-    must_choose, done, end = True, 0, min(epochs, patience or epochs)
+    must_choose, done, end, metric = True, 0, min(epochs, patience or epochs), options.metric
     try:
         with progress_bar(options.progress, epochs) as show:
             while done < end:
@@ -67,7 +70,9 @@ def run_epochs(choose: Chooser, options: Options) -> History:
                     engine, job.optimizer.lr, must_choose = EagerEngine(job), rate, False
                     orders, keys = _shuffled(job, options, 1, True)
                     engine = choose(orders.item(0), keys.item(orders.item(0)), epochs - done)
-                kept = len(job.optimizer.params) if patience else 0
+                    if metric and engine.name == "compiled":
+                        metric.mean(engine.name)  # If it raises, no weight has moved yet.
+                kept = len(job.optimizer.params) if patience or metric else 0
                 most = 1 if options.callback else SNAPSHOT_NUMBERS // (kept + 1) + 1
                 coming = rates.ahead(engine, rate, min(end - done, engine.epochs_per_block, most))
                 block = _new_block(job, options, coming, kept, engine.is_noisy)
@@ -83,6 +88,9 @@ def run_epochs(choose: Chooser, options: Options) -> History:
                         stopping.consider(block, done, is_still and not options.callback)
                 _record(history, block, job)
                 history.engine, history.reason = engine.name, engine.reason
+                if metric:
+                    history.validation_metric += metric.means(engine.name, block.weights)
+                    history.reason = history.reason or metric.reason
                 history.best_epoch, done = stopping.best.epoch, done + len(coming)
                 if options.callback:
                     if _call_back(options, history, engine, stopping):
@@ -107,6 +115,8 @@ def _call_back(options: Options, history: History, engine: EagerEngine, stopping
         answer = options.callback(len(history.loss) - 1, history)
     if before and before.has_changed():
         history.validation_loss[-1] = engine.validate()
+        if options.metric:
+            history.validation_metric[-1] = options.metric.mean(engine.name)
         stopping.reconsider(history.validation_loss[-1], len(history.loss) - 1)
         history.best_epoch = stopping.best.epoch
     return answer is True or answer is np.True_

@@ -14,6 +14,7 @@ from nn.schedules import Schedule
 from nn.training.choice import Chooser
 from nn.training.epochs import Callback, History, Options, run_epochs
 from nn.training.job import Job, Samples
+from nn.training.metric import Metric
 
 
 def fit(
@@ -30,6 +31,7 @@ def fit(
     schedule: Schedule | None = None,
     l2: float = 0.0,
     validation: tuple[Data, Data] | tuple[Data, Data, Data] | None = None,
+    metric: Loss | None = None,
     patience: int | None = None,
     callback: Callback | None = None,
     sample_weight: Data | None = None,
@@ -42,7 +44,8 @@ def fit(
     `batch_size=None` is the full batch. `schedule(epoch)` gives the learning rate. `l2` adds
     l2 · Σw² to what is minimised. `validation` is (X, y) or (X, y, weights); with `patience`,
     training stops after that many epochs without a new lowest validation loss, and the model of the
-    best epoch comes back.
+    best epoch comes back. `metric`, such as `accuracy`, is called like a loss on each validation
+    row, and its mean is kept for each epoch.
     `callback(epoch, history)` runs after each epoch, and stops training by returning True.
     `sample_weight` makes the mean a weighted one. `clip_norm` limits the length of the gradient.
     """
@@ -51,6 +54,10 @@ def fit(
         raise TypeError(f"schedule must be a function from epoch to rate, got {schedule!r}")
     if callback is not None and not callable(callback):
         raise TypeError(f"callback must be a function of (epoch, history), got {callback!r}")
+    if metric is not None and not callable(metric):
+        raise TypeError(f"metric must be a function such as nn.accuracy, got {metric!r}")
+    if metric is not None and validation is None:
+        raise ValueError("metric needs validation=(X, y) to be measured on")
     if clip_norm is not None and not non_negative("clip_norm", clip_norm):
         raise ValueError("clip_norm must be above 0")
     epochs, l2 = whole("epochs", epochs, least=0), non_negative("l2", l2)
@@ -65,7 +72,8 @@ def fit(
         job.validation_weights = job.validation and _weights(
             held_X, job.validation, held_weight, "the validation weight"
         )
-    options = Options(epochs, seed, shuffle, schedule, patience, callback, progress)
+    watched = None if metric is None else Metric(job, metric)
+    options = Options(epochs, seed, shuffle, schedule, patience, callback, progress, watched)
 
     optimizer, parameters, steps = job.optimizer, job.parameters, job.optimizer.steps
     try:
