@@ -21,13 +21,13 @@ PLAY = """async () => {
     for (; performance.now() < start + 3000; frames++) await new Promise(requestAnimationFrame);
     document.getElementById("play").click();
     const seconds = (performance.now() - start) / 1000;
-    const epochs = training.now.epoch + (training.underway ? training.progress : 0);
+    const epochs = run.now.epoch + (run.underway ? run.progress : 0);
     return [epochs / seconds, frames / seconds];
 }"""
 EDIT = """async (number) => {
     const [start, field] = [performance.now(), document.getElementById("number")];
     field.value = number;
-    field.dispatchEvent(new Event("input"));
+    field.dispatchEvent(new Event("change"));
     await new Promise((painted) => requestAnimationFrame(() => setTimeout(painted)));
     return (performance.now() - start) / 1000;
 }"""

@@ -6,8 +6,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import numpy as np
-
 import autograd
 import nn
 from autograd import special, table
@@ -17,6 +15,9 @@ from autograd.inspection.printing import local_form, name, softmax_slope, sum_of
 
 DOCS = Path(__file__).parent
 OPERATORS = ["add", "sub", "mul", "div", "pow", "neg", "abs"]
+# For each playground: how many epochs it trains for its picture, and at which rates in turn
+LIVE = {"round_region": [80], "overfitting": [2000], "plus_minus": [150], "convolution": [150]}
+LIVE["valley"] = [12, "0.05", "0.25", "0.275"]
 
 
 def operations_page():
@@ -52,6 +53,7 @@ def draw_gallery():
     gallery = DOCS / "gallery"
     for example in sorted((DOCS.parent / "examples").glob("*.py")):
         subprocess.run([sys.executable, example, "--out", gallery], check=True)
+    photograph_the_playgrounds(gallery)
     for kind in "html", "json", "pdf", "tex":
         for file in gallery.glob(f"*.{kind}"):
             file.unlink()
@@ -61,22 +63,23 @@ def draw_gallery():
     )
 
 
-def photograph_the_playground():
+def photograph_the_playgrounds(gallery):
     from playwright.sync_api import sync_playwright
 
-    X = np.random.default_rng(0).uniform(-1, 1, (200, 2))
-    model, y = nn.MLP(2, [6, 1], "tanh", "sigmoid", seed=0), np.hypot(*X.T) < 0.7
-    optimizer = nn.Adam(model.parameters(), lr=0.03)
-    page = nn.playground(model, X, y, loss=nn.binary_cross_entropy, optimizer=optimizer)
     with sync_playwright() as playwright:
         tab = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        tab.set_content(page.html)
-        for _ in range(80):
-            tab.keyboard.press("ArrowRight")
-        tab.screenshot(path=DOCS / "gallery" / "playground.png")
+        for page, (epochs, *rates) in LIVE.items():
+            tab.goto((gallery / f"live_{page}.html").absolute().as_uri())
+            for rate in rates or [tab.input_value("#rate")]:
+                tab.click("#reset")
+                tab.fill("#rate", rate)
+                tab.keyboard.press("Enter")
+                tab.evaluate("n => { while (run.now.epoch < n - 1) run.advance() }", epochs)
+                tab.click("#one-epoch")
+                tab.wait_for_selector(f"#move:has-text('epoch {epochs},')")
+            tab.screenshot(path=gallery / f"live_{page}.png")
 
 
 if __name__ == "__main__":
     (DOCS / "operations.md").write_text(operations_page(), "utf-8")
     draw_gallery()
-    photograph_the_playground()

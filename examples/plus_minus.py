@@ -4,7 +4,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 from common import output_folder
 
-from nn import MLP, SGD, cosine_decay, cross_entropy, fit, plot
+from nn import MLP, SGD, Adam, cosine_decay, cross_entropy, fit, playground, plot
 
 out = output_folder(__doc__)
 rng = np.random.default_rng(0)
@@ -51,3 +51,9 @@ figure, (left, right) = plt.subplots(1, 2, figsize=(11, 5), layout="constrained"
 plot.network(model, ax=left).set_title('Nine pixels in; o1 is "+" and o2 is "−"')
 plot.weight_tiles(model, (3, 3), ax=right).set_title("What each hidden neuron looks for")
 figure.savefig(out / "plus_minus.png")
+
+# The same task from the start, in a page where the tiles can be watched as they form
+new = MLP(9, [6, 2], activation="relu", output="softmax", seed=1)
+options = {"loss": cross_entropy, "optimizer": Adam(new.parameters(), 0.02, weight_decay=0.002)}
+options |= {"validation": images(100), "class_names": ["+", "−"], "image_shape": (3, 3)}
+playground(new, *images(600), **options).save(out / "live_plus_minus.html")

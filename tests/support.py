@@ -102,7 +102,7 @@ def run_python(script, *arguments, **options):
 
 AWKWARD_LABELS = ["x<y", "a|b", "<f> <g>", "l1:w", r"\nu", '"', "</script>", "花子", "end\\"]
 AWKWARD_LABELS += [r"\N", "&lt;", "]", "$x", "<!--"]
-SCREENS = {"projector": (1280, 720), "phone": (375, 700)}
+SCREENS = {"projector": (1280, 720), "phone": (375, 700), "phone on its side": (700, 340)}
 
 
 def tab_stops(page, count):

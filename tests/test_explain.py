@@ -267,9 +267,8 @@ def test_equal_inputs_of_a_sample_stay_apart():
 
 def test_japanese_has_every_message_and_no_english():
     english, japanese = Catalogue("en").messages, Catalogue("ja").messages
-    assert japanese.keys() == {
-        k for k in english if k.removesuffix("_one") not in english.keys() - {k}
-    } | {"effect_of_one"}
+    singulars = {f"{key}_one" for key in english}  # Japanese needs few of these.
+    assert english.keys() - singulars <= japanese.keys() <= english.keys()
     for key, text in japanese.items():
         assert set(re.findall(r"\{\w+\}", text)) == set(re.findall(r"\{\w+\}", english[key]))
     loss, weights = hanako((-3.75, -6.5))

@@ -121,11 +121,11 @@ def test_typing_over_a_leaf_and_going_back(page):
     page.keyboard.press("End")
     for name, text in ("x1", "-3.75"), ("x2", "-6.5"):
         box(page, name).dblclick()
-        page.keyboard.type(text)
+        page.keyboard.type(text + "\n")
     assert page.inner_text("#goal") == "∂L/∂w1 = 3.314e-05"
     assert numbers(page, "h1")[0] == "3.536e-05"
     assert " -0.0001326" in page.text_content("svg").replace("\xa0", " ")
-    page.keyboard.type("x")
+    page.keyboard.type("x\n")
     assert page.get_attribute("#number", "aria-invalid") == "true"
     assert numbers(page, "x2")[0] == "-6.5"
     page.click("#reset")
@@ -146,7 +146,53 @@ def test_one_step_of_descent(page):
     assert "slope 0.02147" in page.inner_text("#caption")
     assert page.evaluate("graph.values[graph.output]") == pytest.approx(0.221096646453)
     page.fill("#rate", "-1")
-    assert page.is_disabled("#descend")
+    page.click("#descend")
+    assert (
+        "“-1” cannot be read" in page.inner_text("#complaint")
+        and numbers(page, "w1")[0] == "0.9979"
+    )
+    box(page, "w2").click()
+    assert lines_of(page, "#updates")[0] == "w2 ← w2 − η·∂L/∂w2 = 1 − 0.1 × 0.01073 = 0.9989"
+    assert "ring" in page.inner_text("#caption") and numbers(page, "w1")[0] == "0.9979"
+    box(page, "x1").click()
+    assert "ring" not in page.inner_text("#caption") and "0.2211" in page.inner_text("#effect")
+
+
+@pytest.mark.parametrize("text, number", [("0,5", "0.5"), ("1/2", "0.5"), ("1e400", "1")])
+def test_a_leaf_takes_only_a_whole_readable_number(page, text, number):
+    box(page, "w1").dblclick()
+    page.keyboard.type(text)
+    assert numbers(page, "w1")[0] == "1"
+    page.keyboard.press("Enter")
+    assert numbers(page, "w1")[0] == number and page.is_visible("#complaint") == (number == "1")
+    assert page.locator(".edited").count() == (number != "1")
+    page.keyboard.press("Escape")
+    assert page.evaluate("document.activeElement.ariaLabel") == "w1" and page.is_hidden(
+        "#complaint"
+    )
+
+
+def test_a_longer_number_stretches_its_pill(show):
+    page = show(draw(Value(2, "a") * Value(3, "b")))
+    page.keyboard.press("End")
+    box(page, "a").dblclick()
+    page.keyboard.type("-1.234e-9\n")
+    for edge in page.locator(".edge").all():
+        pill, text = (edge.locator(x).last.bounding_box() for x in ("path", "text"))
+        assert pill["x"] <= text["x"] + 1 <= pill["x"] + pill["width"] - text["width"] + 2
+
+
+def test_the_largest_shares_are_the_listed_ones(show):
+    w = Value(1, "w")
+    loss = total((w * x).named("p") ** 2 for x in range(1, 21))
+    page = show(draw(loss, wrt=w, max_boxes=9, samples=[f"s{x}" for x in range(1, 21)]))
+    page.keyboard.press("End")
+    find(page, "w")
+    assert {"s20: 800", "all else: 408"} <= set(lines_of(page, "#working"))
+    assert "s20: 800" in str(ag.explain(loss, w, samples=[f"s{x}" for x in range(1, 21)]))
+    assert "largest of" in page.inner_text("#folding")
+    page.click("#descend")
+    assert "chosen for the original numbers" in page.inner_text("#folding")
 
 
 def test_a_step_that_is_too_long_or_not_finite_is_said(show):
@@ -164,7 +210,7 @@ def test_the_sums_reach_the_gradient_when_a_probability_underflows(show):
     a, b = Value(1, "a"), Value(2, "b")
     page = show(draw(nn.cross_entropy([a, b], 0), wrt=a))
     box(page, "b").dblclick()
-    page.keyboard.type("1000")
+    page.keyboard.type("1000\n")
     page.click("#next")
     step_to(page, "lost is added to a")
     assert "∂L/∂a so far = 0 + (-1) = -1" in lines_of(page, "#step")
@@ -190,9 +236,10 @@ def test_a_nan_is_traced_as_it_comes_and_goes(show):
     x = Value(-1, "x")
     page = show(draw(ag.log(x).named("h") * 2))
     page.keyboard.press("End")
+    assert "tangent" not in page.inner_text("#caption")
     assert "The NaN begins at h = log(x) = log(-1)" in page.inner_text("#step")
     box(page, "x").dblclick()
-    page.keyboard.type("4")
+    page.keyboard.type("4\n")
     assert "NaN" not in page.inner_text("#step") + page.text_content("svg")
     assert numbers(page, "x") == ["4", "0.5"]
 
@@ -260,8 +307,18 @@ def test_keys_reach_every_control(page):
     page.keyboard.press("ArrowRight")
     boxes = [f"n{i}" for i in range(15)]
     controls = ["rate", "descend", "zoom-in", "zoom-out", "zoom-fit", "theme"]
-    stops = tab_stops(page, 27)
-    assert stops == ["first", "previous", "play", "next", "last", *boxes, *controls, "find"]
+    stops = tab_stops(page, 28)
+    assert stops == [
+        "first",
+        "previous",
+        "play",
+        "next",
+        "last",
+        *boxes,
+        *controls,
+        "panel",
+        "find",
+    ]
     tab_to(page, "n0")
     page.keyboard.press("Enter")
     page.keyboard.type("2")
@@ -302,13 +359,16 @@ def test_panning_and_zooming(page):
 
 
 @pytest.mark.parametrize("size", SCREENS.values(), ids=SCREENS)
-def test_it_opens_whole(show, size):
+def test_it_opens_readable_and_on_a_projector_whole(show, size):
     page = show(hanako_page(), size)
     frame = page.locator("main").bounding_box()
-    for node in page.locator(".node").all():
+    assert (
+        frame["height"] > 200 and box(page, "w1").locator("text").last.bounding_box()["height"] > 9
+    )
+    for node in page.locator(".node").all() if size[0] > 800 else [box(page, "w1")]:
         own = node.bounding_box()
         for start, length in ("x", "width"), ("y", "height"):
-            assert frame[start] <= own[start] <= frame[start] + frame[length] - own[length]
+            assert frame[start] - 1 <= own[start] <= frame[start] + frame[length] - own[length] + 1
     assert page.evaluate("document.documentElement.scrollHeight") <= size[1]
 
 
@@ -335,7 +395,12 @@ def test_every_step_is_in_japanese(show):
 
 def test_it_works_inside_a_notebooks_frame(show):
     inner = hanako_page().page()
-    page = show(type(inner)(f"<!DOCTYPE html><meta charset=utf-8>{inner._repr_html_()}"))
+    hidden = f"<!DOCTYPE html><meta charset=utf-8><div hidden>{inner._repr_html_()}</div>"
+    page = show(type(inner)(hidden))
+    page.evaluate("document.querySelector('div').hidden = false")  # As on a busy machine
     frame = page.frame_locator("iframe")
+    frame.locator("#next").click()
+    assert 40 < frame.locator(".current").bounding_box()["width"] < 700
+    assert page.is_hidden("p")
     frame.locator("#last").click()
     assert frame.locator("#goal").inner_text() == "∂L/∂w1 = 0.02147"

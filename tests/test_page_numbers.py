@@ -93,6 +93,7 @@ def test_edits_give_what_python_gives(show, name):
             page.fill("#find", label)
             page.keyboard.press("Enter")
             page.fill("#number", str(number))
+            page.keyboard.press("Enter")
         y = LOSSES[name](xs := leaves(point))
         page.evaluate("void (window.at = (name) => data.names.indexOf(name))")
         found = page.evaluate(

@@ -105,6 +105,10 @@ class Picture:
 
     _repr_svg_ = svg
 
+    def __repr__(self) -> str:
+        """A notebook that is not trusted shows this in place of the picture."""
+        return "<Picture: save it, or show it in a trusted notebook>"
+
     @collector_paused()
     def page(self) -> Page:
         """The page that steps through the graph, or marks a worksheet. Jupyter shows it too."""

@@ -45,8 +45,9 @@ class OneGradient:
         defined = definitions(account, mentioned + [f for forms in opened for f in forms[1:]])
         uses = (e for user in dict.fromkeys(account.users[x]) for e in direct_edges(user, {x}))
         shares = list(account.shares(x, uses).items())
-        if rest := shares[MOST_SHARES:]:
-            shares[MOST_SHARES:] = [(account.say("others"), sum(n for _, n in rest))]
+        if rest := dict(sorted(shares, key=lambda share: -abs(share[1]))[MOST_SHARES:]):
+            shares = [share for share in shares if share[0] not in rest]
+            shares.append((account.say("others"), sum(rest.values())))
         lines = [Line(printing.words(name), ":", numeral(n)) for name, n in shares]
         by_sample = Block(account.say("shares" if account.rows_are_samples() else "uses"), lines)
         return [Block("", goal), by_sample, block("", opened), block("", defined)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
 from typing import Any, TypeVar
 
 from autograd import table
@@ -35,7 +36,8 @@ def descent(account: Account, weights: list[Value], lr: float) -> Results:
 
 def step_of(optimizer: Optimizer, account: Account, weights: list[Value]) -> Results:
     """The optimizer's next step, on those of `weights` that it holds. It is left as it is."""
-    kind, settings = type(optimizer).__name__, _settings(optimizer)
+    kind = type(optimizer).__name__
+    settings = list(map(_named, setting_names(optimizer), optimizer.settings()))
     if "step" in vars(optimizer) or type(optimizer).step.__qualname__ != "Optimizer.step":
         raise ValueError(f"{kind} has a step() of its own, and only a rule can be worked out")
     trained = set(optimizer.params)
@@ -64,14 +66,15 @@ def step_of(optimizer: Optimizer, account: Account, weights: list[Value]) -> Res
     return Block(account.say("step_of", name=kind), lines), results
 
 
-def _settings(optimizer: Optimizer) -> list[Printed]:
+def setting_names(optimizer: Optimizer) -> list[str]:
+    """One for each number in its settings, so betas become beta1 and beta2."""
     names = []
     for name in optimizer.setting_names:
         is_pair = hasattr(setting := getattr(optimizer, name), "__len__")
         names += (
             [f"{name.removesuffix('s')}{i + 1}" for i in range(len(setting))] if is_pair else [name]
         )
-    return list(map(_named, names, optimizer.settings()))
+    return names
 
 
 def _named(label: str, number: float, tag: str = "") -> Printed:
@@ -101,8 +104,34 @@ def _worked(rule: Recording, given: list[Any], targets: list[Printed]) -> tuple[
 
 
 def _written(rule: Recording, given: Sequence[Any], named: dict[Any, Any], place: Any) -> Printed:
-    """The formula of one result, in which the others go by their names."""
-    is_numeric = not given[0].mentions
+    return printing.as_printed(formula(rule, given, named, place, not given[0].mentions))
+
+
+def formula(
+    rule: Recording, given: Sequence[Any], named: dict[Any, Any], place: Any, is_numeric: bool
+) -> Any:
+    """One result in terms of the `given` symbols, in which the other results go by their names."""
+
+    def parts_of(x: float) -> tuple[str, list[float]]:
+        is_step = isinstance(x, int) and x >= rule.arguments and x not in named
+        return rule.steps[int(x) - rule.arguments] if is_step else ("", [])
+
+    def product(operands: list[float]) -> Any:
+        """A rule multiplies by 1/y, which is quicker. A reader gets a division at the end."""
+        pending, factors, divisors = list(operands), [], []
+        while pending:
+            name, parts = parts_of(x := pending.pop(0))
+            if name == "mul" and repr(parts[0]) != repr(parts[1]):
+                pending[:0] = parts
+            elif name == "div" and repr(parts[0]) == "1.0":
+                divisors.append(term(parts[1]))
+            else:
+                factors.append(term(x))
+        if any(isinstance(x, float) and x == 0 for x in factors):
+            return 0.0  # A weight decay of 0 is left out.
+        is_plain = is_numeric and not any(isinstance(x, float) for x in factors) and factors
+        whole = printing.product_of(factors) if is_plain else reduce(table.mul, factors, 1.0)
+        return reduce(table.div, divisors, whole)
 
     def term(x: float, is_root: bool = False) -> Any:
         if not isinstance(x, int) or x < rule.arguments:
@@ -110,15 +139,14 @@ def _written(rule: Recording, given: Sequence[Any], named: dict[Any, Any], place
         if x in named and not is_root:
             return named[x]
         name, operands = rule.steps[x - rule.arguments]
-        op, terms = TABLE[name], list(map(term, operands))
-        plain = [x if isinstance(x, float) else None for x in terms]
-        if op is table.mul and 0 in plain:
-            return 0.0  # A weight decay of 0 is left out.
-        if op is table.mul and is_numeric and plain == [None, None]:
-            return printing.product_of(terms)
-        return table.sqrt(terms[0]) if op is table.power and plain[1] == 0.5 else op(*terms)
+        if name == "mul":  # By repr, since the place 1 is not the number 1.0
+            is_square = repr(operands[0]) == repr(operands[1])
+            return term(operands[0]) ** 2 if is_square else product(operands)
+        if name == "pow" and repr(operands[1]) == "0.5":
+            return table.sqrt(term(operands[0]))
+        return TABLE[name](*map(term, operands))
 
-    return printing.as_printed(term(place, True))
+    return term(place, True)
 
 
 def enough_digits(before: float, after: float) -> int:

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from string import Template
 
-from autograd.inspection.language import Catalogue
+from autograd.inspection.language import Catalogue, Language
+from autograd.marking import reading
 from autograd.pages.script import literal
 
 HERE = Path(__file__).parent
@@ -19,6 +20,7 @@ class Page:
     """A page that works offline. It shows itself in Jupyter."""
 
     html: str = field(repr=False)
+    language: Language = "en"
 
     def save(self, path: str | os.PathLike[str]) -> None:
         if Path(path).suffix.lower() != ".html":
@@ -26,9 +28,12 @@ class Page:
         Path(path).write_bytes(self.html.encode())
 
     def _repr_html_(self) -> str:
+        # An untrusted notebook drops the frame and the style, which leaves the sentence showing.
         return (
             f'<iframe srcdoc="{html.escape(self.html)}" sandbox="allow-scripts allow-downloads" '
             'title="hanagrad" style="width: 100%; height: 720px; border: 0"></iframe>'
+            "<style>.hanagrad-untrusted { display: none }</style>"
+            f'<p class="hanagrad-untrusted">{Catalogue(self.language)("untrusted")}</p>'
         )
 
 
@@ -38,7 +43,11 @@ def document(
     """`markup` has a .css and a .js file beside it, and blanks for messages and further `parts`."""
     texts = {key: html.escape(text) for key, text in say.messages.items()}
     styles = HERE / "base.css", markup.with_suffix(".css")
-    data = data | {"messages": list(say.messages.items())}
+    data = data | {
+        "messages": list(say.messages.items()),
+        "replaced": [[a, re.sub(r"\\(\d)", r"$\1", b)] for a, b in reading.REPLACED],
+        "number": reading.NUMBER,
+    }
     page = Template((HERE / "base.html").read_text("utf-8")).substitute(
         language=say.language,
         title=html.escape(title),
@@ -47,7 +56,7 @@ def document(
         data=f"<script>const data = {literal(data)};</script>",
         script=f'<script type="module">{_joined(markup.with_suffix(".js"), set())}</script>',
     )
-    return Page(page)
+    return Page(page, say.language)
 
 
 def _joined(module: Path, seen: set[Path]) -> str:

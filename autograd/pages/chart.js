@@ -13,14 +13,19 @@ export class Sheet {
     if (canvas.width !== width || canvas.height !== height)
       Object.assign(canvas, { width, height });
     const style = getComputedStyle(canvas);
-    for (const name of ["ink", "muted", "rule", "card"]) {
+    for (const name of ["ink", "muted", "rule", "card", "alarm"]) {
       this[name] = style.getPropertyValue(`--${name}`);
     }
     this.pen = canvas.getContext("2d");
     this.pen.reset();
     this.pen.scale(devicePixelRatio, devicePixelRatio);
-    this.pen.font = `13px ${style.fontFamily}`;
     this.pen.textBaseline = "middle";
+    this.fontFamily = style.fontFamily;
+    this.setFont(13);
+  }
+
+  setFont(size) {
+    this.pen.font = `${size}px ${this.fontFamily}`;
   }
 
   line(pixels, color, width = 2, dashes = []) {
@@ -57,7 +62,7 @@ export class Chart extends Sheet {
   constructor(canvas, across, up) {
     super(canvas);
     Object.assign(this, { across, up, left: 56, top: 22 });
-    Object.assign(this, { right: this.width - 14, bottom: this.height - 36 });
+    Object.assign(this, { right: this.width - 14, bottom: this.height - (across.name ? 36 : 20) });
     for (const [number, text] of ticks(across, (this.right - this.left) / 80)) {
       const [x] = this.at([number, 0]);
       this.line(

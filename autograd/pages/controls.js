@@ -1,4 +1,6 @@
-// What both pages share: building elements, the theme, and keys.
+// What the pages share: building elements, fields for numbers, the theme, and keys.
+
+import { readNumber, say } from "./text.js";
 
 export const byId = (id) => document.getElementById(id);
 
@@ -16,23 +18,53 @@ export const paragraphs = (lines, className = "") =>
 function paragraph(text, className) {
   const [left, first, ...later] = text.split(/ (?== )/);
   if (!later.length || className === "reason" || text.includes("\n")) {
-    return element("p", { className }, text);
+    return element("p", { className }, ...unbroken(text));
   }
-  const sides = later.flatMap((side) => [" ", element("span", { className: "side" }, side)]);
-  return element("p", { className }, `${left} ${first}`, ...sides);
+  const side = (text) => [" ", element("span", { className: "side" }, ...unbroken(text))];
+  return element("p", { className }, ...unbroken(`${left} ${first}`), ...later.flatMap(side));
 }
+
+/** A line would break at the minus sign in 1e-08. */
+const unbroken = (text) =>
+  text.split(/(\de-\d)/).map((x, i) => (i % 2 ? element("span", { className: "whole" }, x) : x));
 
 /** A heading and its lines, unless there are none. */
 export const part = (title, children) =>
   children.length ? [element("h3", {}, title), ...children] : [];
 
-/** The number in a field, or null if it is not a finite one of at least `least`. */
-export function numberIn(field, least = -Infinity) {
-  const text = field.value.normalize("NFKC").replace("−", "-");
-  const number = text.trim() ? Number(text) : NaN;
-  const isValid = Number.isFinite(number) && number >= least;
-  field.ariaInvalid = String(!isValid);
-  return isValid ? number : null;
+/** Text that is set anew would be read out anew, and would lose a click in Firefox. */
+export function setText(id, text) {
+  if (byId(id).textContent !== text) byId(id).textContent = text;
+}
+
+const KINDS = {
+  any: () => true,
+  size: (number) => number >= 0,
+  count: (number) => Number.isInteger(number) && number > 0,
+};
+const complaints = new Map();
+
+/** Call `apply` once a number is complete, at Enter or on leaving the field. Or say what is wrong. */
+export function onNumber(field, kind, apply) {
+  field.onchange = () => {
+    const number = readNumber(field.value);
+    const isValid = Number.isFinite(number) && KINDS[kind](number);
+    complain(field, !isValid && say(`needs_${kind}`, { text: field.value }));
+    if (isValid) apply(number);
+  };
+}
+
+export function complain(field, sentence) {
+  field.ariaInvalid = String(Boolean(sentence));
+  if (sentence) complaints.set(field, sentence);
+  else complaints.delete(field);
+  setText("complaint", [...complaints.values()].join("\n"));
+}
+
+/** Whether every field holds what was applied. If not, the keyboard goes to one that does not. */
+export function fieldsAreValid() {
+  [...complaints.keys()][0]?.focus();
+  return complaints.size === 0;
 }
 
 /** Follow the system's theme until the button is pressed, and redraw when the looks change. */
@@ -45,7 +77,9 @@ export function followTheme(redraw) {
   };
   system.onchange = () => set(system.matches);
   byId("theme").onclick = () => set(byId("theme").ariaPressed === "false");
-  window.onresize = redraw;
+  // A notebook's frame may get its size only after the page has loaded.
+  new ResizeObserver(() => redraw()).observe(document.documentElement);
+  window.onresize = () => redraw();
   set(system.matches);
 }
 

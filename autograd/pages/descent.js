@@ -17,18 +17,20 @@ export function slice(graph, leaf, reach = graph.values[leaf]) {
     graph.outputWith(leaf, x),
   ]);
   const [here, slope] = [[at, graph.values[graph.output]], graph.gradients[leaf]];
+  const next = reach === at ? null : [reach, graph.outputWith(leaf, reach)];
   return {
     leaf,
     points,
     here,
     slope,
-    next: reach === at ? null : [reach, graph.outputWith(leaf, reach)],
+    next,
+    hasRing: next?.every(Number.isFinite),
   };
 }
 
 export function drawSlice(canvas, { leaf, points, here, slope, next }) {
   const ends = [points[0][0], points.at(-1)[0]];
-  const heights = spanOf([...points, here].map(([, y]) => y));
+  const heights = spanOf([...points, here, next ?? here].map(([, y]) => y));
   const chart = new Chart(
     canvas,
     { name: data.names[leaf], span: ends },
@@ -73,7 +75,7 @@ export function descend(graph, rate, chosen) {
     lines.push(say("more_factors", { count: listed.length - lines.length }));
 
   const curve = slice(graph, chosen, updates.get(chosen));
-  const before = graph.values[graph.output];
+  const [before, start] = [graph.values[graph.output], graph.values.slice()];
   for (const [weight, number] of updates) graph.set(weight, number);
   graph.run();
   const after = graph.values[graph.output];
@@ -84,9 +86,19 @@ export function descend(graph, rate, chosen) {
     after: digits(after, count),
   };
   return {
+    start,
+    rate,
     lines,
     curve,
     effect: say("effect", parts),
     trouble: after > before ? say("overshot") : null,
   };
+}
+
+/** The same step, told for another leaf. */
+export function descendAgain(graph, last, chosen) {
+  if (!last.start) return last;
+  for (const weight of graph.weights) graph.set(weight, last.start[weight]);
+  graph.run();
+  return descend(graph, last.rate, chosen);
 }

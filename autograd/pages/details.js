@@ -39,7 +39,8 @@ function gradientLines(story, known, node) {
   const gradient = known.gradient(node);
   if (gradient === undefined) return [`${name} = ?`];
   const shares = boxes.has(node) ? known.shares(node) : uses(story, node);
-  const lines = shares.slice(0, MOST_LISTED).map(({ target, factor, share }) => {
+  const [listed, unlisted] = largest(shares, ({ share }) => share);
+  const lines = listed.map(({ target, factor, share }) => {
     if (target === undefined)
       return say(data.isFolded ? "from_folded" : "from_scores", { share: digits(share) });
     const from = say("from_node", { name: data.names[target] });
@@ -48,7 +49,7 @@ function gradientLines(story, known, node) {
       `${from}:`,
     );
   });
-  const rest = shares.slice(MOST_LISTED).map(({ share }) => share);
+  const rest = unlisted.map(({ share }) => share);
   if (rest.length) lines.push(`${say("others")}: ${digits(sum(rest))}`);
   const left = known.isComplete(node) ? name : say("so_far", { gradient: name });
   return [...lines, `${left} = ${digits(gradient)}`];
@@ -63,12 +64,23 @@ function uses(story, node) {
 function sampleLines(story, node) {
   const shares = new Map();
   for (const { target, share } of data.sampleOf.length ? uses(story, node) : []) {
-    const row = data.sampleOf[target];
-    const key = row < 0 || (shares.size >= MOST_LISTED && !shares.has(row)) ? -1 : row;
-    shares.set(key, (shares.get(key) ?? 0) + share);
+    shares.set(data.sampleOf[target], (shares.get(data.sampleOf[target]) ?? 0) + share);
   }
-  const line = ([row, share]) => `${data.samples[row] ?? say("others")}: ${digits(share)}`;
-  return shares.size > 1 ? [...shares].map(line) : [];
+  const [listed, rest] = largest(
+    [...shares].filter(([row]) => row >= 0),
+    ([, share]) => share,
+  );
+  const lines = listed.map(([row, share]) => `${data.samples[row]}: ${digits(share)}`);
+  const others = [...rest.map(([, share]) => share), ...(shares.has(-1) ? [shares.get(-1)] : [])];
+  if (others.length) lines.push(`${say("others")}: ${digits(sum(others))}`);
+  return shares.size > 1 ? lines : [];
+}
+
+/** The items with the largest shares, and the others. Both keep their order. */
+function largest(items, shareOf) {
+  const bySize = items.toSorted((a, b) => Math.abs(shareOf(b)) - Math.abs(shareOf(a)));
+  const listed = new Set(bySize.slice(0, MOST_LISTED));
+  return [true, false].map((isListed) => items.filter((item) => listed.has(item) === isListed));
 }
 
 /** Buttons that lead to a node's operands and users. */

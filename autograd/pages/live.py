@@ -10,7 +10,7 @@ from autograd.core.probabilities import Softmax, with_stable_forms
 from autograd.inspection import factors, printing
 from autograd.inspection.account import Account
 from autograd.pages.rows import Rows
-from autograd.pages.script import Source, function, literal
+from autograd.pages.script import function
 from autograd.value import Value
 
 
@@ -37,7 +37,7 @@ class LiveGraph:
         return {
             "exact": self._graph(self._originals, given, self._stable),
             "plain": self._graph(nodes, (), {}),
-            "rows": Source("[" + ",\n".join(map(literal, self.rows.made)) + "]"),
+            "rows": self.rows.made,
             "needsPython": self.rows.needs_python,
             "passBack": function(_pass_back, 3),
             "twins": [self.exact[x.serial] for x in nodes],

@@ -65,7 +65,7 @@ class Rows:
         } | self._description(op, count, None)
 
     def _description(self, op: Op, count: int, exponent: float | None) -> Row:
-        terms: list[Any] = self._terms(count + 1)
+        terms: list[Any] = self.terms(count + 1)
         blanks: list[Printed] = list(map(blank, range(count)))
         if exponent is not None:  # So that n − 1 is worked out
             terms[1], blanks[1] = exponent, printing.numeral(exponent)
@@ -96,7 +96,7 @@ class Rows:
             outputs = enumerate(softmax(xs[:-1]))
             return table.total(*(internal.pick(xs[-1] == j, p, 0) for j, p in outputs))
 
-        own, other = self._terms(2)
+        own, other = self.terms(2)
         return {
             "value": function(value, count + 1),
             "slopes": function(
@@ -110,7 +110,9 @@ class Rows:
             "locals": [tree_of(printing.softmax_slope(own, x)) for x in (None, other)],
         }
 
-    def _terms(self, count: int) -> list[Form]:
+    def terms(self, count: int) -> list[Form]:
+        """Symbols for a formula that the page is to write out."""
+
         def find_row(op: Op, count: int) -> int:
             return self._once((op, count), lambda: {"value": function(lambda xs: op(*xs), count)})
 

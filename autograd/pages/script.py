@@ -60,6 +60,8 @@ def literal(data: object) -> str:
     """`data` in JavaScript, fit to stand inside a script element. A dict may hold `Source`."""
     if isinstance(data, dict):
         return "{" + ",\n".join(f"{key}: {literal(x)}" for key, x in data.items()) + "}"
+    if isinstance(data, list) and data and isinstance(data[0], dict):
+        return "[" + ",\n".join(map(literal, data)) + "]"
     if isinstance(data, Source):
         return data
     return json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")

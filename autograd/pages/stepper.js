@@ -1,7 +1,16 @@
 // The step-through page: its state, its controls, and the numbers in the picture.
 
-import { byId, element, followTheme, numberIn, onKeys, paragraphs } from "./controls.js";
-import { descend, drawSlice, slice } from "./descent.js";
+import {
+  byId,
+  complain,
+  element,
+  fieldsAreValid,
+  followTheme,
+  onKeys,
+  onNumber,
+  paragraphs,
+} from "./controls.js";
+import { descend, descendAgain, drawSlice, slice } from "./descent.js";
 import { buttons, details, neighbours } from "./details.js";
 import { TextbookGraph } from "./graph.js";
 import { boxes, Story } from "./story.js";
@@ -16,6 +25,7 @@ const nodeOf = new Map(data.boxes.map(([node, id]) => [byId(id), node]));
 const isEditable = !data.needsPython.length;
 const canDescend = isEditable && data.show === "all" && graph.weights.length > 0;
 const canEdit = (node) => isEditable && graph.rows[node] === null;
+const isEdited = (node) => canEdit(node) && !Object.is(original[node], graph.values[node]);
 window.graph = graph; // For those who open the browser's console
 
 graph.run();
@@ -25,6 +35,7 @@ let current = 0;
 let selected = null;
 let chosen = canEdit(data.asked) ? data.asked : graph.weights[0]; // The curve runs along it.
 let lastDescent = null;
+let rate = Number(byId("rate").value);
 let timer = null;
 
 // ---- Showing the state
@@ -43,10 +54,11 @@ function render() {
   byId("first").disabled = byId("previous").disabled = current === 0;
   byId("last").disabled = byId("next").disabled = isLast;
   byId("goal").textContent = `${data.goal} = ${answer(known)}`;
-  const isEdited = original.some(
-    (number, node) => canEdit(node) && !Object.is(number, graph.values[node]),
+  const hasEdits = original.some((_, node) => isEdited(node));
+  byId("reset").disabled = byId("same-graph").hidden = !hasEdits;
+  byId("folding").replaceChildren(
+    ...paragraphs(hasEdits ? data.foldingAfterEdit : data.folding, "hint"),
   );
-  byId("reset").disabled = byId("same-graph").hidden = !isEdited;
   byId("details").hidden = selected === null;
   if (selected !== null) byId("working").replaceChildren(...details(story, known, selected));
   renderPicture(known);
@@ -76,16 +88,31 @@ function renderPicture(known) {
     write(`#a_${id}-nan`, isOrigin ? say("nan_here") : "");
     byId(id).classList.toggle("nan", isOrigin);
     byId(id).classList.toggle("selected", node === selected);
+    byId(id).classList.toggle("edited", isEdited(node));
   }
   for (const { target, arrows } of data.show === "all" ? story.links : []) {
     for (const { id, factor } of arrows) {
-      write(`#${id}`, `\xa0${known.isPassed(target) ? digits(factor) : "?"}`);
+      write(`#${id}`, `\xa0${known.isPassed(target) ? digits(factor) : "?"}\xa0`);
     }
   }
+  fitPills();
   const focus = inFocus();
   for (const part of viewport.parts) {
     part.classList.toggle("dimmed", focus.length > 0 && !focus.includes(part));
     part.classList.toggle("current", part === focus[0]);
+  }
+}
+
+/** An edit may make an arrow's number longer than the pill that Graphviz drew around it. */
+function fitPills() {
+  const measured = [...svg.querySelectorAll(".edge:has(text)")].map((edge) => {
+    const [[, ...pill], text] = [edge.querySelectorAll("path"), edge.querySelector("text")];
+    return [pill, text, pill[0].getBBox(), text.getComputedTextLength()];
+  });
+  for (const [pill, text, { x, width }, length] of measured) {
+    text.setAttribute("text-anchor", "middle");
+    text.setAttribute("x", x + width / 2);
+    for (const path of pill) path.style.scale = `${Math.max((length + 2) / width, 1)} 1`;
   }
 }
 
@@ -105,7 +132,16 @@ function renderDescent(isLast) {
   const names = { y: data.names.at(-1), x: data.names[curve.leaf], slope: digits(curve.slope) };
   byId("effect").replaceChildren(...paragraphs([effect]), ...paragraphs([trouble], "reason"));
   byId("updates").replaceChildren(...paragraphs(lines));
-  byId("caption").textContent = say(effect ? "curve_before" : "curve", names);
+  const hasTangent = Number.isFinite(curve.slope + curve.here[1]);
+  const caption = [
+    effect ? "curve_before" : "curve",
+    hasTangent && "tangent",
+    curve.hasRing && "ring",
+  ];
+  byId("caption").textContent = caption
+    .filter(Boolean)
+    .map((key) => say(key, names))
+    .join(" ");
   drawSlice(byId("curve"), curve);
 }
 
@@ -136,12 +172,12 @@ function edit(number, source) {
   showLeaf(source);
 }
 
-/** Put the selected leaf's number into the controls, other than the one that it came from. */
+/** Put the selected leaf's number into the controls. A slider that is in use keeps its range. */
 function showLeaf(source) {
   if (!canEdit(selected)) return;
   const number = graph.values[selected];
-  if (source !== byId("number"))
-    Object.assign(byId("number"), { value: digits(number, 12), ariaInvalid: "false" });
+  byId("number").value = digits(number, 12);
+  complain(byId("number"), null);
   if (source === byId("slider")) return;
   const unit = unitOf(number);
   const middle = Number.isFinite(number) ? Math.round(number / unit) * unit : 0;
@@ -159,7 +195,11 @@ const unitOf = (number) =>
 
 function select(node) {
   selected = node;
-  if (canEdit(node) && node !== chosen) [chosen, lastDescent] = [node, null];
+  complain(byId("number"), null);
+  if (canEdit(node) && node !== chosen) {
+    chosen = node;
+    lastDescent &&= descendAgain(graph, lastDescent, chosen);
+  }
   byId("found").replaceChildren();
   render();
   if (node === null) return;
@@ -176,6 +216,15 @@ function goTo(node) {
   select(node);
   if (boxes.has(node)) viewport.reveal(byId(boxes.get(node)));
   byId("name").focus();
+}
+
+/** The keyboard goes back to the box, or it would be lost with the panel. */
+function close() {
+  const box = byId(boxes.get(selected));
+  const hadFocus = byId("details").contains(document.activeElement);
+  showLeaf(); // What is half typed is dropped.
+  if (hadFocus) (box ?? byId("find")).focus();
+  select(null);
 }
 
 function pause() {
@@ -212,19 +261,18 @@ onKeys({
   ArrowRight: moves.next,
   End: moves.last,
   " ": togglePlay,
-  Escape: () => select(null),
+  Escape: close,
 });
 
-byId("number").oninput = ({ target }) => {
-  if (numberIn(target) !== null) edit(numberIn(target), target);
-};
+onNumber(byId("number"), "any", edit);
 byId("slider").oninput = ({ target }) => edit(target.valueAsNumber, target);
-byId("close").onclick = () => select(null);
-byId("rate").oninput = () => {
-  byId("descend").disabled = numberIn(byId("rate"), 0) === null;
-};
+byId("close").onclick = close;
+onNumber(byId("rate"), "size", (number) => {
+  rate = number;
+});
 byId("descend").onclick = () => {
-  recompute(descend(graph, numberIn(byId("rate")), chosen));
+  if (!fieldsAreValid()) return;
+  recompute(descend(graph, rate, chosen));
   showLeaf();
   move(Infinity);
 };
@@ -264,14 +312,16 @@ function typeOver(node) {
 
 /** The second tap of a double one is on a box that is selected already. */
 function tap(box) {
+  document.activeElement.blur(); // A number that is being typed belongs to the box before.
   const node = nodeOf.get(box) ?? null;
   if (node === selected) typeOver(node);
   else select(node);
 }
 
-/** Dragging a leaf to the right or upwards raises its number. */
-function dragger(box) {
-  if (!canEdit(nodeOf.get(box))) return null;
+/** Dragging a leaf to the right or upwards raises its number. A finger has to tap it first. */
+function dragger(box, pointerType) {
+  const isPanning = pointerType === "touch" && nodeOf.get(box) !== selected;
+  if (!canEdit(nodeOf.get(box)) || isPanning) return null;
   select(nodeOf.get(box));
   const start = Number.isFinite(graph.values[selected]) ? graph.values[selected] : 0;
   return (dx, dy) => edit(start + (Math.round(dx - dy) * unitOf(start)) / PIXELS_PER_UNIT);
@@ -306,4 +356,7 @@ const frozen =
 byId("legend").replaceChildren(
   ...paragraphs([frozen, say(isEditable ? "hint_editing" : "hint"), ...data.legend], "hint"),
 );
-followTheme(render);
+followTheme(() => {
+  render();
+  viewport.follow(inFocus());
+});

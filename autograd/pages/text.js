@@ -27,6 +27,15 @@ export function digits(number, count = precision) {
   return `${Number(mantissa)}e${exponent[0]}${exponent.slice(1).padStart(2, "0")}`;
 }
 
+/** A number as people type it, by Python's patterns. NaN for a blank, and null if unreadable. */
+export function readNumber(typed) {
+  let text = typed.normalize("NFKC").trim().toLowerCase();
+  for (const [pattern, other] of data.replaced) text = text.replace(RegExp(pattern, "g"), other);
+  const [whole, above, below = 1] = text.match(data.number) ?? [];
+  if (!text) return NaN;
+  return whole && Number(below) ? above / below : null;
+}
+
 /** So many digits that a change shows. */
 export function enoughDigits(before, after) {
   const counts = [4, 5, 6, 7, 8, 9, 10, 11, 12];
@@ -96,18 +105,19 @@ export function written(tree, termAt, exactAt) {
   return filled(tree, parts, data.rows[tree.row]);
 }
 
-/** Whether two numbers differ by at most one in the last of four digits. */
-function isClose(a, b) {
-  const unit = 10 ** (Math.floor(Math.log10(Math.abs(b))) - 3);
-  return digits(a, 4) === digits(b, 4) || Math.abs(digits(a, 4) - digits(b, 4)) < 1.5 * unit;
+/** Whether two numbers differ by at most one in the last of so many digits. */
+function isClose(a, b, count) {
+  const unit = 10 ** (Math.floor(Math.log10(Math.abs(b))) - count + 1);
+  const [x, y] = [a, b].map((number) => digits(number, count));
+  return x === y || Math.abs(x - y) < 1.5 * unit;
 }
 
 /** What `write` gives, with as few digits as make it come to `number`. Null if none do. */
-export function faithful(write, number) {
+export function faithful(write, number, count = 4) {
   try {
     for (precision of [4, 5, 6, 9, 12]) {
       const form = write();
-      if (form.number === undefined || isClose(form.number, number)) return form;
+      if (form.number === undefined || isClose(form.number, number, count)) return form;
     }
     return null;
   } finally {

@@ -3,7 +3,7 @@
 const [MARGIN, TAP, READABLE, LARGEST] = [10, 12, 0.6, 1.4];
 
 export class Viewport {
-  /** `onTap(box)` gets a box or null. `dragger(box)` may give a function that takes over a drag. */
+  /** `onTap(box)` gets a box or null. `dragger(box, pointerType)` may give what takes over a drag. */
   constructor(svg, onTap, dragger) {
     this.svg = svg;
     this.view = svg.viewBox.baseVal;
@@ -21,7 +21,8 @@ export class Viewport {
       const before = pointers.get(event.pointerId);
       if (!before || (press?.isTap && distance(event, press.start) <= TAP)) return;
       pointers.set(event.pointerId, event);
-      if (press?.isTap) press = { ...press, isTap: false, drag: dragger(press.box) };
+      if (press?.isTap)
+        press = { ...press, isTap: false, drag: dragger(press.box, event.pointerType) };
       const other = [...pointers.values()].find((pointer) => pointer !== event);
       if (other) this.zoom(distance(event, other) / distance(before, other), other);
       else if (press?.drag)
@@ -37,7 +38,6 @@ export class Viewport {
       event.preventDefault();
       this.zoom(Math.exp(-event.deltaY / 500), event);
     };
-    this.fit();
   }
 
   get scale() {
@@ -80,17 +80,21 @@ export class Viewport {
 
   /** Bring these parts into view: closely, if the whole picture is too small to read. */
   follow(parts) {
-    if (this.isOwn) {
-      for (const part of parts.toReversed()) this.reveal(part);
-    } else {
+    if (!this.svg.getBoundingClientRect().height) return; // A notebook has not shown it yet.
+    if (!this.isOwn) {
       this.fit();
       if (parts.length && this.scale < READABLE) this.fit(parts);
+      if (this.scale >= READABLE) return;
+      this.zoom(READABLE / this.scale);
+      this.isOwn = false;
+      if (!parts.length) this.reveal(this.svg.querySelector(".node"));
     }
+    for (const part of parts.toReversed()) this.reveal(part);
   }
 
   reveal(part) {
     const [box, frame] = [part, this.svg].map((x) => x.getBoundingClientRect());
-    const overhang = (before, after) => Math.max(before, 0) - Math.max(after, 0);
+    const overhang = (before, after) => Math.max(before + MARGIN, 0) - Math.max(after + MARGIN, 0);
     this.pan(
       overhang(frame.left - box.left, box.right - frame.right),
       overhang(frame.top - box.top, box.bottom - frame.bottom),

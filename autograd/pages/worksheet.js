@@ -1,7 +1,7 @@
 // The worksheet: a field for each blank. `data.judge` is the formula that Python's `mark` runs.
 
 import { byId, element, followTheme, paragraphs, part } from "./controls.js";
-import { say } from "./text.js";
+import { readNumber, say } from "./text.js";
 
 const blanks = data.names.map((name) => {
   const field = element("input", { type: "text", name, autocomplete: "off", spellcheck: false });
@@ -9,17 +9,8 @@ const blanks = data.names.map((name) => {
   return { name, field, verdict, label: element("label", {}, `${name}\xa0=`, field, verdict) };
 });
 
-/** NaN for a blank, and null for what cannot be read. */
-function read(typed) {
-  let text = typed.normalize("NFKC").trim().toLowerCase();
-  for (const [pattern, other] of data.replaced) text = text.replace(RegExp(pattern, "g"), other);
-  const [whole, above, below = 1] = text.match(data.number) ?? [];
-  if (!text) return NaN;
-  return whole && Number(below) ? above / below : null;
-}
-
 function check() {
-  const answers = blanks.map(({ field }) => read(field.value));
+  const answers = blanks.map(({ field }) => readNumber(field.value));
   const results = data.judge([...answers.map((x) => x ?? NaN), ...data.leaves]);
   const verdicts = results.map(([code], i) =>
     answers[i] === null ? "unreadable" : data.verdicts[code],

@@ -1,12 +1,10 @@
 """The worksheet's page. Its marking is Python's own formula, written out as JavaScript."""
 
-import re
 from contextlib import suppress
 from typing import Any
 
 from autograd.inspection.printing import NEEDS_FLOATS
 from autograd.inspection.questions import Question, Questions, in_order
-from autograd.marking import reading
 from autograd.marking.slips import slips
 from autograd.marking.verdicts import TOLERANCE, VERDICTS, judged, leaves_of, truths
 from autograd.marking.working import Working
@@ -40,8 +38,6 @@ def worksheet_page(
         "verdicts": VERDICTS,
         "slips": [slip.sentence for slip in known],
         "notes": notes,
-        "replaced": [[a, re.sub(r"\\(\d)", r"$\1", b)] for a, b in reading.REPLACED],
-        "number": reading.NUMBER,
     }
     picture = svg[svg.index("<svg") :]
     return document(HERE / "worksheet.html", say, say("worksheet"), data, picture=picture)

@@ -3,199 +3,228 @@
 import {
   byId,
   element,
+  fieldsAreValid,
   followTheme,
-  numberIn,
   onKeys,
-  paragraphs,
-  part,
+  onNumber,
+  setText,
 } from "../../autograd/pages/controls.js";
 import { Graph, TextbookGraph } from "../../autograd/pages/graph.js";
-import { digits, enoughDigits, say } from "../../autograd/pages/text.js";
-import { Working } from "../../autograd/pages/working.js";
-import { drawNetwork, weightAt } from "./network.js";
-import { colorKey, drawLoss, drawPredictions, predictionRows } from "./results.js";
-import { loadWeights, modelFile, present, Training, workOn } from "./training.js";
+import { digits, say } from "../../autograd/pages/text.js";
+import { sum } from "../../autograd/pages/view.js";
+import { showCurves } from "./curves.js";
+import { isFlat, NetworkPicture } from "./network.js";
+import { dimensions, survey } from "./plane.js";
+import { aboutSample, colorKey, drawPredictions, tableHead, tableRows } from "./results.js";
+import { Run } from "./run.js";
+import { loadWeights, lossNode, modelFile, present, slotOf, workOn } from "./training.js";
+import { accountOf, why } from "./why.js";
 
 const FRAME_MILLISECONDS = 25; // Of training, between two pictures
-const GROWTH_WORTH_A_WORD = 100;
-const training = new Training(new Graph(data.exact));
-const graph = new TextbookGraph(); // The moment that is shown, with the chosen sample
-const slotOf = new Map(data.trained.map((node, slot) => [node, slot]));
+const [GROWTH_WORTH_A_WORD, TABLE_ROWS, OPENING_ROWS] = [100, 50, 32];
+const run = new Run(new Graph(data.exact));
+const graph = new TextbookGraph(); // For what is shown
 const trainable = graph.weights.filter((weight) => slotOf.has(data.twins[weight]));
-Object.assign(window, { graph, training }); // For those who open the browser's console
+Object.assign(window, { graph, run, picture: () => picture }); // For those who open the browser's console
 
 let lastEpoch = null; // While training runs, the epoch to stop after
-let drawnLines = [];
+let picture = null;
 let drawnSamples = [];
-let means = new Map();
+let tableLength = TABLE_ROWS;
 let request = null; // For the next frame
+
+const chosen = () => ["sample", "weight"].map((id) => Number(byId(id).value));
 
 // ---- Showing the state
 
 function render() {
-  const { now, moments, index } = training;
-  const [row, weight] = [Number(byId("sample").value), Number(byId("weight").value)];
-  loadWeights(graph.exact, now.weights);
-  if (drawPredictions) drawnSamples = drawPredictions(byId("fit"), graph.exact, row);
-  else byId("rows").replaceChildren(...predictionRows(graph.exact, row));
+  const { now, moments, index } = run;
+  const [row, weight] = chosen();
+  survey(graph.exact, now.point.weights);
+  if (drawPredictions) drawnSamples = drawPredictions(byId("fit"), row);
+  else renderTable(row);
+  setText("outcome", aboutSample(graph.exact, row));
   present(graph.exact, data.X[row], data.y[row]);
-  graph.run();
-  drawnLines = drawNetwork(byId("network"), graph.values, weight);
-  drawLoss(byId("losses"), moments, now);
-  byId("working").replaceChildren(...why(row, weight));
-  byId("status").textContent = say("status", { count: now.epoch, loss: digits(now.loss) });
+  graph.forward();
+  picture = new NetworkPicture(byId("network"), graph, row, weight);
+  const flat = data.network.units.filter((x) => isFlat(graph, x)).map((x) => data.names[x.node]);
+  const names = flat.join(", ") || say("none");
+  setText("flat", say("flat_for", { name: data.rowNames[row], names }));
+  showCurves(run, weight);
+  setText("status", say("status", { count: now.epoch, loss: digits(now.scores[0].loss) }));
   Object.assign(byId("history"), { max: moments.length - 1, value: index });
   byId("history").ariaValueText = String(now.epoch);
   setText("trouble", trouble());
 }
 
-/** Text that is set anew would be read out anew, and would lose a click in Firefox. */
-function setText(id, text) {
-  if (byId(id).textContent !== text) byId(id).textContent = text;
+function renderTable(row) {
+  byId("rows").replaceChildren(...tableRows(graph.exact, run.now.scores, row, tableLength));
+  byId("more").hidden = tableLength >= data.X.length;
+  setText("more", say("more_rows", { count: tableLength, rows: data.X.length }));
 }
 
 function trouble() {
-  if (training.hasDiverged) return say("diverged", { count: training.now.epoch + 1 });
-  const growth = training.now.loss / training.moments[0].loss;
-  const isGrowing = training.now.loss > 0 && growth > GROWTH_WORTH_A_WORD;
-  return isGrowing ? say("growing", { times: digits(growth, 2) }) : "";
+  if (run.hasDiverged) return say("diverged", { count: run.now.epoch + 1 });
+  const [first, loss] = [run.moments[0], run.now].map(({ scores }) => scores[0].loss);
+  const isGrowing = loss > 0 && loss / first > GROWTH_WORTH_A_WORD;
+  return isGrowing ? say("growing", { times: digits(loss / first, 2) }) : "";
 }
 
-function why(row, weight) {
-  const working = new Working(graph);
-  const { sum, factors, reasons } = working.chainRule(weight);
-  const given = [...data.X[row], ...data.y[row]].map(
-    (x, i) => `${data.columns[i]}\xa0=\xa0${digits(x)}`,
-  );
-  const gradient = `${working.gradientName(weight).text} = ${digits(graph.gradients[weight])}`;
-  const lines = [given.length <= 12 && given.join(",  "), working.equation(graph.output), sum];
-  return [
-    ...paragraphs([movement(weight), meanGradient(working, weight)]),
-    ...part(say("this_sample", { name: data.rowNames[row], gradient }), paragraphs(lines)),
-    ...paragraphs([...reasons, working.nanNote()], "reason"),
-    ...part(say("its_locals"), paragraphs(factors)),
-  ];
-}
-
-function movement(weight) {
-  const [name, after] = [data.names[weight], graph.values[weight]];
-  const earlier = training.moments[training.index - 1];
-  if (!earlier) return `${name} = ${digits(after)}`;
-  const before = earlier.weights[slotOf.get(data.twins[weight])];
-  const count = enoughDigits(before, after);
-  const parts = {
-    name,
-    before: digits(before, count),
-    after: digits(after, count),
-    count: earlier.epoch,
+/** Going through an epoch again may take several frames. Until then, the old account is faded. */
+function explain() {
+  const [row, weight] = chosen();
+  const work = accountOf(run, weight, row);
+  const carryOn = () => {
+    const { done, value } = workOn(work, performance.now() + FRAME_MILLISECONDS);
+    byId("share").value = done ? 0 : value;
+    byId("working").ariaBusy = String(!done);
+    if (done) showAccount(value);
+    else request = requestAnimationFrame(carryOn);
   };
-  return say(earlier.epoch === training.now.epoch - 1 ? "moved" : "moved_since", parts);
+  cancelAnimationFrame(request);
+  carryOn();
 }
 
-function meanGradient(working, weight) {
-  const gradient = working.gradientName(weight).text;
-  const mean = means.get(training.now)?.[slotOf.get(data.twins[weight])];
-  const count = data.X.length;
-  return say("mean_gradient", { count, gradient, mean: mean === undefined ? "…" : digits(mean) });
+function showAccount(account) {
+  const table = document.activeElement.closest("#updates, #shares")?.id;
+  const chooseRow = (row) => choose("sample", row);
+  byId("working").replaceChildren(...(account.chosen ? why(account, graph, chooseRow) : []));
+  byId(table)?.querySelector(".chosen button")?.focus({ preventScroll: true });
 }
 
 // ---- Changing it
 
 function frame() {
   const deadline = performance.now() + FRAME_MILLISECONDS;
-  const from = training.now;
+  const from = run.now;
   const last = Math.min(from.epoch + Number(byId("speed").value), lastEpoch);
-  while (training.now.epoch < last && !training.hasDiverged && training.advance(deadline));
-  if (training.hasDiverged || training.now.epoch === lastEpoch) return stop();
-  byId("share").value = training.now === from ? training.progress : 0;
-  if (training.now !== from) render();
+  while (run.now.epoch < last && !run.hasDiverged && run.advance(deadline));
+  if (run.hasDiverged || run.now.epoch >= lastEpoch) return stop();
+  byId("share").value = run.now === from ? run.progress : 0;
+  byId("working").ariaBusy = "true";
+  if (run.now !== from) render();
   request = requestAnimationFrame(frame);
 }
 
-function run(epochs) {
+function train(epochs) {
+  if (!fieldsAreValid()) return;
   cancelAnimationFrame(request);
-  training.goTo(training.index);
-  lastEpoch = training.now.epoch + epochs;
+  run.goTo(run.index);
+  lastEpoch = run.now.epoch + epochs;
   setText("play", say(epochs > 1 ? "pause" : "play"));
   frame();
 }
 
-/** The mean gradients take a pass over all the data, which is made during a pause. */
 function stop() {
-  cancelAnimationFrame(request);
   lastEpoch = null;
   setText("play", say("play"));
-  byId("share").value = 0;
-  loadWeights(training.graph, training.now.weights);
-  const work = training.meanGradients([...data.X.keys()]);
-  const carryOn = () => {
-    const { done, value } = workOn(work, performance.now() + FRAME_MILLISECONDS);
-    if (done) means = new Map([[training.now, value]]);
-    else request = requestAnimationFrame(() => carryOn() && render());
-    return done;
-  };
-  carryOn();
+  refresh();
+}
+
+function refresh() {
   render();
+  if (lastEpoch === null) explain();
 }
 
 function goTo(index) {
-  training.goTo(index);
+  run.goTo(index);
   stop();
 }
 
-const togglePlay = () => (lastEpoch === Infinity ? stop() : run(Infinity));
+const togglePlay = () => (lastEpoch === Infinity ? stop() : train(Infinity));
 
 function reset() {
-  training.moments.length = 1;
-  goTo(0);
+  run.goTo(0);
+  run.endHere();
+  stop();
+}
+
+function change(settings) {
+  run.change(settings);
+  if (lastEpoch === null && run.index === 0) explain();
 }
 
 function download() {
+  loadWeights(graph.exact, run.now.point.weights);
   const file = new Blob([modelFile(graph.exact)], { type: "application/json" });
-  const link = element("a", { href: URL.createObjectURL(file), download: "model.json" });
-  link.click();
+  element("a", { href: URL.createObjectURL(file), download: "model.json" }).click();
+}
+
+function choose(id, value) {
+  if (value !== undefined && byId(id).querySelector(`[value="${value}"]`)) byId(id).value = value;
+  refresh();
+}
+
+/** The weight of the first layer that the data pulls at most, and the sample that pulls hardest. */
+function opening() {
+  const { units, lines } = data.network;
+  const weighted = lines.filter(([, , weight]) => weight !== null);
+  const isFirst = ([, to]) => units[to].column === units[weighted[0][1]].column;
+  const first = new Set(weighted.filter(isFirst).map(([, , weight]) => weight));
+  const some = trainable.filter((weight) => first.has(weight));
+  const weights = some.length ? some : trainable;
+  const stride = Math.ceil(data.trainingRows / OPENING_ROWS);
+  const rows = [...Array(data.trainingRows).keys()].filter((row) => row % stride === 0);
+  const gradients = rows.map((row) => {
+    present(graph.exact, data.X[row], data.y[row]);
+    graph.exact.backward(lossNode);
+    return weights.map((weight) => graph.exact.gradients[data.twins[weight]]);
+  });
+  const largest = (xs) =>
+    xs.reduce((best, x, i) => (Math.abs(x) > Math.abs(xs[best]) ? i : best), 0);
+  const k = largest(weights.map((_, i) => sum(gradients.map((own) => own[i]))));
+  return [rows[largest(gradients.map((own) => own[k]))], weights[k]];
 }
 
 // ---- Controls
 
-function choose(id, value) {
-  if (value !== undefined && byId(id).querySelector(`[value="${value}"]`)) byId(id).value = value;
-  render();
-}
-
 const option = (name, value) => element("option", { value }, name);
 byId("sample").append(...data.rowNames.map(option));
 byId("weight").append(...trainable.map((weight) => option(data.names[weight], weight)));
-byId("sample").onchange = byId("weight").onchange = render;
+[byId("sample").value, byId("weight").value] = opening();
+byId("sample").onchange = byId("weight").onchange = refresh;
 byId("network").onclick = (event) =>
-  choose("weight", weightAt(drawnLines, [event.offsetX, event.offsetY]));
+  choose("weight", picture.weightAt([event.offsetX, event.offsetY]));
 byId("fit").onclick = ({ offsetX, offsetY }) => {
   const gaps = drawnSamples.map(([x, y]) => Math.hypot(x - offsetX, y - offsetY));
   choose("sample", gaps.indexOf(Math.min(...gaps)));
 };
-byId("rows").onpointerdown = (event) => choose("sample", event.target.closest("tr").dataset.row);
-byId("network-legend").hidden = !data.network.lines.length;
+// Rows that are replaced in training get no click. A swipe ends with no pointerup.
+byId("rows").onpointerup = (event) => choose("sample", event.target.closest("tr")?.dataset.row);
+byId("more").onclick = () => {
+  tableLength *= 4;
+  render();
+};
+const tileKey = data.imageShape
+  ? "tiles_of_weights"
+  : ["", "tiles_of_curves", "tiles_of_maps"][dimensions];
+byId("network-legend").append(tileKey && ` ${say(tileKey)}`);
+byId("network-legend").hidden = byId("flat").hidden = !data.network.lines.length;
 byId("key").append(...colorKey());
+byId("head").append(...tableHead());
 byId("fit").hidden = !drawPredictions;
 byId("table").hidden = Boolean(drawPredictions);
+byId("accuracies").hidden = !data.classes;
 
 byId("play").onclick = togglePlay;
-byId("one-epoch").onclick = () => run(1);
+byId("one-epoch").onclick = () => train(1);
 byId("reset").onclick = reset;
 byId("download").onclick = download;
 byId("history").oninput = ({ target }) => goTo(target.valueAsNumber);
-byId("optimizer").textContent = data.optimizer;
-byId("rate").value = training.rate;
-byId("rate").oninput = ({ target }) => {
-  training.rate = numberIn(target, 0) ?? training.rate;
-};
-byId("rate").onblur = ({ target }) =>
-  Object.assign(target, { value: training.rate, ariaInvalid: "false" });
+byId("optimizer").append(...data.optimizers.map(({ name }, i) => option(name, i)));
+byId("optimizer").onchange = ({ target }) => change({ optimizer: Number(target.value) });
+for (const [id, name, kind] of [
+  ["rate", "rate", "size"],
+  ["batch", "batchSize", "count"],
+  ["decay", "decay", "size"],
+]) {
+  byId(id).value = run.settings[name];
+  onNumber(byId(id), kind, (number) => change({ [name]: number }));
+}
 onKeys({
   " ": togglePlay,
-  ArrowLeft: () => goTo(Math.max(training.index - 1, 0)),
-  ArrowRight: () =>
-    training.index < training.moments.length - 1 ? goTo(training.index + 1) : run(1),
+  ArrowLeft: () => goTo(Math.max(run.index - 1, 0)),
+  ArrowRight: () => (run.index < run.moments.length - 1 ? goTo(run.index + 1) : train(1)),
 });
 followTheme(render);
-stop();
+explain();

@@ -12,10 +12,14 @@ from autograd.compiler import Columns, crosscheck, spread, trace, traced_graph
 from autograd.internals import (
     KEYS, QUIET, Constant, Language, Noise, checked_number, collector_paused, flatten, read_data,
 )  # fmt: skip
-from autograd.pages import Account, LiveGraph, Page, document, function
+from autograd.pages import Account, LiveGraph, Page, document
+from nn.core.classes import COLORS, ClassNames
 from nn.core.data import Data, Row
 from nn.core.samples import sample
+from nn.core.settings import whole
+from nn.live.classes import classes
 from nn.live.network import network
+from nn.live.optimizers import optimizers
 from nn.losses import Loss, mse
 from nn.module import Module
 from nn.optimizers import Optimizer
@@ -25,7 +29,6 @@ from nn.training import checks
 from nn.training.compiled import refuse_earlier_results
 from nn.training.fit import new_job
 from nn.training.job import Job
-from nn.training.rule import Rule
 
 LIMITS = {"parameters": 20_000, "rows": 20_000, "numbers in X": 1_000_000, "nodes": 50_000}
 
@@ -39,53 +42,68 @@ def playground(
     loss: Loss = mse,
     optimizer: Optimizer | None = None,
     batch_size: int | None = 32,
+    validation: tuple[Data, Data] | None = None,
     samples: Iterable[object] | None = None,
+    class_names: ClassNames = None,
+    image_shape: tuple[int, int] | None = None,
     language: Language = "en",
 ) -> Page:
     """A page that trains as `fit(..., seed=0)` would. The model and optimizer stay as they are.
 
-    `samples` names the rows.
+    `validation` is (X, y), held out from training. `samples` names the rows of X, and `class_names`
+    the classes. With `image_shape`, as (rows, columns), inputs and their weights show as pictures.
     """
-    job = new_job(model, X, y, loss, optimizer, batch_size)
-    X, y = job.training
+    job = new_job(model, X, y, loss, optimizer, batch_size, validation)
+    if validation and len(validation) != 2:
+        raise TypeError("a playground's validation must be a pair (X, y): it takes no weights")
+    X, y = _all_rows(job)
     for what, size in zip(LIMITS, (len(job.parameters), len(X), X.size)):
         _check_size(what, size)
     inputs, targets = sample(X[0], "x"), sample(y[0], "y")
     key = Constant(QUIET, "key")
     try:
-        rule = Rule(job)
         *outputs, result = _trace(job, inputs, targets, key)
-        descent = _descent(job, rule)
+        given = [*zip(_names("x", job.names[0], inputs), inputs)]
+        given += zip(_names("y", job.names[1], targets), targets)
+        unlabelled = [(path, p) for path, p in model.named_parameters().items() if not p.label]
+        account = Account(result, None, None, language, unlabelled + given)
+        live = LiveGraph(account, [*outputs, *inputs, *targets, key, *job.optimizer.params])
+        offered = optimizers(job, live)
     except TraceError as error:
         raise TraceError(f"a playground compiles the model for the browser, but {error}") from None
 
-    given = [*zip(_names("x", job.names[0], inputs), inputs)]
-    given += zip(_names("y", job.names[1], targets), targets)
-    unlabelled = [(path, p) for path, p in model.named_parameters().items() if not p.label]
-    account = Account(result, None, None, language, unlabelled + given)
-    live = LiveGraph(account, [*outputs, *inputs, *targets, key, *job.optimizer.params])
     labelled = {x for x in account.nodes if x.label or not x.operation}
-    graph = live.data(labelled | account.scores | {account.output})
+    data = live.data(labelled | account.scores | {account.output})
     if live.rows.needs_python:
         raise TraceError(
             f"a browser cannot compute {live.rows.needs_python[0]}, which needs Python: "
             "write its formulas with this library's functions"
         )
-    data, trained = graph | descent, job.optimizer.params
+    say, trained, count = account.say, job.optimizer.params, len(job.training[0])
     named = {"inputs": inputs, "targets": targets, "outputs": outputs, "trained": trained}
     data |= {name: [live.exact[x.serial] for x in xs] for name, xs in named.items()}
+    held_out = [say("held_out_row", number=i + 1) for i in range(len(X) - count)]
     data |= {
         "key": {"node": live.exact[key.serial], "quiet": QUIET, "count": KEYS},
         "X": X.tolist(),
         "y": y.tolist(),
+        "trainingRows": count,
         "columns": [name for name, _ in given],
-        "rowNames": _row_names(samples, len(X)),
-        "network": network(live, inputs, job.parameters),
+        "rowNames": _row_names(samples, count) + held_out,
+        "classes": classes(y, outputs, loss, class_names),
+        "colors": COLORS,
+        "imageShape": _image_shape(image_shape, len(inputs)),
+        "network": network(live, inputs, outputs, job.parameters),
+        "optimizers": offered,
+        "start": _start(job),
         "file": _file(job, live),
     }
-    return document(
-        Path(__file__).with_suffix(".html"), account.say, account.say("playground"), data
-    )
+    return document(Path(__file__).with_suffix(".html"), say, say("playground"), data)
+
+
+def _all_rows(job: Job) -> list[np.ndarray]:
+    """X and y, with the validation rows after the others."""
+    return [np.vstack(parts) for parts in zip(*filter(None, [job.training, job.validation]))]
 
 
 def _check_size(what: str, size: int) -> None:
@@ -119,11 +137,13 @@ def _trace(job: Job, inputs: list[Value], targets: list[Value], key: Value) -> l
 
     # A row that has no loss even at the start is at fault, and only Python can say how.
     program, weights = trace(lambda: run()[-1:], reach, [*inputs, *targets, key])
-    rows = np.column_stack([*job.training, np.full(len(job.training[0]), QUIET)])
+    (X, y), count = _all_rows(job), len(job.training[0])
+    rows = np.column_stack([X, y, np.full(len(X), QUIET)])
     compiled = partial(Columns(program).evaluate, read_data(weights))
-    for row in np.flatnonzero(np.isnan(compiled(rows))):
+    for row in np.flatnonzero(np.isnan(compiled(rows))).tolist():
+        samples = job.validation if job.validation and row >= count else job.training
         with Noise(QUIET):
-            checked_number(job.loss_of_row(job.training, int(row)))
+            checked_number(job.loss_of_row(samples, row - count * (row >= count)))
 
     def eagerly(row: np.ndarray) -> list[Value]:
         with Noise(QUIET):
@@ -135,19 +155,25 @@ def _trace(job: Job, inputs: list[Value], targets: list[Value], key: Value) -> l
     return results
 
 
-def _descent(job: Job, rule: Rule) -> dict[str, object]:
-    optimizer, settings = job.optimizer, rule.settings().tolist()
-    recording = rule.recording()
-    emitted = function(lambda given: recording(*given), recording.arguments)
+def _start(job: Job) -> dict[str, object]:
+    """Where training stands, but for the weights."""
+    optimizer = job.optimizer
     shuffler = np.random.PCG64(0).advance(optimizer.epochs * len(job.training[0])).state["state"]
+    settings = {"optimizer": 0, "rate": optimizer.lr, "decay": optimizer.weight_decay}
     return {
-        "update": emitted,
-        "optimizer": type(optimizer).__name__,
-        "settings": settings,
+        "settings": settings | {"batchSize": job.batch_size},
+        "steps": optimizer.steps,
         "state": optimizer._state.T.ravel().tolist(),
-        "batchSize": job.batch_size,
         "shuffler": [str(shuffler["state"]), str(shuffler["inc"])],
     }
+
+
+def _image_shape(shape: tuple[int, int] | None, inputs: int) -> list[int] | None:
+    if shape is None:
+        return None
+    if np.shape(shape) != (2,) or np.prod(shape) != inputs:
+        raise ValueError(f"image_shape must be the (rows, columns) of {inputs} inputs, got {shape}")
+    return [whole("image_shape", size) for size in shape]
 
 
 def _names(letter: str, columns: list[str] | None, leaves: list[Value]) -> list[str]:

@@ -1,84 +1,39 @@
-// How well the model does: its loss curve, and its predictions against the data.
+// The model's predictions against the data: as a curve, a map or a table.
 
-import { BLUE, Chart, evenly, ORANGE, spanOf } from "../../autograd/pages/chart.js";
+import { BLUE, Chart, ORANGE, spanOf } from "../../autograd/pages/chart.js";
 import { element } from "../../autograd/pages/controls.js";
 import { digits, say } from "../../autograd/pages/text.js";
-import { present } from "./training.js";
+import { classOf, colorOf, perClass } from "./classes.js";
+import { bitmap, dimensions, grid, imageOf, inputAxes, overGrid, side } from "./plane.js";
+import { outputsOf, present } from "./training.js";
 
-const PALETTE = [
-  BLUE,
-  ORANGE,
-  "#2ca02c",
-  "#d62750",
-  "#9467bd",
-  "#17becf",
-  "#bcbd22",
-  "#e377c2",
-  "#8c564b",
-  "#7f7f7f",
-];
-const [TABLE_ROWS, MOST_POINTS, WORK_PER_PICTURE] = [50, 600, 1e6];
-const colorOf = (kind) => PALETTE[kind % PALETTE.length];
-const largestOf = (numbers) => numbers.indexOf(Math.max(...numbers));
-const isOneHot = (row) => row.every((x) => x === 0 || x === 1) && row.filter(Boolean).length === 1;
-const isIndex = ([x, ...rest]) =>
-  !rest.length && Number.isInteger(x) && x >= 0 && x < data.outputs.length;
-
-/** Whether the outputs are scores for classes. Then a prediction and a target are each a class. */
-const hasClasses = data.outputs.length > 1 && (data.y.every(isIndex) || data.y.every(isOneHot));
-const targets = data.y.map((row) => (hasClasses && row.length > 1 ? [largestOf(row)] : row));
-const inputAxes = data.X[0]
-  .slice(0, 2)
-  .map((_, i) => ({ name: data.columns[i], span: spanOf(data.X.map((x) => x[i])) }));
-const work = data.exact.operands.reduce((sum, operands) => sum + operands.length + 4, 0);
-const hasOneResult = targets[0].length === 1 && (hasClasses || data.outputs.length === 1);
+const { classes } = data;
+const [MOST_COLUMNS, MOST_NAMED, MOST_LABELLED] = [4, 30, 12];
+const hasScores = classes && data.outputs.length > 1;
+const targets = hasScores ? classes.of.map((kind) => [kind]) : data.y;
+const hasOneResult = hasScores || (targets[0].length === 1 && data.outputs.length === 1);
+const [lowest, highest] = spanOf(classes && !hasScores ? classes.labels : targets.flat(), 1e-12);
+const isHeldOut = (row) => row >= data.trainingRows;
+const outputsAt = (i) => data.outputs.map((node) => overGrid.get(node)[i]);
+const listed = (numbers) => numbers.map((x) => digits(x)).join(", ");
 
 /** What draws the predictions and gives each sample's pixel; or null, if it takes a table. */
-export const drawPredictions =
-  [drawFit, hasOneResult && drawBoundary][data.inputs.length - 1] || null;
+export const drawPredictions = [null, drawFit, hasOneResult && drawBoundary][dimensions] || null;
 
-function outputsFor(graph, inputs) {
-  present(graph, inputs);
-  return data.outputs.map((node) => graph.values[node]);
-}
-
-const prediction = (outputs) => (hasClasses ? [largestOf(outputs)] : outputs);
-
-export function drawLoss(canvas, moments, now) {
-  const stride = Math.ceil(moments.length / MOST_POINTS);
-  const some = moments.filter(
-    (moment, i) => i % stride === 0 || moment === now || i === moments.length - 1,
-  );
-  const [low, high] = spanOf(
-    some.map(({ loss }) => loss),
-    1e-9,
-  );
-  const isLog = some.every(({ loss }) => loss > 0) && high > 30 * low;
-  const point = ({ epoch, loss }) => [epoch, isLog ? Math.log10(loss) : loss];
-  const up = { name: say("loss"), span: spanOf(some.map((moment) => point(moment)[1])) };
-  if (isLog) Object.assign(up, { least: 1, write: (power) => digits(10 ** power) });
-  const across = { name: say("epoch"), span: [0, Math.max(moments.at(-1).epoch, 1)], least: 1 };
-  const chart = new Chart(canvas, across, up);
-  chart.curve(some.map(point), BLUE);
-  chart.dot(chart.at(point(now)), 5, ORANGE);
-}
-
-function drawFit(canvas, graph, chosen) {
-  const [across] = inputAxes;
-  const chart = new Chart(canvas, across, {
-    name: data.columns.slice(1).join(", "),
-    span: spanOf(targets.flat(), 0.25),
-  });
-  const pixels = targets.map((row, i) => row.map((y) => chart.at([data.X[i][0], y])));
-  for (const row of pixels) for (const [k, pixel] of row.entries()) chart.dot(pixel, 4, colorOf(k));
-  const xs = evenly(across.span, Math.min(Math.ceil(WORK_PER_PICTURE / work) + 20, 200));
-  const predicted = xs.map((x) => prediction(outputsFor(graph, [x])));
+function drawFit(canvas, chosen) {
+  const up = { name: data.columns.slice(1).join(", "), span: spanOf(targets.flat(), 0.25) };
+  const chart = new Chart(canvas, inputAxes[0], up);
+  const pixels = targets.map((own, row) => own.map((y) => chart.at([data.X[row][0], y])));
+  for (const [row, own] of pixels.entries()) {
+    for (const [k, pixel] of own.entries()) {
+      const plain = own.length > 1 ? colorOf(k) : isHeldOut(row) ? ORANGE : BLUE;
+      drawSample(chart, row, pixel, 4, classes ? colorOf(classes.of[row]) : plain);
+    }
+  }
+  const predicted = grid.map((_, i) => (hasScores ? [classOf(outputsAt(i))] : outputsAt(i)));
   for (const k of predicted[0].keys()) {
-    chart.curve(
-      xs.map((x, i) => [x, predicted[i][k]]),
-      predicted[0].length > 1 ? colorOf(k) : ORANGE,
-      3,
-    );
+    const points = grid.map(([x], i) => [x, predicted[i][k]]);
+    chart.curve(points, predicted[0].length > 1 ? colorOf(k) : chart.ink, 2.5);
   }
   return marked(
     chart,
@@ -87,63 +42,41 @@ function drawFit(canvas, graph, chosen) {
   );
 }
 
-const [lowest, highest] = spanOf(targets.flat(), 1e-12);
-
 /** A result's color, and how strongly it shows. One output fades halfway between the targets. */
 function shade(outputs) {
-  if (hasClasses) return [colorOf(Math.max(largestOf(outputs), 0)), 1];
-  const side = (2 * (outputs[0] - lowest)) / (highest - lowest) - 1;
-  return [side > 0 ? BLUE : ORANGE, 0.25 + 0.75 * Math.min(Math.abs(side) || 0, 1)];
+  if (hasScores) return [colorOf(Math.max(classOf(outputs), 0)), 1];
+  const share = (2 * (outputs[0] - lowest)) / (highest - lowest) - 1;
+  return [colorOf(Number(share > 0)), 0.25 + 0.75 * Math.min(Math.abs(share) || 0, 1)];
 }
 
-/** What the colors of the map stand for. */
-export function colorKey() {
-  if (drawPredictions !== drawBoundary) return [];
-  const classes = () => [...data.outputs.keys()].map((kind) => [kind, colorOf(kind)]);
-  const ends = [
-    [lowest, ORANGE],
-    [highest, BLUE],
-  ].map(([x, color]) => [Number(x.toFixed(9)), color]);
-  return (hasClasses ? classes() : ends).map(([number, color]) =>
-    element("span", { style: `color: ${color}` }, `●\xa0${digits(number)} `),
-  );
-}
-
-function drawBoundary(canvas, graph, chosen) {
+function drawBoundary(canvas, chosen) {
   const chart = new Chart(canvas, ...inputAxes);
-  const side = Math.max(Math.min(Math.floor(Math.sqrt(WORK_PER_PICTURE / work)), 56), 12);
-  const [xs, ys] = inputAxes.map(({ span }) => evenly(span, 2 * side + 1).filter((_, i) => i % 2));
-  const image = new ImageData(side, side);
-  for (let i = 0; i < side * side; i++) {
-    const [color, strength] = shade(
-      outputsFor(graph, [xs[i % side], ys[side - 1 - Math.floor(i / side)]]),
-    );
-    const rgb = Number.parseInt(color.slice(1), 16);
-    image.data.set([rgb >> 16, (rgb >> 8) & 255, rgb & 255, 130 * strength], 4 * i);
-  }
-  const tile = element("canvas", { width: side, height: side });
-  tile.getContext("2d").putImageData(image, 0, 0);
+  const map = bitmap([side, side], (i) => shade(outputsAt(i)));
+  chart.pen.globalAlpha = 0.5;
   chart.pen.drawImage(
-    tile,
+    map,
     chart.left,
     chart.top,
     chart.right - chart.left,
     chart.bottom - chart.top,
   );
+  chart.pen.globalAlpha = 1;
   const pixels = data.X.map((point) => chart.at(point));
-  for (const [i, pixel] of pixels.entries()) {
-    const [color, strength] = hasClasses ? [colorOf(targets[i][0]), 1] : shade(targets[i]);
+  for (const [row, [x, y]] of pixels.entries()) {
+    const [color, strength] = classes ? [colorOf(classes.of[row]), 1] : shade(targets[row]);
     const alpha = Math.round(255 * strength).toString(16);
-    chart.dot(pixel, pixels.length > 30 ? 4 : 7, color + alpha);
-    if (pixels.length <= 12)
-      chart.write(
-        data.rowNames[i],
-        [pixel[0], pixel[1] + (pixel[1] > chart.height / 2 ? -18 : 18)],
-        "center",
-        chart.ink,
-      );
+    drawSample(chart, row, [x, y], pixels.length > 30 ? 4 : 7, color + alpha);
+    const beside = [x, y + (y > chart.height / 2 ? -18 : 18)];
+    if (pixels.length <= MOST_LABELLED)
+      chart.write(data.rowNames[row], beside, "center", chart.ink);
   }
   return marked(chart, pixels, chosen);
+}
+
+/** A sample that is held out is hollow. */
+function drawSample(chart, row, pixel, radius, color) {
+  if (isHeldOut(row)) chart.dot(pixel, radius - 1, chart.card, color, 1.5);
+  else chart.dot(pixel, radius, color);
 }
 
 function marked(chart, pixels, chosen) {
@@ -151,19 +84,55 @@ function marked(chart, pixels, chosen) {
   return pixels;
 }
 
-/** The rows of a table, for the chosen sample and those around it. */
-export function predictionRows(graph, chosen) {
-  const first = chosen - (chosen % TABLE_ROWS);
-  const cell = (numbers) => element("td", {}, numbers.map((x) => digits(x)).join(", "));
-  return data.X.slice(first, first + TABLE_ROWS).map((inputs, i) => {
-    const row = first + i;
-    const cells = [targets[row], prediction(outputsFor(graph, inputs))].map(cell);
-    const made = element(
-      "tr",
-      { className: row === chosen ? "chosen" : "" },
-      element("td", {}, data.rowNames[row]),
-      ...cells,
-    );
+/** What the colors and the hollow points stand for. */
+export function colorKey() {
+  const ends = [lowest, highest].map((x) => digits(Number(x.toFixed(9))));
+  const names = classes?.names ?? (drawPredictions === drawBoundary ? ends : []);
+  const entry = (mark, color, name) =>
+    element("span", {}, element("b", { style: `color: ${color}` }, mark), `\xa0${name} `);
+  const entries = names.map((name, kind) => entry("●", colorOf(kind), name));
+  if (isHeldOut(data.X.length - 1)) entries.push(entry("○", "inherit", say("validation")));
+  return drawPredictions ? entries : [];
+}
+
+/** A sample's target and its prediction in words, and then what each class got. */
+function outcome(graph, row) {
+  present(graph, data.X[row]);
+  const outputs = outputsOf(graph);
+  if (!classes) return [listed(targets[row]), listed(outputs), []];
+  const [kind, each] = [classOf(outputs), perClass(outputs)];
+  const mark = kind === classes.of[row] ? "✓" : "✗";
+  const name = [classes.names[kind] ?? "nan", !each && `(${listed(outputs)})`, mark];
+  return [classes.names[classes.of[row]], name.filter(Boolean).join("\xa0"), each ?? []];
+}
+
+export function aboutSample(graph, row) {
+  const [target, prediction, each] = outcome(graph, row);
+  const named = each.map((text, kind) => [`${classes.names[kind]}:\xa0${text}`, parseFloat(text)]);
+  const largest = named.sort((a, b) => b[1] - a[1]).slice(0, MOST_NAMED);
+  const sentence = say("outcome", { name: data.rowNames[row], target, prediction });
+  return [sentence, ...largest.map(([text]) => text)].join("  ");
+}
+
+const hasColumns = classes?.names.length <= MOST_COLUMNS && (hasScores || classes.probabilities);
+
+export function tableHead() {
+  const titles = [...["sample", "target", "prediction"].map((key) => say(key))];
+  return [...titles, ...(hasColumns ? classes.names : [])].map((x) => element("th", {}, x));
+}
+
+/** So many rows of the table, the wrong ones first. */
+export function tableRows(graph, scores, chosen, count) {
+  const wrong = new Set(scores.toReversed().flatMap((score) => score.wrong));
+  const rows = [...new Set([...wrong, ...data.X.keys()])].slice(0, count);
+  const ink = getComputedStyle(document.body).getPropertyValue("--ink");
+  return rows.map((row) => {
+    const [target, prediction, each] = outcome(graph, row);
+    const texts = [data.rowNames[row], target, prediction, ...(hasColumns ? each : [])];
+    const made = element("tr", {}, ...texts.map((text) => element("td", {}, text)));
+    if (data.imageShape) made.firstChild.prepend(imageOf(row, ink));
+    made.classList.toggle("chosen", row === chosen);
+    made.classList.toggle("wrong", wrong.has(row));
     made.dataset.row = row;
     return made;
   });

@@ -1,7 +1,8 @@
-// Training as Python's `fit` does it, and a record of the epochs to go back through.
+// Training as Python's `fit` does it.
 
-const MOST_KEPT = 4e6; // Numbers in the record. Beyond that, it keeps every other epoch.
-const STATES = data.state.length / data.trained.length;
+import { classOf } from "./classes.js";
+
+const ROWS_PER_PAUSE = 16; // The generators pause this often, so that the page can answer.
 
 /** Put a sample into a graph and compute it. Only a step of training has a key for dropout. */
 export function present(graph, inputs, targets = data.y[0], key = data.key.quiet) {
@@ -15,95 +16,9 @@ export function loadWeights(graph, weights) {
   for (let i = 0; i < weights.length; i++) graph.values[data.trained[i]] = weights[i];
 }
 
-/** A moment is all that training goes on from. Those of a `Training` never change. */
-export class Training {
-  constructor(graph) {
-    this.graph = graph;
-    this.output = data.twins.at(-1);
-    const weights = Float64Array.from(data.trained, (node) => graph.values[node]);
-    const [steps, rate] = data.settings;
-    const start = { epoch: 0, weights, state: data.state, steps, dice: BigInt(data.shuffler[0]) };
-    this.rate = rate;
-    this.moments = [{ ...start, loss: workOn(this.meanLoss()).value }];
-    this.goTo(0);
-  }
-
-  get now() {
-    return this.moments[this.index];
-  }
-
-  goTo(index) {
-    this.index = index;
-    this.underway = null;
-    this.progress = 0;
-    this.hasDiverged = false;
-  }
-
-  /** Work on the next epoch until it ends or the time is up. Says whether it ended. */
-  advance(deadline = Infinity) {
-    this.underway ??= this.epoch(this.now);
-    const result = workOn(this.underway, deadline);
-    if (!result.done) return false;
-    this.underway = null;
-    this.hasDiverged = result.value === null;
-    if (!this.hasDiverged) this.record(result.value);
-    return true;
-  }
-
-  /** What came after the present moment is given up. */
-  record(moment) {
-    this.moments.length = this.index + 1;
-    const size = data.trained.length + data.state.length + 100;
-    if (this.moments.length * size > MOST_KEPT) {
-      this.moments = this.moments.filter((_, i) => i % 2 === 0 || i === this.index);
-    }
-    this.index = this.moments.push(moment) - 1;
-  }
-
-  /** It pauses now and then, so that the page can answer. Gives null if training diverges. */
-  *epoch(before) {
-    const { graph } = this;
-    const [weights, state] = [before.weights.slice(), Float64Array.from(before.state)];
-    const [order, keys, dice] = shuffled(before.dice, data.X.length);
-    let { steps } = before;
-    loadWeights(graph, weights);
-    for (let first = 0; first < order.length; first += data.batchSize) {
-      const gradients = yield* this.meanGradients(order.slice(first, first + data.batchSize), keys);
-      steps += 1;
-      this.progress = first / order.length;
-      if (!update(weights, gradients, state, [steps, this.rate, ...data.settings.slice(2)]))
-        return null;
-      loadWeights(graph, weights);
-    }
-    const loss = yield* this.meanLoss();
-    return Number.isFinite(loss)
-      ? { epoch: before.epoch + 1, weights, state, steps, dice, loss }
-      : null;
-  }
-
-  *meanGradients(rows, keys = []) {
-    const { graph, output } = this;
-    const sums = new Float64Array(data.trained.length);
-    for (const row of rows) {
-      present(graph, data.X[row], data.y[row], keys[row]);
-      graph.backward(output);
-      if (!Number.isFinite(graph.values[output])) return sums.fill(NaN);
-      for (let i = 0; i < sums.length; i++) sums[i] += graph.gradients[data.trained[i]];
-      if (row % 16 === 0) yield;
-    }
-    return sums.map((sum) => sum / rows.length);
-  }
-
-  *meanLoss() {
-    let sum = 0;
-    for (const [row, inputs] of data.X.entries()) {
-      present(this.graph, inputs, data.y[row]);
-      sum += this.graph.values[this.output];
-      if (row % 16 === 0) yield;
-    }
-    return sum / data.X.length;
-  }
-}
+export const outputsOf = (graph) => data.outputs.map((node) => graph.values[node]);
+export const slotOf = new Map(data.trained.map((node, slot) => [node, slot]));
+export const lossNode = data.twins.at(-1);
 
 /** Go on with a generator until it is done or the time is up. */
 export function workOn(work, deadline = Infinity) {
@@ -112,25 +27,78 @@ export function workOn(work, deadline = Infinity) {
   return result;
 }
 
-/** The optimizer's rule for each weight. Says whether all numbers stayed finite. */
-function update(weights, gradients, state, settings) {
-  const given = new Float64Array(2 + STATES + settings.length);
-  given.set(settings, 2 + STATES);
-  for (let i = 0; i < weights.length; i++) {
-    given[0] = weights[i];
-    given[1] = gradients[i];
-    for (let k = 0; k < STATES; k++) given[2 + k] = state[i * STATES + k];
-    const results = data.update(given);
-    if (!Number.isFinite(gradients[i]) || !results.every(Number.isFinite)) return false;
-    weights[i] = results[0];
-    for (let k = 0; k < STATES; k++) state[i * STATES + k] = results[1 + k];
+/** A point is all that training goes on from. */
+export function firstPoint(graph) {
+  const { settings, steps, state, shuffler } = data.start;
+  const weights = Float64Array.from(data.trained, (node) => graph.values[node]);
+  return { settings, steps, state, weights, dice: BigInt(shuffler[0]) };
+}
+
+/** One epoch from a point. Gives the next point, or null if training diverges.
+ *
+ * A `watcher` is told of each update of the weight in its `slot`, before that update is made.
+ */
+export function* epoch(graph, before, settings, watcher = null) {
+  const optimizer = data.optimizers[settings.optimizer];
+  const isSame = settings.optimizer === before.settings.optimizer;
+  const weights = before.weights.slice();
+  const state = new Float64Array(isSame ? before.state : optimizer.states * weights.length);
+  const [order, keys, dice] = shuffled(before.dice, data.trainingRows);
+  let steps = isSame ? before.steps : 0;
+  for (let first = 0; first < order.length; first += settings.batchSize) {
+    const rows = order.slice(first, first + settings.batchSize);
+    const [sums, own] = [new Float64Array(weights.length), []];
+    loadWeights(graph, weights);
+    for (const [i, row] of rows.entries()) {
+      present(graph, data.X[row], data.y[row], keys[row]);
+      graph.backward(lossNode);
+      if (!Number.isFinite(graph.values[lossNode])) return null;
+      for (let k = 0; k < sums.length; k++) sums[k] += graph.gradients[data.trained[k]];
+      if (watcher) own.push(graph.gradients[data.trained[watcher.slot]]);
+      if ((first + i) % ROWS_PER_PAUSE === 0) yield (first + i) / order.length;
+    }
+    const { states, update } = optimizer;
+    const given = new Float64Array(optimizer.names.length);
+    given.set([++steps, settings.rate, 0, settings.decay, ...optimizer.settings], 2 + states);
+    const argumentsFor = (slot) => {
+      given[0] = weights[slot];
+      given[1] = sums[slot] / rows.length;
+      for (let k = 0; k < states; k++) given[2 + k] = state[slot * states + k];
+      return given;
+    };
+    watcher?.note({ rows, gradients: own, given: [...argumentsFor(watcher.slot)] }, weights, keys);
+    for (let slot = 0; slot < weights.length; slot++) {
+      const results = update(argumentsFor(slot));
+      if (!Number.isFinite(sums[slot]) || !results.every(Number.isFinite)) return null;
+      weights[slot] = results[0];
+      for (let k = 0; k < states; k++) state[slot * states + k] = results[1 + k];
+    }
   }
-  return true;
+  return { settings, steps, state, weights, dice };
+}
+
+/** The mean loss and the wrong rows, for the training data and then for any that is held out. */
+export function* scoresOf(graph, weights) {
+  const scores = [];
+  loadWeights(graph, weights);
+  for (const [row, inputs] of data.X.entries()) {
+    if (row === 0 || row === data.trainingRows) scores.push({ loss: 0, rows: 0, wrong: [] });
+    const score = scores.at(-1);
+    present(graph, inputs, data.y[row]);
+    score.loss += graph.values[lossNode];
+    score.rows += 1;
+    if (data.classes && classOf(outputsOf(graph)) !== data.classes.of[row]) score.wrong.push(row);
+    if (row % ROWS_PER_PAUSE === 0) yield 1;
+  }
+  return scores.map((score) => ({ ...score, loss: score.loss / score.rows }));
 }
 
 /** The rows in the order of one draw each from NumPy's PCG64, their keys, and its next state. */
 function shuffled(start, count) {
-  const [multiplier, increment] = [0x2360ed051fc65da44385df649fccf645n, BigInt(data.shuffler[1])];
+  const [multiplier, increment] = [
+    0x2360ed051fc65da44385df649fccf645n,
+    BigInt(data.start.shuffler[1]),
+  ];
   let dice = start;
   const draws = Array.from({ length: count }, () => {
     dice = BigInt.asUintN(128, dice * multiplier + increment);
