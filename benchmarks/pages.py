@@ -27,7 +27,7 @@ PLAY = """async () => {
 EDIT = """async (number) => {
     const [start, field] = [performance.now(), document.getElementById("number")];
     field.value = number;
-    field.dispatchEvent(new Event("change"));
+    for (const kind of ["input", "change"]) field.dispatchEvent(new Event(kind));
     await new Promise((painted) => requestAnimationFrame(() => setTimeout(painted)));
     return (performance.now() - start) / 1000;
 }"""

@@ -54,5 +54,5 @@ def test_the_notebook_shows_pictures_and_formulas():
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     kinds = [kind for output in outputs for kind in output.get("data", {})]
     assert [kinds.count(kind) for kind in ("image/svg+xml", "text/latex", "image/png")] == [2, 2, 2]
-    assert kinds.count("text/html") == 2
+    assert kinds.count("text/html") == 4  # The two pictures again, and two pages
     assert re.fullmatch(r"Akira 0\.9\d, Yuki 0\.0\d\n", outputs[-1].text)

@@ -11,6 +11,8 @@ import pytest
 from scipy import stats
 from support import ROOT, central_differences, close
 
+import nn
+
 pytestmark = pytest.mark.filterwarnings("error:Glyph")
 
 
@@ -22,7 +24,7 @@ def example(request, tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "argv", [name, "--out", str(tmp_path / "new")])
     script = str(ROOT / "examples" / f"{name}.py")  # Hypothesis needs a module's file to be text.
     yield SimpleNamespace(**runpy.run_path(script, run_name="__main__"))
-    assert list((tmp_path / "new").glob(f"{name}.*"))
+    assert list((tmp_path / "new").glob(f"{name}[._]*"))
     plt.close("all")
 
 
@@ -130,3 +132,17 @@ def test_gpt(example):
     assert example.history.engine == "compiled" and example.history.loss[-1] < 1.03 * least
     valid = r"([kstnhmr][ei]){2,4}|([kstnhmr][aou]){2,4}"
     assert sum(bool(re.fullmatch(valid, word)) for word in example.words) >= 11
+
+
+def test_live(example):
+    def trained(name, epochs):
+        model, X, y, options = example.lessons[name]
+        options = {k: x for k, x in options.items() if k not in ("class_names", "image_shape")}
+        return nn.fit(model, X, y, epochs=epochs, seed=0, **options)
+
+    assert trained("round_region", 80).loss[-1] < 0.1 > trained("convolution", 150).loss[-1]
+    held = trained("overfitting", 2000).validation_loss
+    assert held[-1] > 1.5 * min(held)
+    # Each step takes the slope's error times 1 − 2·η·mean(x²), which is −1.0625.
+    losses = trained("valley", 40).loss
+    assert losses[-1] / losses[-2] == pytest.approx(1.0625**2, rel=1e-3)

@@ -473,3 +473,16 @@ def module(call):
 def test_refusals_say_why(model, options, error, message):
     with pytest.raises(error, match=message):
         nn.playground(model, X, SECTOR, **options)
+
+
+@in_a_browser
+def test_a_swipe_over_the_table_keeps_the_sample(show):
+    page = show(nn.playground(nn.MLP(3, [1], seed=0), X[:, [0, 1, 1]], X[:, 0]), SCREENS["phone"])
+    page.select_option("#sample", index=0)
+    own = page.locator("#rows tr").nth(5).bounding_box()
+    for distance, sample in (40, "0"), (0, "5"):
+        page.mouse.move(round(own["x"]) + 50, round(own["y"]) + 5)
+        page.mouse.down()
+        page.mouse.move(round(own["x"]) + 50, round(own["y"]) + 5 - distance)
+        page.mouse.up()
+        assert page.input_value("#sample") == sample

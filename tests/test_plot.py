@@ -1,4 +1,6 @@
+import json
 import math
+import re
 import sys
 
 import matplotlib.pyplot as plt
@@ -6,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib import font_manager
+from matplotlib.colors import to_hex
 from support import close
 
 import nn
@@ -117,3 +120,13 @@ def test_the_classic_diagram_of_a_neuron():
     neuron = nn.Neuron(2, "sigmoid", weights=[0, 1], bias=4)
     texts = all_text(plot.network(neuron, sample=pd.Series({"kg": 2, "cm": 3})))
     assert {"w1 = 0", "w2 = 1", "b1 = 4", "kg\n2", "cm\n3", "o1\n0.999"} <= set(texts)
+
+
+def test_figures_speak_japanese_and_colour_classes_as_the_page_does():
+    model, points = nn.MLP(2, [3], seed=0), [[0, 0], [1, 1]]
+    ax = nn.plot.decision_boundary(model, points, [0, 2], language="ja")
+    assert [x.get_text() for x in ax.get_legend().get_texts()] == ["クラス 0", "クラス 2"]
+    colors = [to_hex(x.get_facecolor()[0]) for x in ax.get_legend().legend_handles]
+    page = nn.playground(model, points, [0, 2], loss=nn.cross_entropy).html
+    assert colors == json.loads(re.search(r"colors: (.*?\])", page)[1])[:3:2]
+    assert nn.plot.history(nn.History([1.0]), language="ja").get_xlabel() == "エポック"

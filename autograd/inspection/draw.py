@@ -1,6 +1,7 @@
 """`draw`: a graph as a picture, and the formats that it can be saved in."""
 
 import os
+from base64 import b64encode
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Literal, get_args
@@ -105,9 +106,12 @@ class Picture:
 
     _repr_svg_ = svg
 
-    def __repr__(self) -> str:
-        """A notebook that is not trusted shows this in place of the picture."""
-        return "<Picture: save it, or show it in a trusted notebook>"
+    def _repr_html_(self) -> str:
+        """Jupyter prefers this to the SVG, which it would cut off at the cell's edge."""
+        source = "data:image/svg+xml;base64," + b64encode(self.svg().encode()).decode()
+        return (
+            f'<img src="{source}" alt="A computation graph" style="max-width: 100%; height: auto">'
+        )
 
     @collector_paused()
     def page(self) -> Page:

@@ -43,15 +43,28 @@ const KINDS = {
   count: (number) => Number.isInteger(number) && number > 0,
 };
 const complaints = new Map();
+let finishTyping = null; // For the field that holds a number which is not applied yet
 
 /** Call `apply` once a number is complete, at Enter or on leaving the field. Or say what is wrong. */
 export function onNumber(field, kind, apply) {
-  field.onchange = () => {
+  const finish = () => {
+    finishTyping = null;
     const number = readNumber(field.value);
     const isValid = Number.isFinite(number) && KINDS[kind](number);
     complain(field, !isValid && say(`needs_${kind}`, { text: field.value }));
     if (isValid) apply(number);
   };
+  field.oninput = () => {
+    finishTyping = finish;
+  };
+  field.onchange = field.onblur = applyTyped;
+  field.onkeydown = ({ key, isComposing }) => {
+    if (key === "Enter" && !isComposing) applyTyped();
+  };
+}
+
+export function applyTyped() {
+  finishTyping?.();
 }
 
 export function complain(field, sentence) {
@@ -63,6 +76,7 @@ export function complain(field, sentence) {
 
 /** Whether every field holds what was applied. If not, the keyboard goes to one that does not. */
 export function fieldsAreValid() {
+  applyTyped();
   [...complaints.keys()][0]?.focus();
   return complaints.size === 0;
 }

@@ -1,6 +1,7 @@
 // The step-through page: its state, its controls, and the numbers in the picture.
 
 import {
+  applyTyped,
   byId,
   complain,
   element,
@@ -194,6 +195,7 @@ const unitOf = (number) =>
   Math.abs(number) < Infinity ? 10 ** Math.max(Math.floor(Math.log10(Math.abs(number) / 2)), 0) : 1;
 
 function select(node) {
+  applyTyped(); // A number that is being typed belongs to the node before.
   selected = node;
   complain(byId("number"), null);
   if (canEdit(node) && node !== chosen) {
@@ -312,7 +314,6 @@ function typeOver(node) {
 
 /** The second tap of a double one is on a box that is selected already. */
 function tap(box) {
-  document.activeElement.blur(); // A number that is being typed belongs to the box before.
   const node = nodeOf.get(box) ?? null;
   if (node === selected) typeOver(node);
   else select(node);

@@ -1,6 +1,6 @@
 // Panning and zooming the picture, and telling a tap from a drag.
 
-const [MARGIN, TAP, READABLE, LARGEST] = [10, 12, 0.6, 1.4];
+const [MARGIN, TAP, LEGIBLE, READABLE, LARGEST] = [10, 12, 0.45, 0.6, 1.4];
 
 export class Viewport {
   /** `onTap(box)` gets a box or null. `dragger(box, pointerType)` may give what takes over a drag. */
@@ -84,7 +84,7 @@ export class Viewport {
     if (!this.isOwn) {
       this.fit();
       if (parts.length && this.scale < READABLE) this.fit(parts);
-      if (this.scale >= READABLE) return;
+      if (this.scale >= LEGIBLE) return;
       this.zoom(READABLE / this.scale);
       this.isOwn = false;
       if (!parts.length) this.reveal(this.svg.querySelector(".node"));

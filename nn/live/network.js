@@ -165,7 +165,7 @@ export class NetworkPicture extends Sheet {
     );
     const isOff = isFlat(graph, unit);
     outline(this.ink, ring + 5 * (bias === this.chosen), isOff ? this.rule : this.card);
-    pen.globalAlpha = isOff ? 0.45 : 1;
+    pen.globalAlpha = isOff ? 0.7 : 1;
     if (hasTile(unit)) this.drawTile(unit, left, top, size);
     pen.globalAlpha = 1;
     outline(bias === null ? this.muted : colorOfSign(this.values[bias]), ring);

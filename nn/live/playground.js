@@ -189,8 +189,13 @@ byId("fit").onclick = ({ offsetX, offsetY }) => {
   const gaps = drawnSamples.map(([x, y]) => Math.hypot(x - offsetX, y - offsetY));
   choose("sample", gaps.indexOf(Math.min(...gaps)));
 };
-// Rows that are replaced in training get no click. A swipe ends with no pointerup.
-byId("rows").onpointerup = (event) => choose("sample", event.target.closest("tr")?.dataset.row);
+// A row that is replaced in training gets no click, so a tap is told from a swipe here.
+byId("rows").onpointerdown = (down) => {
+  byId("rows").onpointerup = (up) => {
+    const isTap = Math.hypot(up.clientX - down.clientX, up.clientY - down.clientY) < 10;
+    if (isTap) choose("sample", down.target.closest("tr")?.dataset.row);
+  };
+};
 byId("more").onclick = () => {
   tableLength *= 4;
   render();

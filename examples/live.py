@@ -11,7 +11,7 @@ def round_region(rng):
     X = rng.uniform(-1, 1, (200, 2))
     model, y = nn.MLP(2, [6, 1], "relu", "sigmoid", seed=0), np.hypot(*X.T) < 0.7
     options = {"loss": nn.binary_cross_entropy, "optimizer": nn.Adam(model.parameters(), 0.03)}
-    return nn.playground(model, X, y, class_names=["outside", "inside"], **options)
+    return model, X, y, options | {"class_names": ["outside", "inside"]}
 
 
 def overfitting(rng):
@@ -20,7 +20,7 @@ def overfitting(rng):
     y, held_y = (np.sin(xs) + rng.normal(0, 0.45, len(xs)) for xs in (x, held))
     model = nn.MLP(1, [8, 8, 1], "tanh", seed=0)
     optimizer = nn.Adam(model.parameters(), 0.02)
-    return nn.playground(model, x, y, optimizer=optimizer, validation=(held, held_y))
+    return model, x, y, {"optimizer": optimizer, "validation": (held, held_y)}
 
 
 def valley(rng):
@@ -28,7 +28,7 @@ def valley(rng):
     x = np.linspace(-3, 3, 9)
     y = 0.5 * x + 1 + rng.normal(0, 0.2, 9)
     model = nn.Neuron(1, "identity", weights=[-1])
-    return nn.playground(model, x, y, optimizer=nn.SGD(model.parameters(), 0.275))
+    return model, x, y, {"optimizer": nn.SGD(model.parameters(), 0.275)}
 
 
 class Convolution(nn.Module):
@@ -51,18 +51,14 @@ def convolution(rng):
     for image, stands in zip(images, is_upright):
         (image.T if stands else image)[rng.integers(1, 3), rng.integers(2) :][:3] += 1
     model = Convolution(rng)
-    return nn.playground(
-        model,
-        images.reshape(80, 16),
-        is_upright,
-        loss=nn.cross_entropy,
-        optimizer=nn.Adam(model.parameters(), 0.05),
-        class_names=["lying", "upright"],
-        image_shape=(4, 4),
-    )
+    options = {"loss": nn.cross_entropy, "optimizer": nn.Adam(model.parameters(), 0.05)}
+    options |= {"class_names": ["lying", "upright"], "image_shape": (4, 4)}
+    return model, images.reshape(80, 16), is_upright, options
 
 
 out = output_folder(__doc__)
-for make in round_region, overfitting, valley, convolution:
-    make(np.random.default_rng(1)).save(out / f"live_{make.__name__}.html")
-    print(f"Open {out / f'live_{make.__name__}.html'}")
+makers = round_region, overfitting, valley, convolution
+lessons = {make.__name__: make(np.random.default_rng(1)) for make in makers}
+for name, (model, X, y, options) in lessons.items():
+    nn.playground(model, X, y, **options).save(out / f"live_{name}.html")
+    print(f"Open {out / f'live_{name}.html'}")
