@@ -135,6 +135,33 @@ def test_unreachable_targets(name, output):
     assert learns(network(data), data)
 
 
+@pytest.mark.parametrize("name", ["wave", "saddle"])
+def test_unscaled_targets(name):
+    data = task(name)._replace(y=80 * task(name).y + 150)
+    assert not learns(model := network(data), data)
+    assert kinds(model, data)[0] == "unscaled"
+    assert learns(network(data), data._replace(y=(data.y - data.y.mean()) / data.y.std()))
+
+
+@pytest.mark.parametrize("name", ["iris", "wine"])
+def test_sigmoids_as_scores(name):
+    data = task(name)
+    history = train(model := network(data._replace(output="sigmoid")), data)
+    (finding,) = nn.diagnose(model, data.X, data.y, loss=data.loss, history=history).findings
+    assert finding.kind == "unreachable" and f"above {np.e / (np.e + 2):.0%}" in finding.text
+    assert train(network(data), data).loss[-1] < history.loss[-1] / 5
+
+
+def test_neurons_behind_a_dead_layer_are_not_symmetric():
+    data = task("wine")
+    assert kinds(network(data, "relu", (2, 2, 2), seed=5), data) == ["dead"]
+
+
+def test_first_steps_that_overshoot():
+    history = train(model := network(data := task("saddle"), "relu", (8,)), data, 10, epochs=40)
+    assert kinds(model, data, history)[-1] == "rate"
+
+
 def test_a_loss_that_rescales_the_output_can_reach_its_targets():
     data = task("wave")._replace(output="tanh", y=5 * task("wave").y)
     assert kinds(network(data), data._replace(loss=lambda p, t: nn.mse(10 * p, t))) == []
@@ -199,6 +226,6 @@ def test_a_model_of_arrays_and_a_table_in_japanese():
 def test_it_says_what_it_did_not_examine():
     line = type("Line", (nn.Module,), {"w": ag.Value(2), "__call__": lambda self, x: self.w * x[0]})
     said = str(nn.diagnose(line(), [1], [5]))
-    assert "the loss is 9." in said and "no layers were examined" in said and "history=" in said
+    assert "mse is 9." in said and "no layers were examined" in said and "history=" in said
     with pytest.raises(TypeError, match="what fit returned"):
         nn.diagnose(line(), [1], [5], history=[1.0, 0.5])

@@ -40,7 +40,7 @@ class Signed(nn.Optimizer):
 def train(page, epochs):
     page.evaluate("n => { for (let i = 0; i < n; i++) run.advance() }", epochs - 1)
     page.click("#one-epoch")
-    page.wait_for_selector(f"#status:has-text('Epoch {epochs:,} ')")
+    page.wait_for_selector(f"#history[aria-valuetext='{epochs}']")
     return page.evaluate("[...run.now.point.weights]")
 
 
@@ -269,6 +269,15 @@ def test_validation_and_classes_are_scored_as_fit_scores_them(show):
     assert own[1] == names[kinds[-1]] and own[3:] == [f"{p:.1%}" for p in chances[-1]]
     page.select_option("#sample", label="val. 20")
     assert "moves no weight" in page.inner_text("#chain")
+
+
+@in_a_browser
+def test_a_logit_is_cut_at_0(show):
+    model, y = nn.Neuron(2, "identity", weights=[0.1, 0]), X[:, 0] > 0
+    page = show(
+        nn.playground(model, X, y, loss=lambda z, t: nn.binary_cross_entropy(ag.sigmoid(z), t))
+    )
+    assert page.inner_text("#training").endswith("30 of 30 right")
 
 
 def color_of(page, name, across, up):

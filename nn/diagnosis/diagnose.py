@@ -48,12 +48,19 @@ def diagnose(
     say = Catalogue(language)
     if not isinstance(history, History | None):
         raise TypeError(f"history must be what fit returned, got {type(history).__name__}")
-    survey = Survey(new_job(model, X, y, loss, None, None))
+    job = new_job(model, X, y, loss, None, None)
+    try:
+        survey = Survey(job)
+    except ValueError as error:
+        if loss is mse:
+            error.add_note("diagnose used mse. Pass it the loss= that fit had.")
+        raise
     findings = [
         Finding(key.split("_")[0], say(f"finding_{key}", **_written(numbers)))
         for key, numbers in examine(survey, history)
     ]
-    parts = [say("surveyed", len(survey.rows), loss=f"{survey.loss:.3g}")]
+    numbers = {"name": getattr(loss, "__name__", "loss"), "loss": survey.loss}
+    parts = [say("surveyed", len(survey.rows), **_written(numbers | {"baseline": survey.baseline}))]
     parts += [say("no_layers")] * (not survey.layers) + [say("no_findings")] * (not findings)
     parts += [say("no_history")] * (history is None and not findings)
     return Diagnosis(findings, " ".join(parts))

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from autograd import Value
+from autograd import Value, softmax
 from nn.diagnosis.survey import Layer, Survey
+from nn.losses import cross_entropy
 from nn.training.epochs import History
 
 Evidence = tuple[str, dict[str, object]]
@@ -19,20 +20,34 @@ FEWEST_EPOCHS = 8  # In a shorter history, a trend cannot be told from noise.
 
 def examine(survey: Survey, history: History | None) -> list[Evidence]:
     """Causes come before their effects, and an effect that they explain is left out."""
-    found = [*unreachable(survey), *unscaled(survey)]
+    found = [*squashed_scores(survey), *unreachable(survey), *unscaled(survey)]
     blocked = [*symmetric(survey)]
     # Dead and saturated neurons are normal in a model that has learned, as is a slow end.
-    is_stuck = not survey.has_learned(2 / 3)
+    is_stuck = not survey.has_learned(2 / 3) and "unreachable_scores" not in dict(found)
     if is_stuck and not blocked:
         hidden, last = survey.layers[:-1], survey.layers[-1:]
         blocked = [*dead(survey), *saturated(hidden)] or [*gradient_sizes(survey)]
         blocked = blocked or [*saturated(last)]
+    if "unreachable" not in dict(found) and (blocked or not survey.has_learned(0.3)):
+        found += unscaled_targets(survey)
     found += blocked
     if history and len(history.loss) >= FEWEST_EPOCHS:
         found += [*high_rate(history, survey)] or [*overfitting(history, survey)]
+        if is_stuck and not {"unscaled", "exploding", "rate_rising", "rate_bouncing"} & {
+            *dict(found)
+        }:
+            found += early_overshoot(history, survey)
         if is_stuck and not found:
-            found += low_rate(history)
+            found += low_rate(history, survey)
     return found
+
+
+def squashed_scores(survey: Survey) -> Found:
+    kinds = {getattr(output, "op", None) for output in survey.outputs}
+    if survey.job.loss is cross_entropy and kinds <= STEEPEST.keys():
+        low, high = RANGES[activation := str(kinds.pop())]
+        best = softmax([high] + [low] * (len(survey.outputs) - 1))[0]
+        yield "unreachable_scores", {"activation": activation, "percent": round(100 * best)}
 
 
 def unreachable(survey: Survey) -> Found:
@@ -76,10 +91,17 @@ def unscaled(survey: Survey) -> Found:
         )
 
 
+def unscaled_targets(survey: Survey) -> Found:
+    targets = survey.job.training[1]
+    is_direct = survey.layers and targets.shape[1] == len(survey.outputs)
+    if is_direct and np.sqrt(np.mean(targets**2)) > 20:
+        yield "unscaled_targets", {"mean": targets.mean(), "spread": targets.std()}
+
+
 def symmetric(survey: Survey) -> Found:
-    """Neurons that have the same sums and get the same gradients can never come apart."""
+    """Neurons that have the same weights and get the same gradients can never come apart."""
     for layer in survey.layers[:-1]:
-        readings = zip(layer.each("sum"), layer.each("gradient"))
+        readings = zip(layer.weights, layer.each("gradient"))
         kinds = {np.concatenate(pair).astype(np.float32).tobytes() for pair in readings}
         if len(kinds) == 1 < len(layer.neurons):
             yield "symmetric", _about(layer)
@@ -122,12 +144,18 @@ def high_rate(history: History, survey: Survey) -> Found:
         yield "rate_bouncing", {"low": late.min(), "high": late.max(), "count": len(late)}
 
 
-def low_rate(history: History) -> Found:
+def early_overshoot(history: History, survey: Survey) -> Found:
+    """A new network's outputs are near 0, so only its first steps can have made it this bad."""
+    if (highest := max(history.loss[:3])) > 100 * survey.at_zero > 0:
+        yield "rate_overshot", {"highest": highest, "zero": survey.at_zero}
+
+
+def low_rate(history: History, survey: Survey) -> Found:
     """The loss is still falling at a steady pace, but has not come far."""
     first, middle, last = (history.loss[i] for i in (0, len(history.loss) // 2, -1))
-    if 0 < (first - middle) / 2 < middle - last and first - last < abs(first) / 4:
-        percent = 100 * (first - last) / abs(first)
-        yield "rate_low", {"first": first, "percent": percent, "count": len(history.loss)}
+    is_early = first - last < abs(first) / 4 or survey.loss > survey.baseline
+    if 0 < (first - middle) / 2 < middle - last and is_early:
+        yield "rate_low", {"first": first, "last": last, "count": len(history.loss)}
 
 
 def overfitting(history: History, survey: Survey) -> Found:

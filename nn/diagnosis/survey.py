@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from autograd import Value, array, gradients
+from autograd import Value, array, gradients, mean
 from autograd.internals import (
     QUIET,
     Noise,
@@ -29,11 +29,9 @@ class Reading(NamedTuple):
     """Of one neuron, on one sample."""
 
     activation: str | None
-    sum: float
-    """Weighted, with the bias."""
     slope: float
     gradient: float
-    """Of the loss, by that sum."""
+    """Of the loss, by the neuron's weighted sum."""
 
 
 @dataclass
@@ -41,6 +39,7 @@ class Layer:
     number: int
     activation: str | None
     neurons: list[list[Reading]]
+    weights: list[list[float]]
 
     def each(self, quantity: str) -> list[np.ndarray]:
         """For each neuron, one quantity of all its readings."""
@@ -60,14 +59,22 @@ class Survey:
         self.outputs: list[Any] = []
         """The last row's, in a flat list."""
         self._readings: dict[int, dict[Value, list[Reading]]] = defaultdict(dict)
+        self._numbers: dict[Value, list[float]] = {}
         rows = np.random.default_rng(0).permutation(len(job.training[0])).tolist()
         with Noise(QUIET):
             _, cost = with_cost(lambda: job.loss_of_row(job.training, 0), len(job.parameters))
             self.rows = rows[: int(np.clip(SECONDS / (5 * cost), FEWEST_ROWS, MOST_ROWS))]
             losses, outputs = zip(*map(self._measure, self.rows))
-            self.loss, self.baseline = float(np.mean(losses)), self._baseline(np.array(outputs))
+            guesses = self._guesses(np.array(outputs))
+        self.loss, self.at_zero = float(np.mean(losses)), guesses[0]
+        self.baseline = float(np.fmin.reduce(guesses))
         self.layers = [
-            Layer(depth, next(iter(own.values()))[0].activation, list(own.values()))
+            Layer(
+                depth,
+                next(iter(own.values()))[0].activation,
+                list(own.values()),
+                [self._numbers[w] for w in own],
+            )
             for depth, own in sorted(self._readings.items())
         ]
 
@@ -84,13 +91,12 @@ class Survey:
         except ValueError:
             return math.nan
 
-    def _baseline(self, outputs: np.ndarray) -> float:
-        """The lowest loss of some fixed guesses, which ignore the inputs."""
+    def _guesses(self, outputs: np.ndarray) -> list[float]:
+        """The losses of some fixed guesses, which ignore the inputs. The first guess is 0."""
         targets = self.job.training[1]
         guesses = [np.zeros(outputs.shape[1]), outputs.mean(axis=0)]
         guesses += [targets.mean(axis=0)] * (targets.shape[1] == outputs.shape[1])
-        means = [np.mean([self.loss_with(x.tolist(), row) for row in self.rows]) for x in guesses]
-        return float(np.fmin.reduce(means))
+        return [mean(self.loss_with(x.tolist(), row) for row in self.rows) for x in guesses]
 
     def _measure(self, row: int) -> tuple[float, list[float]]:
         """Take a row's readings, and give its loss and outputs."""
@@ -109,9 +115,12 @@ class Survey:
             has_activation = unit.output is not unit.biased
             slope = max(map(abs, unit.output.local_grads)) if has_activation else 1.0
             activation = unit.output.op if has_activation else None
-            reading = Reading(activation, unit.biased.data, slope, gradient)
+            reading = Reading(activation, slope, gradient)
             # A neuron that is used again, as in a convolution, is known by its first weight.
             self._readings[depths[unit.sum]].setdefault(unit.links[0][0], []).append(reading)
+            if unit.links[0][0] not in self._numbers:
+                own = [w for w, _ in unit.links] + [unit.bias] * (unit.bias is not None)
+                self._numbers[unit.links[0][0]] = list(map(number_of, own))
         if first := next(iter(units.values()), None):
             self._note_inputs(first, inputs, depths)
         return loss.data, list(map(number_of, self.outputs))

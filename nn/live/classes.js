@@ -4,11 +4,10 @@ import { digits } from "../../autograd/pages/text.js";
 
 export const colorOf = (kind) => data.colors[kind % data.colors.length];
 
-/** The class of the largest output. A single output is cut halfway between the two labels. */
+/** The class of the largest output. A single output is cut in two. */
 export function classOf(outputs) {
   if (outputs.length > 1) return outputs.indexOf(Math.max(...outputs));
-  const [low, high] = data.classes.labels;
-  return Number(outputs[0] > (low + high) / 2);
+  return Number(outputs[0] > data.classes.cut);
 }
 
 /** For each class, its probability; or its score, if the outputs stand for no probabilities. */

@@ -1,11 +1,14 @@
 """Whether a model tells classes apart, and what the page then needs to know of them."""
 
+import math
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from autograd import Value, softmax
+from autograd.internals import flatten, number_of
 from autograd.pages import function
 from nn.core.classes import ClassNames, labels_of, names_of
 from nn.losses import Loss, binary_cross_entropy, cross_entropy
@@ -14,7 +17,7 @@ from nn.losses import Loss, binary_cross_entropy, cross_entropy
 def classes(
     y: np.ndarray, outputs: list[Value], loss: Loss, names: ClassNames
 ) -> dict[str, object] | None:
-    """None if the targets are quantities. A single output is cut halfway between the labels."""
+    """None if the targets are quantities."""
     labels, kinds = labels_of(y), np.arange(float(len(outputs)))
     if len(outputs) == 1:
         usual = [pair for pair in ([0, 1], [-1, 1]) if np.isin(labels, pair).all()]
@@ -32,9 +35,19 @@ def classes(
     return {
         "names": names_of(kinds, names) or [f"{kind:g}" for kind in kinds],
         "labels": kinds.tolist(),
+        "cut": _cut(loss, kinds.tolist()) if len(outputs) == 1 else None,
         "of": np.searchsorted(kinds, labels).tolist(),
         "probabilities": probabilities and function(probabilities, len(outputs)),
     }
+
+
+def _cut(loss: Loss, labels: list[float]) -> float:
+    """Where a single output is undecided: halfway between the labels, unless it is a logit."""
+    with suppress(ValueError, TypeError):
+        low, high = (number_of(flatten(loss(Value(0), Value(x)))[0][0]) for x in labels)
+        if math.isclose(low, high):
+            return 0.0
+    return sum(labels) / 2
 
 
 def _probabilities(outputs: list[Value], loss: Loss) -> Callable[[list[Any]], object] | None:

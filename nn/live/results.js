@@ -45,7 +45,7 @@ function drawFit(canvas, chosen) {
 /** A result's color, and how strongly it shows. One output fades halfway between the targets. */
 function shade(outputs) {
   if (hasScores) return [colorOf(Math.max(classOf(outputs), 0)), 1];
-  const share = (2 * (outputs[0] - lowest)) / (highest - lowest) - 1;
+  const share = (2 * (outputs[0] - (classes?.cut ?? (lowest + highest) / 2))) / (highest - lowest);
   return [colorOf(Number(share > 0)), 0.25 + 0.75 * Math.min(Math.abs(share) || 0, 1)];
 }
 
