@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from autograd.value import Value, topological_order
+from autograd import stats
 from autograd.arrays.array import array
 from autograd.compiler.jit import jit
 from autograd.compiler.purity.libraries import record_classes
@@ -15,11 +16,11 @@ from autograd.functions import (
     dot, leaky_relu, log_softmax, logistic, logsumexp, mean, softmax, total,
 )
 from autograd.special import (
-    acos, asin, atan, atan2, cosh, digamma, erf, erfc, expm1, floor, hypot, lgamma, log1p, log2,
-    log10, maximum, minimum, sinh, softplus,
+    acos, asin, asinh, atan, atan2, atanh, cosh, digamma, erf, erfc, expm1, floor, hypot, lgamma,
+    log1p, log2, log10, log_ndtr, maximum, minimum, sinh, softplus,
 )
 from autograd.table import cos, exp, log, relu, sigmoid, sin, sqrt, step, tan, tanh
-from autograd.transforms.grad import grad, hessian, jacobian, value_and_grad
+from autograd.transforms.grad import grad, hessian, hvp, jacobian, value_and_grad
 from autograd.transforms.gradcheck import gradcheck
 from autograd.transforms.gradients import gradients
 
@@ -44,10 +45,10 @@ __all__ = [
     "exp", "log", "log1p", "sqrt", "sin", "cos", "tan", "atan", "tanh", "sigmoid", "relu",
     "leaky_relu", "softplus", "step", "maximum", "minimum", "where", "logistic",
     "expm1", "log2", "log10", "sinh", "cosh", "asin", "acos", "atan2", "hypot", "erf", "erfc",
-    "lgamma", "digamma", "floor",
+    "asinh", "atanh", "lgamma", "digamma", "log_ndtr", "floor", "stats",
     "dot", "total", "mean", "logsumexp", "softmax", "log_softmax",
-    "gradients", "grad", "value_and_grad", "jacobian", "hessian", "gradcheck", "primitive",
-    "jit", "explain", "draw", "mark", "mark_engine",
+    "gradients", "grad", "value_and_grad", "jacobian", "hessian", "hvp", "gradcheck",
+    "primitive", "jit", "explain", "draw", "mark", "mark_engine",
 ]
 
 record_classes(__name__)

@@ -44,10 +44,10 @@ def dot(xs: Any, ys: Any, bias: Any = None) -> Any:
 def _reduction(f: Formula) -> Reduction:
     """Of an array, `f` takes all the elements, or those along an `axis`."""
 
-    def reduction(xs: Operands, axis: Axes = None) -> object:
-        if axis is None:
+    def reduction(xs: Operands, axis: Axes = None, keepdims: bool = False) -> object:
+        if axis is None and not keepdims:
             return f(np.asarray(xs).flat if hasattr(xs, "ndim") else xs)
-        return like(along(f, cells := np.asarray(xs), axis), cells)
+        return like(along(f, cells := np.asarray(xs), axis, keepdims), cells)
 
     return typed(Reduction)(_named_like(f, reduction))
 

@@ -15,6 +15,7 @@ from autograd.core.op import Binary, Op, Primitive, Symbol, Unary, Variadic
 from autograd.table import cos, div, dot, exp, log, power, relu, sigmoid, sin, sqrt, tanh, total
 
 LN2, LN10, BELL = math.log(2), math.log(10), 2 / math.sqrt(math.pi)
+LOG_ROOT_2PI, TAIL = math.log(2 * math.pi) / 2, 6.0
 KEYS = 2**26 - 5  # The largest prime whose square a float holds with room to spare
 BERNOULLI = 1 / 6, -1 / 30, 1 / 42, -1 / 30, 5 / 66, -691 / 2730, 7 / 6, -3617 / 510  # B2, B4, …
 FAR = 10  # From here on, series in those are good to the last digit.
@@ -75,8 +76,8 @@ def _wins(x: float, y: float) -> float:
     return pick(x > y, 1.0, pick(x < y, 0.0, 0.5))
 
 
-def _cosine_of(sine: float) -> float:
-    return sqrt(pick(abs(sine) < 0.5, 1 - sine * sine, (1 - sine) * (1 + sine)))
+def _one_less_square(x: float) -> float:
+    return pick(abs(x) < 0.5, 1 - x * x, (1 - x) * (1 + x))
 
 
 def _length(*xs: float) -> float:
@@ -135,6 +136,26 @@ def _erfc(x: float) -> float:
     return pick(abs(x) < 0.5, 1 - _erf_near_0(x), pick(x < 0, 2 - tail, tail))
 
 
+def _far_hazard(x: float) -> float:
+    """The normal density over its tail below x, by a continued fraction. For x below −TAIL."""
+    z = fraction = pick(x < -TAIL, -x, TAIL)
+    for n in range(24, 0, -1):
+        fraction = z + n / fraction
+    return fraction
+
+
+def _log_ndtr(x: float) -> float:
+    tail = 0.5 * erfc(abs(pick(x < -TAIL, 0.0, x)) * math.sqrt(0.5))
+    near = log1p(pick(x > 0, -tail, 0.0)) + log(pick(x > 0, 1.0, tail))
+    return pick(x < -TAIL, -0.5 * x * x - LOG_ROOT_2PI - log(_far_hazard(x)), near)
+
+
+def _hazard(x: float) -> float:
+    y = pick(x < -TAIL, 0.0, x)
+    near = exp(-(y**2) / 2) / (math.sqrt(math.pi / 2) * erfc(-y * math.sqrt(0.5)))
+    return pick(x < -TAIL, _far_hazard(x), near)
+
+
 def _mirrored(x: float) -> tuple[float, float]:
     """The gamma functions' reflection: 1 − x, and πx less its whole half turns. Only for x < 0."""
     negative = pick(x < 0, x, -0.25)
@@ -174,6 +195,13 @@ def betaln(a: Any, b: Any) -> Any:
     rest = x - (x + y - 0.5) * log1p(x / y) + (_stirling_error(y) - _stirling_error(x + y))
     far = pick(y > 1e40 * (1 + abs(x)), 0.0, rest) - x * log(y)  # The slope of `rest` underflows.
     return lgamma(low) + pick(is_far, far, lgamma(high) - lgamma(low + high))
+
+
+def gamma(x: Any) -> Any:
+    """Below 0 its sign changes at each whole number, where it has no value."""
+    is_negative = (x < 0) & (x - 2 * floor(0.5 * x) > 1)
+    sign = pick((x < 0) & ((x - floor(x) > 0) == 0), math.nan, pick(is_negative, -1.0, 1.0))
+    return sign * exp(lgamma(x))
 
 
 def _digamma(x: float) -> float:
@@ -257,10 +285,14 @@ log10 = Unary("log10", "log10", math.log10, lambda x: log.derivatives[0](x) / LN
               printed=[lambda x, h: 1 / (x * _unworked(log, 10, x))])
 sinh = Unary("sinh", "sinh", math.sinh, lambda x: cosh(x))
 cosh = Unary("cosh", "cosh", math.cosh, lambda x: sinh(x))
-asin = Unary("asin", "asin", math.asin, lambda x: 1 / _cosine_of(x), pole=lambda x: abs(x) == 1,
-             printed=[lambda x, h: 1 / sqrt(1 - x**2)])
-acos = Unary("acos", "acos", math.acos, lambda x: -1 / _cosine_of(x), pole=asin.pole,
+asin = Unary("asin", "asin", math.asin, lambda x: 1 / sqrt(_one_less_square(x)),
+             pole=lambda x: abs(x) == 1, printed=[lambda x, h: 1 / sqrt(1 - x**2)])
+acos = Unary("acos", "acos", math.acos, lambda x: -1 / sqrt(_one_less_square(x)), pole=asin.pole,
              printed=[lambda x, h: -(1 / sqrt(1 - x**2))])
+asinh = Unary("asinh", "asinh", math.asinh, lambda x: 1 / hypot(x, 1.0),
+              printed=[lambda x, h: 1 / sqrt(1 + x**2)])
+atanh = Unary("atanh", "atanh", math.atanh, lambda x: 1 / _one_less_square(x), pole=asin.pole,
+              printed=[lambda x, h: 1 / (1 - x**2)])
 atan2 = Binary("atan2", "atan2", math.atan2,
                lambda x, y: _direction(y, x) / hypot(x, y),
                lambda x, y: -_direction(x, y) / hypot(x, y), pole=lambda x, y: (x == 0) & (y == 0),
@@ -276,6 +308,9 @@ erf = Unary("erf", "erf", math.erf, lambda x: BELL * exp(-(x**2)), machine=_erf,
             printed=[lambda x, h: 2 / _unworked(sqrt, math.pi, x) * exp(-(x**2))])
 erfc = Unary("erfc", "erfc", math.erfc, lambda x: -erf.derivatives[0](x), machine=_erfc,
              printed=[lambda x, h: -erf.printed[0](x, h)])
+log_ndtr = Unary("log_ndtr", "log_ndtr", _log_ndtr, _hazard,
+                 printed=[lambda x, h: exp(-(x**2) / 2 - h)
+                          / (_unworked(sqrt, 2, x) * _unworked(sqrt, math.pi, x))])
 lgamma = Unary("lgamma", "lgamma", _lgamma, lambda x: digamma(x), pole=_is_a_pole_of_gamma)
 digamma = Unary("digamma", "ψ", _digamma, _trigamma, pole=_is_a_pole_of_gamma,
                 printed=[lambda x, h: _shown_trigamma(x)])

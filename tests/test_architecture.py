@@ -14,7 +14,7 @@ from autograd.core.node import Node
 # From the bottom up. A module belongs to the last layer that names it or its package.
 LAYERS = [
     "autograd: errors table special value core",
-    "autograd: arrays functions transforms",
+    "autograd: arrays functions stats transforms",
     "autograd: compiler inspection marking pages internals __init__",
     "nn: core state module layers blocks losses metrics optimizers schedules",
     "nn: training diagnosis plot live exercises __init__",

@@ -240,7 +240,8 @@ def test_numpys_functions(call):
 def test_every_function_that_is_let_through_is_tried():
     about_the_array = ["iscomplexobj", "result_type", "can_cast", "shares_memory"]
     about_the_array += ["may_share_memory", "array_repr", "array_str", "array2string"]
-    source = Path(__file__).read_text("utf-8")
+    files = Path(__file__), Path(__file__).with_name("test_scientific.py")
+    source = "".join(file.read_text("utf-8") for file in files)
     names = {*functions.AS_THEY_ARE, *functions.ON_NUMBERS, *functions.OUR_OWN} - {*about_the_array}
     assert [name for name in names if f".{name}(" not in source] == []
 
@@ -248,10 +249,10 @@ def test_every_function_that_is_let_through_is_tried():
 @pytest.mark.parametrize(
     "call, name",
     [
-        (np.linalg.inv, "np.linalg.inv"),
+        (np.linalg.eig, "np.linalg.eig"),
         (np.unique, "np.unique"),
         (np.nan_to_num, "np.nan_to_num"),
-        (np.arcsinh, "arcsinh"),
+        (np.arccosh, "arccosh"),
         (special.j0, "j0"),
         (lambda a: a % 2, "remainder"),
         (lambda a: a.sum(where=a > 0), "where="),

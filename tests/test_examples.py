@@ -146,3 +146,10 @@ def test_live(example):
     # Each step takes the slope's error times 1 − 2·η·mean(x²), which is −1.0625.
     losses = trained("valley", 40).loss
     assert losses[-1] / losses[-2] == pytest.approx(1.0625**2, rel=1e-3)
+
+
+def test_kalman(example):
+    slopes = central_differences(lambda p: example.loss(np.array(p)), example.best.x)
+    assert slopes == pytest.approx([0] * 3, abs=0.05)
+    assert (abs(example.best.x - [*example.truth.values()]) < 3 * example.errors).all()
+    assert (example.errors < 0.2 * example.best.x).all()

@@ -169,7 +169,7 @@ def test_what_the_function_closes_over_is_read_afresh(monkeypatch):
     monkeypatch.setitem(globals(), "SCALE", 2)
     assert fast(1) == 64
     w = Value(4)
-    assert (fast(1), fast(1, 2), fast(1, 3)) == (128, 256, 384)
+    assert (fast(1), fast(1, 2.0), fast(1, 3.0)) == (128, 256, 384)
 
 
 weight = Value(1)

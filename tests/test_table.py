@@ -68,6 +68,9 @@ SAMPLES = {
     "cosh": (mp.cosh, each(MODERATE + [700.0])),
     "asin": (mp.asin, each(FRACTIONS)),
     "acos": (mp.acos, each(FRACTIONS)),
+    "asinh": (mp.asinh, each(ANY)),
+    "atanh": (mp.atanh, each(FRACTIONS)),
+    "log_ndtr": (lambda x: mp.log(mp.ncdf(x)), each(signed([1e-9, 0.3, 2.5, 6.1, 19.0]) + [-1e4])),
     "atan2": (mp.atan2, UNEVEN),
     "hypot": (mp.hypot, PAIRS + [(1e200, 3e200), (1e-200, -3e-200)]),
     "norm": (lambda *xs: mp.norm(xs), [(3.0, 4.0, -1e-9), (3e200, 4e200, 1e200), (0.0, 0.0, 2.0)]),
@@ -123,7 +126,7 @@ def assert_matches_differences(op, point):
 def test_gradient_matches_finite_differences(name, data):
     arity = len(SAMPLES[name][1][0])
     sizes = st.integers(
-        10, 90 if name in ("asin", "acos", "floor") else 140
+        10, 90 if name in ("asin", "acos", "atanh", "floor") else 140
     )  # Distinct and away from 0, so away from the kinks.
     hundredths = sizes if name in POSITIVE_ONLY else sizes | sizes.map(lambda n: -n)
     point = data.draw(st.lists(hundredths, min_size=arity, max_size=arity, unique=True))

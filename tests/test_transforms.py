@@ -56,8 +56,7 @@ def test_shapes():
     assert grad(lambda x, a, b=0: a * x + b * x)(1, 2, b=3) == 5
     with pytest.raises(ValueError, match="jacobian"):
         grad(lambda x: x)([1, 2])
-    with pytest.raises(ValueError, match=r"shape \(1, 2\)"):
-        grad(rosenbrock)([[1, 2]])
+    assert grad(lambda W: np.trace(W @ W))([[1, 2], [3, 4]]).tolist() == [[2, 6], [4, 8]]
     with pytest.raises(TypeError, match="NoneType"):
         grad(lambda x: None)(1)
 

@@ -149,7 +149,7 @@ def test_batches_through_networks(sizes, output, loss, y):
 @given(st.lists(st.floats(0.1, 3), min_size=3, max_size=3))
 def test_each_printed_form_is_its_rows_derivative(op, point):
     count = 3 if isinstance(op, Variadic) else len(op.derivatives)
-    point = [x / 3.1 for x in point] if op in (ag.asin, ag.acos) else point
+    point = [x / 3.1 for x in point] if op in (ag.asin, ag.acos, ag.atanh) else point
     node, letters = op(*map(Value, point[:count])), "abc"[:count]
     known = {x: lambda n=n: n for x, n in zip([*letters, "h"], [*node.numbers, node.data])}
     for i, local in enumerate(node.local_grads):

@@ -17,7 +17,7 @@ from autograd.arrays.labelled import Labelled, common_labels, has_labels, labell
 from autograd.core.collector import collector_paused
 from autograd.core.context import guard, refuse
 from autograd.core.graph import as_value, write_data
-from autograd.core.op import Array, Op, Symbol, as_label
+from autograd.core.op import Array, Formula, Symbol, as_label
 from autograd.core.refusals import reject, unsupported
 from autograd.value import Value
 
@@ -146,7 +146,7 @@ def like(results: Any, *given: Array) -> Any:
     return wrapped(results) if has_values or not np.ndim(results) else results.astype(float)
 
 
-def on_arrays(op: Op, operands: Sequence[object]) -> Array:
+def on_arrays(op: Formula, operands: Sequence[object]) -> Array:
     common_labels(operands)
     arrays = list(map(np.asanyarray, operands))
     return like(each(op, [np.asarray(x) if type(x) is ValueArray else x for x in arrays]), *arrays)

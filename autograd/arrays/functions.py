@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 
 from autograd import special, table
+from autograd.arrays import linalg
 from autograd.arrays.bools import as_numbers
 from autograd.arrays.cells import Axes, along, each, numbers_in
 from autograd.core import internal
-from autograd.core.context import holds
+from autograd.core.context import guard, holds
 from autograd.core.op import Array, Formula
 from autograd.core.refusals import unsupported
+from autograd.value import Value
 
 # fmt: off
 AS_THEY_ARE = {
@@ -37,6 +39,7 @@ ON_NUMBERS = {
     "argmax", "argmin", "argsort", "nonzero", "flatnonzero", "argwhere", "searchsorted", "digitize",
     "isclose", "allclose", "array_equal",
 }
+LINALG = "solve", "inv", "det", "slogdet", "cholesky"
 # fmt: on
 
 
@@ -171,12 +174,40 @@ def median(
     return along(middle, np.asarray(a), axis, keepdims)
 
 
+def interp(x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None) -> Any:
+    x, xp, fp = map(linalg.cells_of, (x, xp, fp))
+    if xp.ndim != 1 or xp.shape != fp.shape or not holds(np.all(xp[1:] >= xp[:-1])):
+        raise ValueError("np.interp needs xp to increase, and one fp for each of them")
+    flat, inner = x.ravel(), xp[1:-1]
+    if guard.get() and any(isinstance(cell, Value) for cell in (*flat, *inner)):
+        i = np.sum((flat[:, None] >= inner) * 1.0, 1)
+    else:
+        i = np.searchsorted(inner, flat, "right")
+    slopes = np.diff(fp) / np.diff(xp) if len(xp) > 1 else 0 * fp
+    line = fp[i] + slopes[i] * (flat - xp[i])
+    line = np.where(flat > xp[-1], fp[-1] if right is None else right, line)
+    return np.where(flat < xp[0], fp[0] if left is None else left, line).reshape(x.shape)[()]
+
+
+def cov(m: Any, y: Any = None, rowvar: bool = True, bias: bool = False, ddof: Any = None) -> Any:
+    parts = [linalg.cells_of(x) for x in (m, y) if x is not None]
+    if max(x.ndim for x in parts) > 2 or (not rowvar and any(x.shape[:-1] == (1,) for x in parts)):
+        raise ValueError("np.cov takes vectors, or matrices of several observations")
+    rows = np.vstack([x if rowvar else x.T for x in parts])
+    centred = rows - np.mean(rows, 1, keepdims=True)
+    freedom = max(rows.shape[1] - (int(not bias) if ddof is None else ddof), 0)
+    return (centred @ centred.T / freedom).squeeze()[()]
+
+
 def count_nonzero(a: Array, axis: Any = None, *, keepdims: bool = False) -> Any:
     return np.sum(a != 0, axis, keepdims=keepdims)
 
 
 OUR_OWN: dict[str, Formula] = {
     **{f.__name__: f for f in (where, einsum, dot, std, average, sort, median, count_nonzero)},
+    **{f"linalg.{name}": getattr(linalg, name) for name in LINALG},
+    "interp": interp,
+    "cov": cov,
     "linalg.norm": norm,
     "inner": lambda a, b: _on_objects(np.inner, a, b),
     "convolve": lambda a, v, mode="full": _on_objects(np.convolve, a, v, mode),

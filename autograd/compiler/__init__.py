@@ -1,6 +1,7 @@
 """From Value code to native speed.
 
 purity     shows that code does the same on every call
+arguments  tells which of jit's further arguments are data
 tracing    runs a function once on Values, refusing whatever would be frozen
 lowering   turns that graph into a program; sums finds its layers
 program    plain data, with no Values in it: expression trees and matrix products

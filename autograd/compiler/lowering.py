@@ -55,8 +55,9 @@ class Lowering:
         self._budget = BUDGET
         self._lenient: dict[int, Formula] = {}  # One for each derivative, so that calls are alike
 
-    def program(self, nodes: list[Value], outputs: list[Value]) -> Program:
+    def program(self, nodes: list[Value], outputs: list[Value], merges: bool = False) -> Program:
         graph, results = self._graph(nodes, outputs)
+        graph, results = _merged(graph, results) if merges else (graph, results)
         uses = Counter(chain(results, *[operands for _, operands in graph.values()]))
         zero, one = ~self._constant(0.0), ~self._constant(1.0)
         sums, of = Sums(graph, self._inputs, uses, zero, one), self._of
@@ -227,6 +228,18 @@ class _Stored(Algebra):
     def _apply(self, op: Op, operands: Sequence[Any]) -> "_Stored":
         expression = self.lowering.applied(op, list(map(self.lowering.index_of, operands)))
         return _Stored(self.lowering, self.lowering.stored(expression))
+
+
+def _merged(graph: Graph, results: list[int]) -> tuple[Graph, list[int]]:
+    """Of the nodes that apply one row to the same operands, only the first is kept."""
+    merged: Graph = {}
+    first: dict[object, int] = {}
+    same: dict[int, int] = {}
+    for node, (op, operands) in graph.items():
+        operands = [same.get(x, x) for x in operands]
+        same[node] = first.setdefault((op, *operands), node)
+        merged.setdefault(same[node], (op, operands))
+    return merged, [same.get(x, x) for x in results]
 
 
 def _leaf(operand: int | float) -> Tree:

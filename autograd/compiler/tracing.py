@@ -27,6 +27,7 @@ def trace(
     reach: Reach,
     inputs: Sequence[Value],
     weights: Sequence[Value] = (),
+    merges_equal_nodes: bool = False,
 ) -> tuple[Program, list[Value]]:
     """What `run` computes from `inputs`, and its weights: these, then any other older Values.
 
@@ -34,7 +35,7 @@ def trace(
     """
     outputs, older, newer = traced_graph(run, reach)
     lowering = Lowering(inputs, weights, older)
-    return lowering.program(newer, outputs), lowering.weights
+    return lowering.program(newer, outputs, merges_equal_nodes), lowering.weights
 
 
 def traced_graph(

@@ -1,13 +1,12 @@
 """What `jit` makes of a function for one form of input, and when that goes stale."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
+from autograd.compiler.arguments import Bound
 from autograd.compiler.checking import crosscheck, made_up_points, spread
 from autograd.compiler.machine import Machine, Results
 from autograd.compiler.purity.reach import Reach
@@ -18,58 +17,53 @@ from autograd.core.noise import QUIET, Noise
 from autograd.errors import TraceError
 from autograd.functions import dot, mean
 from autograd.special import KEYS
-from autograd.transforms.grad import Function, call_on, single
-from autograd.transforms.nests import Form, flatten_nest, unflatten
+from autograd.transforms.grad import single
+from autograd.transforms.nests import Form, flatten_nest, flatten_result, unflatten
 from autograd.value import Constant, Value
-
-
-@dataclass(eq=False)
-class Bound:
-    """`f` with all its arguments but the first."""
-
-    f: Function
-    args: tuple[object, ...]
-    kwargs: dict[str, object]
-    uses_numpy: bool
-    """Whether the first holds NumPy's floats."""
-
-    def __call__(self, x: object) -> object:
-        return self.f(x, *self.args, **self.kwargs)
-
-    def call_on(self, xs: Sequence[Value], form: Form) -> object:
-        return call_on(self, xs, form, self.uses_numpy)
 
 
 class _Traced:
     """`f`, compiled for one form of input and the other arguments given."""
 
-    def __init__(self, f: Bound) -> None:
-        arguments = {f"argument {key}": x for key, x in [*enumerate(f.args, 2), *f.kwargs.items()]}
-        self._f, self._reach = f, Reach({getattr(f.f, "__name__", "f"): f.f} | arguments)
-        self._reach.require_pure()
+    def __init__(self, f: Bound, data: Collection[int] = ()) -> None:
+        """The arguments at the places in `data` may hold other numbers on later calls."""
+        self.given, self.data = f.copy(), sorted(data)
+        self._reach = _reach_of(f.replaced(dict.fromkeys(data)) if data else f)
 
     def is_stale(self, f: Bound) -> bool:
-        old = self._f
-        has_arguments = f.args or f.kwargs or old.args or old.kwargs
-        is_other = has_arguments and not _same((f.args, f.kwargs), (old.args, old.kwargs))
+        has_arguments = f.args or f.kwargs or self.given.args or self.given.kwargs
+        is_other = has_arguments and not f.is_like(self.given, but_for=self.data)
         return bool(is_other) or self._reach.is_stale()
+
+
+def _reach_of(f: Bound) -> Reach:
+    arguments = {f"argument {key}": x for key, x in [*enumerate(f.args, 2), *f.kwargs.items()]}
+    reach = Reach({getattr(f.f, "__name__", "f"): f.f} | arguments)
+    reach.require_pure()
+    return reach
 
 
 class Version(_Traced):
     @collector_paused()
-    def __init__(self, f: Bound, points: np.ndarray, form: Form, differentiate: bool) -> None:
+    def __init__(
+        self, f: Bound, points: np.ndarray, form: Form, differentiate: bool, data: Collection[int]
+    ) -> None:
         """It is traced at the first of `points`."""
-        super().__init__(f)
+        super().__init__(f, data)
+        whole = _reach_of(f) if data else self._reach
 
-        def run(inputs: list[Value]) -> list[object]:
+        def run(f: Bound, inputs: list[Value]) -> list[object]:
             return flatten_nest(f.call_on(inputs, form))[0]
 
         inputs = list(map(Value, points[0]))
-        results, self.form = flatten_nest(f.call_on(inputs, form))
+        results, self.form = flatten_result(f.call_on(inputs, form), form)
         if not list(map(as_value, results)):
             raise ValueError("the function's result is empty")
-        program, self.weights = trace(lambda: run(inputs), self._reach, inputs)
-        self.machine = Machine(program)
+        whole.require_pure()
+        general, given = f.on_values(self.data) if data else (f, [])
+        reach = _reach_of(general) if data else self._reach
+        program, weights = trace(lambda: run(general, inputs), reach, inputs, given)
+        self.machine, self.weights = Machine(program), weights[len(given) :]
 
         def on_floats(row: np.ndarray) -> list[object]:
             results = flatten_nest(f(unflatten(row.astype(float), form)))[0]
@@ -78,19 +72,23 @@ class Version(_Traced):
         def compiled(rows: np.ndarray) -> np.ndarray:
             """With the code that the caller is about to need."""
             parts = [np.vstack([rows, rows[:1]])] if len(points) > 1 else rows[:, None]
-            return np.vstack([self.evaluate(x, differentiate and not self.form)[0] for x in parts])
+            return np.vstack(
+                [self.evaluate(f, x, differentiate and not self.form)[0] for x in parts]
+            )
 
         rows = points[spread(program, len(points))]
         rows = made_up_points(program, rows[0]) if len(points) == 1 else rows
-        with self._reach.dry_run():
+        with whole.dry_run():
             # On floats NumPy code is far quicker. Values know their rounding, so they decide.
             with suppress(TraceError, TypeError, AttributeError):
                 if crosscheck(on_floats, compiled, rows):
                     return
-            crosscheck(lambda row: run(list(map(Value, row))), compiled, rows)
+            crosscheck(lambda row: run(f, list(map(Value, row))), compiled, rows)
 
-    def evaluate(self, points: np.ndarray, differentiate: bool) -> Results:
-        weights = read_data(self.weights) if self.weights else None
+    def evaluate(self, f: Bound, points: np.ndarray, differentiate: bool) -> Results:
+        weights = None
+        if self.weights or self.data:
+            weights = np.concatenate([*f.numbers(self.data), read_data(self.weights)])
         return self.machine.evaluate(weights, points, differentiate)
 
 
@@ -139,15 +137,3 @@ class Trainer(_Traced):
         else:
             dot(weights, gradients).backward()
         return float(losses.mean())
-
-
-def _same(a: Any, b: Any) -> bool:
-    if a is b or type(a) is not type(b):
-        return a is b
-    if isinstance(a, dict):
-        return list(a) == list(b) and all(_same(a[k], b[k]) for k in a)
-    if type(a) in (tuple, list):
-        return len(a) == len(b) and all(map(_same, a, b))
-    if type(a) is np.ndarray:
-        return a.dtype == b.dtype != object and np.array_equal(a, b)
-    return isinstance(a, (int, float, str, np.generic)) and a == b

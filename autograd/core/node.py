@@ -114,6 +114,8 @@ class Conveniences(Symbol):
     def cosh(self) -> Self:    return special.cosh(self)
     def asin(self) -> Self:    return special.asin(self)
     def acos(self) -> Self:    return special.acos(self)
+    def asinh(self) -> Self:   return special.asinh(self)
+    def atanh(self) -> Self:   return special.atanh(self)
     def erf(self) -> Self:     return special.erf(self)
     def erfc(self) -> Self:    return special.erfc(self)
     def lgamma(self) -> Self:  return special.lgamma(self)
@@ -123,6 +125,7 @@ class Conveniences(Symbol):
     def leaky_relu(self, slope: Any = 0.01) -> Self: return special.leaky_relu(self, slope)
     # On an object array that np.array made, a ufunc looks for each element's method of its name.
     __floor__, arcsin, arccos, arctan, fabs, conjugate = floor, asin, acos, atan, __abs__, __pos__
+    arcsinh, arctanh = asinh, atanh
     def arctan2(self, x: Any) -> Self: return special.atan2(self, x)
     def hypot(self, y: Any) -> Self:   return special.hypot(self, y)
     def exp2(self) -> Self:            return table.power(2, self)

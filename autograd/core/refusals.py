@@ -29,4 +29,11 @@ def scipy_advice(frames: Iterable[tuple[FrameType, int]]) -> str | None:
         module, name = frame.f_globals.get("__name__", ""), frame.f_code.co_name
         if module.startswith("scipy.special") and name in IN_THIS_LIBRARY:
             return f"scipy.special.{name} is not supported on Values. Write autograd.{name}"
+        if module.startswith("scipy.stats"):
+            return "scipy.stats is not supported on Values. Write autograd.stats, or the formula"
+        if (
+            module.startswith("numpy.linalg")
+            and getattr(frame.f_locals.get("a"), "dtype", 0) == "O"
+        ):
+            return f"np.linalg.{name} cannot take Values in an np.array. Write autograd.array"
     return None

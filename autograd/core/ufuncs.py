@@ -13,6 +13,7 @@ _OTHER_NAMES = {
     "identity": "positive", "abs": "absolute", "asin": "arcsin", "acos": "arccos", "atan": "arctan",
     "atan2": "arctan2", "unequal": "not_equal", "both": "logical_and", "either": "logical_or",
     "sigmoid": "expit", "lgamma": "gammaln", "digamma": "psi", "erf": "erf", "erfc": "erfc",
+    "asinh": "arcsinh", "atanh": "arctanh", "log_ndtr": "log_ndtr",
 }  # fmt: skip
 NUMPY_NAMES: dict[Op, str] = {
     op: _OTHER_NAMES.get(name, name)
@@ -54,7 +55,7 @@ UFUNCS: dict[str, Formula] = {name: op for op, name in NUMPY_NAMES.items()} | {
     "clip": lambda x, low, high: special.minimum(special.maximum(x, low), high),
     **dict.fromkeys(["deg2rad", "radians"], lambda x: x * (math.pi / 180)),
     **dict.fromkeys(["rad2deg", "degrees"], lambda x: x * (180 / math.pi)),
-    "arctanh": lambda x: (special.log1p(x) - special.log1p(-x)) / 2,
+    "gamma": special.gamma,
     "xlogy": lambda x, y: internal.pick(y <= math.inf, internal.chain(x, table.log(y)), y),
     "betaln": special.betaln,
     "ndtr": lambda x: 0.5 * special.erfc(-math.sqrt(0.5) * x),

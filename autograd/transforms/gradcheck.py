@@ -9,8 +9,9 @@ from functools import partial
 from autograd.core.graph import as_value, descendants, number_of
 from autograd.core.nonfinite import describe
 from autograd.core.op import Primitive, Variadic
-from autograd.transforms.grad import Function, as_point, call_on, difference_on_floats, single
+from autograd.transforms.grad import Function, call_on, difference_on_floats, single
 from autograd.transforms.gradients import gradients
+from autograd.transforms.nests import flatten_argument
 from autograd.value import Value, topological_order
 
 
@@ -43,7 +44,7 @@ def gradcheck(f: Function, x: object, tolerance: float = 1e-6) -> GradCheck:
 
     Leaves in `x`, such as a model's parameters, are themselves nudged, and then put back.
     """
-    items, form = as_point(x)
+    items, form = flatten_argument(x)
     xs = [v if isinstance(v, Value) and not v.operation else Value(number_of(v)) for v in items]
     if not xs:
         raise ValueError("gradcheck needs at least one input")

@@ -1,6 +1,6 @@
 """Gradients of a graph that leave `.grad` alone: as floats, or as a graph of their own."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Container, Iterable, Iterator
 from math import inf, isnan, nan
 from typing import Literal, overload
 
@@ -69,12 +69,9 @@ def gradient_graph(
 
     def shares(node: Value, gradient: Scalar) -> Iterator[tuple[Value, Scalar]]:
         if node.serial in wanted:
-            # Compiled code has to notice a NaN result too. And each gets a node of its own, since
-            # a gradient can be a constant or one of the user's nodes.
-            own = internal.where(y <= inf, gradient, y) if is_traced else +gradient
-            found[node.serial] = own if isinstance(own, Value) else Value(own)
+            found[node.serial] = nan_with(y, gradient)
         if node.operation and (isinstance(gradient, Value) or gradient):
-            for operand, local in _local_graphs(node, node.operation, between, stable):
+            for operand, local in local_graphs(node, node.operation, between, stable):
                 share = _share(node.operation, gradient, local, is_traced)
                 # Outside a trace the gradients are known not to be NaN, so a NaN stops further on.
                 number = share._data if isinstance(share, Value) else share
@@ -86,9 +83,19 @@ def gradient_graph(
     return found | lost
 
 
-def _local_graphs(
-    node: Value, op: Op, between: set[int], stable: dict[int, Value]
+def nan_with(y: Value, derivative: Scalar) -> Value:
+    """A node of its own, since a derivative can be a constant or one of the user's nodes.
+
+    In a trace it is NaN if `y` is, so that compiled code notices.
+    """
+    own = internal.where(y <= inf, derivative, y) if guard.get() else +derivative
+    return own if isinstance(own, Value) else Value(own)
+
+
+def local_graphs(
+    node: Value, op: Op, between: Container[int], stable: dict[int, Value]
 ) -> list[tuple[Value, Scalar]]:
+    """Each operand that is `between`, with its local derivative as a graph."""
     operands = [stable[node.serial]] if node.serial in stable else node.operands
     followed = [(i, x) for i, x in enumerate(operands) if x is not None and x.serial in between]
     if not followed or node.serial in stable:

@@ -11,6 +11,7 @@ from autograd import Value
 from nn.core.contents import contents, holds_only_parameters, values_in, walk
 from nn.core.data import Data, Names, as_matrix
 from nn.core.prediction import predict
+from nn.core.ragged import is_ragged, listed, padded
 from nn.core.settings import Engine, check_engine
 from nn.state import weights
 
@@ -43,8 +44,21 @@ class ModuleBase:
     def predict(self, X: Data, engine: Engine = "auto") -> np.ndarray:
         """The output for each row of X: shape (n,) if the model has one output, else (n, k)."""
         check_engine(engine)
-        rows = as_matrix(X, "X", self._input_names())
-        return predict(self, lambda: len(self.parameters()), rows, engine)
+        if not is_ragged(X := listed(X)):
+            rows = as_matrix(X, "X", self._input_names())
+            return predict(self, lambda: len(self.parameters()), rows, engine)
+        rows, lengths = padded(X, "X")
+        order = np.argsort(lengths, kind="stable")
+        parts = [
+            predict(self, lambda: len(self.parameters()), rows[lengths == n, :n], engine)
+            for n in np.unique(lengths)
+        ]
+        if len({part.shape[1:] for part in parts}) > 1:
+            raise ValueError(
+                "the model gives more outputs for some rows than for others, which make no array: "
+                "call predict on the rows of each length"
+            )
+        return np.concatenate(parts)[np.argsort(order)]
 
     def train(self) -> Self:
         """Switch dropout on for direct calls. `fit` does so itself, and `predict` never has it."""

@@ -59,7 +59,7 @@ class Survey:
         self.outputs: list[Any] = []
         """The last row's, in a flat list."""
         self._readings: dict[int, dict[Value, list[Reading]]] = defaultdict(dict)
-        self._numbers: dict[Value, list[float]] = {}
+        self._own_weights: dict[Value, list[float]] = {}
         rows = np.random.default_rng(0).permutation(len(job.training[0])).tolist()
         with Noise(QUIET):
             _, cost = with_cost(lambda: job.loss_of_row(job.training, 0), len(job.parameters))
@@ -73,7 +73,7 @@ class Survey:
                 depth,
                 next(iter(own.values()))[0].activation,
                 list(own.values()),
-                [self._numbers[w] for w in own],
+                [self._own_weights[w] for w in own],
             )
             for depth, own in sorted(self._readings.items())
         ]
@@ -118,9 +118,9 @@ class Survey:
             reading = Reading(activation, slope, gradient)
             # A neuron that is used again, as in a convolution, is known by its first weight.
             self._readings[depths[unit.sum]].setdefault(unit.links[0][0], []).append(reading)
-            if unit.links[0][0] not in self._numbers:
+            if unit.links[0][0] not in self._own_weights:
                 own = [w for w, _ in unit.links] + [unit.bias] * (unit.bias is not None)
-                self._numbers[unit.links[0][0]] = list(map(number_of, own))
+                self._own_weights[unit.links[0][0]] = list(map(number_of, own))
         if first := next(iter(units.values()), None):
             self._note_inputs(first, inputs, depths)
         return loss.data, list(map(number_of, self.outputs))

@@ -1,4 +1,4 @@
-"""The checks that come before any weight changes. None of them calls the model."""
+"""The checks that come before any weight changes. None calls a model that might notice."""
 
 from collections.abc import Sequence
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from autograd import TraceError, Value, step, topological_order
 from autograd.compiler import Reach, traced_graph
-from autograd.internals import ancestors, flatten
+from autograd.internals import QUIET, Noise, ancestors, flatten
 from nn.core.contents import contents, holds_only_parameters, values_in, walk
 from nn.core.samples import sample
 from nn.module import Module
@@ -16,6 +16,18 @@ NO_GRADIENT = (
     "no parameter can get a gradient: the loss does not depend on any. "
     "Does the model or the loss compute with .data or .detach()?"
 )
+
+
+def check_lengths(job: Job, reach: Reach) -> None:
+    """Show a pure model one row of each length."""
+    try:
+        reach.require_pure()
+    except TraceError:
+        return
+    for samples in filter(None, [job.training, job.validation]):
+        for row in np.unique(samples[0][:, -1], return_index=True)[1].tolist():
+            with Noise(QUIET):
+                job.loss_of_row(samples, row)
 
 
 def check_targets(job: Job, prediction: object, loss_reach: Reach) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from autograd import TraceError
 from autograd.compiler import Reach, llvm_is_loaded
 from autograd.internals import collector_paused
-from nn.core.samples import sample, with_cost
+from nn.core.samples import with_cost
 from nn.training import checks
 from nn.training.compiled import CompiledEngine, FirstCall
 from nn.training.eager import EagerEngine
@@ -27,7 +27,7 @@ class Chooser:
     @collector_paused()
     def __call__(self, row: int, key: float, epochs: int) -> EagerEngine:
         """The engine for the `epochs` that are left, which begin with `row` and its `key`."""
-        job, X, is_first = self.job, self.job.training[0], not self.has_begun
+        job, is_first = self.job, not self.has_begun
         self.has_begun = True
         job.optimizer._follow_params()
         job.optimizer.zero_grad()
@@ -37,16 +37,21 @@ class Chooser:
             reach.require_pure()
         with job.noise(key) as noise:
             prediction, cost = with_cost(
-                lambda: job.output(sample(X[row], "x")), len(job.parameters)
+                lambda: job.output_for_row(job.training, row), len(job.parameters)
             )
             loss, extra = with_cost(lambda: job.compare_with_row(prediction, job.training, row), 0)
         eager = EagerEngine(job, loss)
 
         if is_first:
-            checks.check_targets(job, prediction, loss_reach)
+            if job.lengths:
+                checks.check_lengths(job, reach)
+            if not job.has_ragged_targets:
+                checks.check_targets(job, prediction, loss_reach)
             checks.check_optimizer(job, loss)
         try:
-            first, is_noisy = (row, key, loss), noise.sites > 0
+            # A longer row may have dropout where this one has none.
+            is_noisy = noise.sites > 0 or bool(job.lengths)
+            first = row, key, loss
             engine = self._compiled_or(eager, reach, first, epochs, cost + extra, is_noisy)
         except TraceError:
             if checks.gradient_flows(job, loss):

@@ -16,6 +16,7 @@ from nn.training.rule import Rule
 
 NUMBERS_PER_BLOCK = 1 << 16  # Enough epochs that Python's share vanishes, and still in the cache
 REDONE_WORTH_A_WORD = 50
+MOST_POSITIONS = 10_000  # The sum of the different lengths that rows have
 
 FirstCall = tuple[int, float, Value]  # The row, its key and its loss
 
@@ -39,10 +40,16 @@ class CompiledEngine(EagerEngine):
         extras = [weight] * (job.sample_weights is not None) + [key] * is_noisy
 
         def run() -> list[Value]:
-            with job.noise(key):
-                return [job.weighted(job.compare(job.output(inputs), targets), weight)]
+            return [job.weighted(job.loss_of_any_row(inputs, targets, key), weight)]
 
-        program, self._weights = trace(run, reach, [*inputs, *targets, *extras], optimizer.params)
+        if sum(n_in for n_in, _ in job.lengths) > MOST_POSITIONS:
+            raise TraceError(
+                f"cannot compile rows of {len(job.lengths):,} different lengths, since each is "
+                "traced on its own. Pad them to fewer lengths"
+            )
+        given = [*inputs, *targets, *extras]
+        # Rows of different lengths mostly begin with the same work, which is then done once.
+        program, self._weights = trace(run, reach, given, optimizer.params, bool(job.lengths))
         others = self._weights[len(optimizer.params) :]
         refuse_earlier_results(others)
         self._samples, rule = _with_sample_weights(job), self._rule.recording()

@@ -5,6 +5,7 @@ import random
 import numpy as np
 
 from nn.core.data import Data, Names, as_matrix, as_samples, check_pairing, column_names
+from nn.core.ragged import as_ragged_samples, is_ragged, listed
 from nn.core.settings import Engine, check_engine, non_negative, whole
 from nn.core.starting import check_parameter_count
 from nn.losses import Loss, mse
@@ -64,7 +65,7 @@ def fit(
     if patience is not None and whole("patience", patience) and validation is None:
         raise ValueError("patience needs validation=(X, y) to tell when to stop")
     seed = random.getrandbits(64) if seed is None else whole("seed", seed, least=0)
-    job = new_job(model, X, y, loss, optimizer, batch_size, validation)
+    job = new_job(model, X, y, loss, optimizer, batch_size, validation, may_be_ragged=True)
     job.l2, job.clip_norm = l2, clip_norm and float(clip_norm)
     held_X, held_weight = (validation[0], [*validation, None][2]) if validation else (None, None)
     if sample_weight is not None or held_weight is not None:
@@ -95,19 +96,39 @@ def new_job(
     optimizer: Optimizer | None,
     batch_size: int | None,
     validation: object = None,
+    may_be_ragged: bool = False,
 ) -> Job:
     _check_types(model, loss, optimizer)
+    sets = {"": (listed(X), listed(y))}
+    if validation is not None:
+        if not isinstance(validation, (tuple, list)) or len(validation) not in (2, 3):
+            raise TypeError("validation must be a pair (X, y), or (X, y, weights)")
+        sets["the validation "] = listed(validation[0]), listed(validation[1])
     names = model._input_names() or column_names(X), model.output_names or _outputs(y)
-    training = as_samples(X, y, *names)
+    if may_be_ragged and any(is_ragged(data) for pair in sets.values() for data in pair):
+        if any(names):
+            raise ValueError("rows of unequal length cannot go with named columns: pass arrays")
+        (training, *held), lengths = as_ragged_samples(sets)
+    else:
+        (training, *held), lengths = [as_samples(*x, *names, key) for key, x in sets.items()], []
+    held_out = _checked_widths(held[0], training) if held else None
     rows = len(training[0])
     batch_size = rows if batch_size is None else min(whole("batch_size", batch_size), rows)
     parameters = model.parameters()
     check_parameter_count(len(parameters))
-    held_out = _held_out(validation, training, *names)
     given, optimizer = optimizer, optimizer or Adam(parameters)
     optimizer._follow_params()
     return Job(
-        model, parameters, loss, optimizer, training, held_out, batch_size, bool(given), names
+        model,
+        parameters,
+        loss,
+        optimizer,
+        training,
+        held_out,
+        batch_size,
+        bool(given),
+        names,
+        lengths,
     )
 
 
@@ -131,14 +152,7 @@ def _outputs(y: Data) -> Names:
     return names if names and len(names) > 1 else None
 
 
-def _held_out(
-    validation: object, training: Samples, inputs: Names, outputs: Names
-) -> Samples | None:
-    if validation is None:
-        return None
-    if not isinstance(validation, (tuple, list)) or len(validation) not in (2, 3):
-        raise TypeError("validation must be a pair (X, y), or (X, y, weights)")
-    samples = as_samples(validation[0], validation[1], inputs, outputs, "the validation ")
+def _checked_widths(samples: Samples, training: Samples) -> Samples:
     for name, held, trained in zip("Xy", samples, training):
         if held.shape[1] != trained.shape[1]:
             raise ValueError(

@@ -8,7 +8,7 @@ import numpy as np
 
 from autograd import Value, minimum
 from autograd.compiler import Reach, Samples
-from autograd.internals import Noise, as_value, chain, div, flatten, serials
+from autograd.internals import Noise, as_value, chain, div, flatten, looked_up, serials
 from nn.core.base import Switchable, switchables
 from nn.core.data import Names
 from nn.core.samples import sample
@@ -32,6 +32,8 @@ class Job:
     has_own_optimizer: bool = True
     names: tuple[Names, Names] = None, None
     """Of the columns of X and of y."""
+    lengths: list[tuple[int, int]] = field(default_factory=list)
+    """If rows differ in length, each pair of lengths in X and y. X's last column picks one."""
     sample_weights: np.ndarray | None = None
     validation_weights: np.ndarray | None = None
     """Both are scaled to a mean of 1. If one is given, the other is too."""
@@ -58,8 +60,37 @@ class Job:
     def reach(self, **roots: object) -> Reach:
         return Reach(roots, self.optimizer, ADVANCED_BY_FIT)
 
+    def row(self, samples: Samples, row: int) -> tuple[np.ndarray, np.ndarray]:
+        """Its inputs and its targets, without any padding."""
+        x, y = samples[0][row], samples[1][row]
+        n_in, n_out = self.lengths[int(x[-1])] if self.lengths else (None, None)
+        return x[:n_in], y[:n_out]
+
     def loss_of_row(self, samples: Samples, row: int) -> Value:
-        return self.compare_with_row(self.output(sample(samples[0][row], "x")), samples, row)
+        return self.compare_with_row(self.output_for_row(samples, row), samples, row)
+
+    def output_for_row(self, samples: Samples, row: int) -> object:
+        inputs = sample(self.row(samples, row)[0], "x")
+        try:
+            return self.output(inputs)
+        except (ValueError, IndexError) as error:
+            if self.lengths and type(error) in (ValueError, IndexError):
+                name = "X" if samples is self.training else "the validation X"
+                where = f"row {row} of {name} has length {len(inputs)}, and others differ"
+                raise type(error)(f"{where}: {error}") from error
+            raise
+
+    def loss_of_any_row(self, inputs: list[Value], targets: list[Value], key: Value) -> Value:
+        """For a trace. It holds the loss for each length of row, and the row picks its own."""
+        losses = []
+        for n_in, n_out in self.lengths or [(len(inputs), len(targets))]:
+            with self.noise(key):
+                losses.append(self.compare(self.output(inputs[:n_in]), targets[:n_out]))
+        return looked_up(np.fromiter(losses, object), inputs[-1]) if self.lengths else losses[0]
+
+    @cached_property
+    def has_ragged_targets(self) -> bool:
+        return len({n_out for _, n_out in self.lengths}) > 1
 
     def output(self, inputs: list[Value]) -> object:
         self._is_in_model = True
@@ -83,7 +114,7 @@ class Job:
 
     def compare_with_row(self, prediction: object, samples: Samples, row: int) -> Value:
         try:
-            return self.compare(prediction, sample(samples[1][row], "y"))
+            return self.compare(prediction, sample(self.row(samples, row)[1], "y"))
         except ValueError as error:
             if type(error) is not ValueError:
                 raise
@@ -92,7 +123,8 @@ class Job:
             raise located.with_traceback(error.__traceback__) from None
 
     def compare(self, prediction: object, targets: list[Value]) -> Value:
-        loss = self.loss(prediction, targets[0] if len(targets) == 1 else list(targets))
+        is_single = len(targets) == 1 and not self.has_ragged_targets
+        loss = self.loss(prediction, targets[0] if is_single else list(targets))
         items, _ = flatten(loss)
         if len(items) != 1:
             raise ValueError(f"the loss must be one number for each sample, got {len(items)}")

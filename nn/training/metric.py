@@ -4,7 +4,7 @@ import numpy as np
 
 from autograd import TraceError, Value
 from autograd.internals import flatten, write_data
-from nn.core.prediction import predict
+from nn.core.prediction import MOST_REMEMBERED, predict
 from nn.losses import Loss
 from nn.module import Module
 from nn.training.job import Job
@@ -13,12 +13,12 @@ from nn.training.job import Job
 class Scored(Module):
     """From a row of inputs and targets to its metric, so that `predict` can compile the two."""
 
-    def __init__(self, model: Module, metric: Loss, n_in: int) -> None:
-        self.model, self.metric, self.n_in = model, metric, n_in
+    def __init__(self, model: Module, metric: Loss, n_in: int, is_single: bool) -> None:
+        self.model, self.metric, self.n_in, self.is_single = model, metric, n_in, is_single
 
     def __call__(self, row: list[Value]) -> object:
         inputs, targets = row[: self.n_in], row[self.n_in :]
-        score = self.metric(self.model(inputs), targets[0] if len(targets) == 1 else targets)
+        score = self.metric(self.model(inputs), targets[0] if self.is_single else targets)
         if (count := len(flatten(score)[0])) != 1:
             raise ValueError(f"the metric must be one number for each sample, got {count}")
         return score
@@ -27,17 +27,25 @@ class Scored(Module):
 class Metric:
     def __init__(self, job: Job, metric: Loss) -> None:
         assert job.validation
-        self._job, self._rows = job, np.column_stack(job.validation)
-        self._scored = Scored(job.model, metric, job.validation[0].shape[1])
+        X, y = job.validation
+        self._job, self._groups = job, []
+        for i, (n_in, n_out) in enumerate(job.lengths or [(X.shape[1], y.shape[1])]):
+            own = X[:, -1] == i if job.lengths else np.ones(len(X), bool)
+            scored = Scored(job.model, metric, n_in, n_out == 1 and not job.has_ragged_targets)
+            self._groups += [(own, scored, np.hstack([X[own, :n_in], y[own, :n_out]]))] * int(
+                own.any()
+            )
         self.reason: str | None = None
         """Why it runs eagerly in compiled training, if it does."""
 
     def mean(self, engine: str) -> float:
         """For the model as it is."""
+        scores, engine = np.zeros(len(self._groups[0][0])), "eager" if self.reason else engine
+        if engine == "compiled" and len(self._groups) > MOST_REMEMBERED:
+            engine = "auto"  # Or each group would be built anew for each epoch.
         try:
-            scores = predict(
-                self._scored, lambda: 0, self._rows, "eager" if self.reason else engine
-            )
+            for own, scored, rows in self._groups:
+                scores[own] = predict(scored, lambda: 0, rows, engine)
         except TraceError as error:
             self.reason = f"the metric ran eagerly: {error}"
             return self.mean(engine)

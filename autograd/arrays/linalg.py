@@ -1,0 +1,143 @@
+"""np.linalg by elimination, in ordinary array code. So it has derivatives of every order."""
+
+from collections.abc import Callable
+from functools import wraps
+from sys import float_info
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.linalg import LinAlgError
+
+from autograd.arrays.bools import as_numbers
+from autograd.core.context import guard, holds
+from autograd.core.internal import pick
+from autograd.core.op import Array, Formula, autograd
+from autograd.errors import TraceError
+
+LARGEST, LARGEST_COMPILED = 300, 100  # Rows. The work grows with their cube.
+
+
+class Slogdet(NamedTuple):
+    sign: Any
+    logabsdet: Any
+
+
+def cells_of(data: object) -> Array:
+    """A copy that can hold Values."""
+    return autograd.arrays.array.wrapped(np.array(as_numbers(data), object))
+
+
+def _of_square_matrices(f: Formula) -> Formula:
+    """`f` takes one matrix, and perhaps a second. Like NumPy's, the result also takes stacks."""
+
+    @wraps(f)
+    def of_stacks(*given: object) -> Any:
+        arrays = list(map(cells_of, given))
+        _check_shape(arrays[0].shape)
+        stack = np.broadcast_shapes(*(x.shape[:-2] for x in arrays))
+        if not stack:
+            return f(*arrays)
+        arrays = [np.broadcast_to(x, stack + x.shape[-2:]) for x in arrays]
+        results = cells_of([f(*(cells_of(x[i]) for x in arrays)) for i in np.ndindex(stack)])
+        return results.reshape(stack + results.shape[1:])
+
+    return of_stacks
+
+
+def _check_shape(shape: tuple[int, ...]) -> None:
+    if len(shape) < 2 or shape[-1] != shape[-2] or not shape[-1]:
+        raise LinAlgError(f"this needs a square matrix, got shape {shape}")
+    if shape[-1] > (limit := LARGEST_COMPILED if guard.get() else LARGEST):
+        raise (TraceError if guard.get() else ValueError)(
+            f"a matrix of {shape[-1]} rows is too large, since each number is a node. The limit is "
+            f"{limit}. If the matrix is fixed, factor or invert it in plain NumPy beforehand"
+        )
+
+
+def _eliminate(m: Array, is_usable: Callable[[int], Any], advice: str = "") -> Any:
+    """Gaussian elimination with row exchanges. It leaves L and U in `m`, and gives their sign.
+
+    Any columns beyond the square ones are carried along. `is_usable(k)` judges pivot k.
+    """
+    sign = 1.0
+    for k in range(len(m)):
+        m[k:, k] = _less(m[k:, k], m[k:, :k], m[:k, k])
+        for i in range(k + 1, len(m)):  # A trace cannot search, so each larger row takes a turn.
+            is_larger = abs(m[i, k]) > abs(m[k, k])
+            m[[k, i]] = pick(is_larger, m[[i, k]], m[[k, i]])
+            sign = pick(is_larger, -sign, sign)
+        if not holds(is_usable(k)):
+            raise LinAlgError(f"Singular matrix: column {k} depends on those before it{advice}")
+        m[k, k + 1 :] = _less(m[k, k + 1 :], m[k, :k], m[:k, k + 1 :])
+        m[k + 1 :, k] = m[k + 1 :, k] / m[k, k]
+    return sign
+
+
+def _less(x: Any, a: Array, b: Array) -> Any:
+    """x − a @ b"""
+    return x - a @ b if a.size and b.size else x
+
+
+def solve_lower(lower: Array, b: Array) -> Array:
+    """x such that lower @ x = b, from the first row down."""
+    x = cells_of(b) if object in (lower.dtype, b.dtype) else b.astype(float)
+    for i in range(len(x)):
+        x[i] = _less(x[i], lower[i, :i], x[:i]) / lower[i, i]
+    return x
+
+
+@_of_square_matrices
+def _solve(a: Array, b: Array) -> Array:
+    if len(a) != len(b):
+        raise ValueError(f"solve got a matrix of {len(a)} rows, but a right side of {len(b)}")
+    m, n = np.hstack([a, b]), len(a)
+
+    def is_more_than_rounding(k: int) -> Any:
+        noise = 4 * n * float_info.epsilon * (abs(m[k, :k]) @ abs(m[:k, k]) if k else 0.0)
+        return (abs(m[k, k]) <= noise) == 0  # A NaN passes, to be named where it began.
+
+    _eliminate(m, is_more_than_rounding)
+    return solve_lower(m[:, :n][::-1, ::-1], m[::-1, n:])[::-1]
+
+
+def solve(a: Any, b: Any) -> Array:
+    return _solve(a, cells_of(b)[:, None])[..., 0] if np.ndim(b) == 1 else _solve(a, b)
+
+
+def inv(a: Array) -> Array:
+    _check_shape(np.shape(a))
+    return _solve(a, np.eye(a.shape[-1]))
+
+
+@_of_square_matrices
+def _pivots(m: Array) -> Array:
+    """Their product is the determinant. Nothing is divided by the last, which may thus be 0."""
+    advice = ". Its determinant is 0, but elimination cannot find the gradient there"
+    sign = _eliminate(m, lambda k: k == len(m) - 1 or m[k, k] != 0, advice)
+    return cells_of([sign, *np.diagonal(m)])
+
+
+def det(a: Array) -> Any:
+    return np.prod(_pivots(a), -1)
+
+
+def slogdet(a: Array) -> Slogdet:
+    pivots = _pivots(a)
+    return Slogdet(np.prod(np.sign(pivots), -1), np.sum(np.log(abs(pivots[..., 1:])), -1))
+
+
+def cholesky(a: Array, *, upper: bool = False) -> Array:
+    return _cholesky(a.mT).mT if upper else _cholesky(a)
+
+
+@_of_square_matrices
+def _cholesky(a: Array) -> Array:
+    """As in NumPy, only the lower triangle is read."""
+    lower = cells_of(np.zeros(a.shape))
+    for k in range(len(a)):
+        column = _less(a[k:, k], lower[k:, :k], lower[k, :k])
+        if not holds((column[0] <= 0) == 0):
+            raise LinAlgError(f"Matrix is not positive definite: it fails in row {k}")
+        lower[k, k] = np.sqrt(column[0])
+        lower[k + 1 :, k] = column[1:] / lower[k, k]
+    return lower

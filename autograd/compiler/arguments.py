@@ -1,0 +1,116 @@
+"""A function's further arguments. Its arrays and floats may be compiled as data that can change."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from autograd.arrays.array import ValueArray
+from autograd.core.context import refuse
+from autograd.transforms.grad import Function, call_on
+from autograd.transforms.nests import Form, map_nest
+from autograd.value import Constant, Value
+
+DATA_TYPES = np.dtype(float), np.dtype(np.float32), np.dtype(np.int64)  # Others may wrap around.
+SMALL = 4096  # Arrays of up to so many numbers in all count as data before they are seen to change.
+
+
+class Datum(Constant):
+    """A number in such an argument."""
+
+    __slots__ = ()
+
+    def __hash__(self) -> int:
+        refuse("uses an argument's number as a key", "Compare it with where")
+
+
+@dataclass(eq=False)
+class Bound:
+    """`f` with all its arguments but the first."""
+
+    f: Function
+    args: tuple[object, ...]
+    kwargs: dict[str, object]
+    uses_numpy: bool
+    """Whether the first holds NumPy's floats."""
+
+    def __call__(self, x: object) -> object:
+        return self.f(x, *self.args, **self.kwargs)
+
+    def call_on(self, xs: Sequence[Value], form: Form) -> object:
+        return call_on(self, xs, form, self.uses_numpy)
+
+    @cached_property
+    def leaves(self) -> list[Any]:
+        """What the arguments hold, also inside tuples and dicts. They go by their places here."""
+        found: list[object] = []
+        self.with_leaves(found.append)
+        return found
+
+    def with_leaves(self, change: Function) -> "Bound":
+        args, kwargs = map_nest(change, (self.args, self.kwargs), _is_a_leaf)
+        return replace(self, args=args, kwargs=kwargs)
+
+    def replaced(self, new: dict[int, object]) -> "Bound":
+        places = count()
+        return self.with_leaves(lambda leaf: new.get(next(places), leaf))
+
+    def shapes(self) -> tuple[object, ...]:
+        arrays = [(x.shape, x.dtype) for x in self.leaves if type(x) is np.ndarray]
+        return len(self.args), *self.kwargs, *arrays
+
+    def copy(self) -> "Bound":
+        return self.with_leaves(lambda x: x.copy() if type(x) is np.ndarray else x)
+
+    def small_arrays(self) -> set[int]:
+        arrays = {i for i, x in enumerate(self.leaves) if type(x) is np.ndarray and _is_data(x)}
+        return arrays if sum(self.leaves[i].size for i in arrays) <= SMALL else set()
+
+    def changed_data(self, old: "Bound", known: Collection[int]) -> set[int]:
+        """The places whose numbers are not those of `old`, or are `known` to change."""
+        pairs = enumerate(zip(self.leaves, old.leaves))
+        return {i for i, (x, y) in pairs if _is_data(x) and (i in known or not same(x, y))}
+
+    def is_like(self, other: "Bound", but_for: Collection[int] = ()) -> bool:
+        """Whether the arguments are the same, or at these places of the same type."""
+        own, others = (x._outline(but_for) if but_for else x for x in (self, other))
+        return same((own.args, own.kwargs), (others.args, others.kwargs))
+
+    def _outline(self, places: Collection[int]) -> "Bound":
+        return self.replaced({i: type(x) for i, x in enumerate(self.leaves) if i in places})
+
+    def numbers(self, places: Sequence[int]) -> list[np.ndarray]:
+        return [np.ravel(self.leaves[i]) for i in places]
+
+    def on_values(self, places: Sequence[int]) -> tuple["Bound", list[Value]]:
+        """With Values for the numbers at these places; and those Values."""
+        values = [np.fromiter(map(Datum, x.tolist()), object) for x in self.numbers(places)]
+        new: dict[int, object] = {}
+        for i, cells in zip(places, values):
+            new[i] = cells.reshape(np.shape(self.leaves[i])).view(ValueArray)[()]
+        bound = replace(self.replaced(new), uses_numpy=self.uses_numpy or bool(places))
+        return bound, [x for cells in values for x in cells]
+
+
+def _is_a_leaf(x: object) -> bool:
+    """A list of numbers may be long, and is not looked into."""
+    return type(x) is list and not (x and isinstance(x[0], np.ndarray | tuple))
+
+
+def _is_data(x: object) -> bool:
+    return type(x) in (float, np.float64) or (type(x) is np.ndarray and x.dtype in DATA_TYPES)
+
+
+def same(a: Any, b: Any) -> bool:
+    if a is b or type(a) is not type(b):
+        return a is b
+    if isinstance(a, dict):
+        return list(a) == list(b) and all(same(a[k], b[k]) for k in a)
+    if isinstance(a, tuple) or type(a) is list:
+        return len(a) == len(b) and all(map(same, a, b))
+    if type(a) is np.ndarray:
+        return a.dtype == b.dtype != object and a.shape == b.shape and a.tobytes() == b.tobytes()
+    return isinstance(a, (int, float, str, np.generic)) and a == b
