@@ -12,6 +12,7 @@ from pathlib import Path
 import matplotlib
 import matplotlib.pyplot as plt
 import numpy as np
+from scientific import populations
 from timing import duration, header, race, row
 
 import autograd as ag
@@ -75,6 +76,33 @@ def own_loss(rows):
     return ag.jit(lambda x: nn.cross_entropy(model(x[:-1]), x[-1])), np.column_stack(data(rows))
 
 
+def matrix(cells):
+    root = np.random.default_rng(0).normal(size=(round(cells**0.5),) * 2)
+    return [root @ root.T + np.eye(len(root))]
+
+
+def words(count):
+    model = nn.Sequential(nn.Embedding(27, 8, seed=0), bag, nn.Layer(8, 3, "identity", seed=0))
+    rng = np.random.default_rng(0)
+    X = [rng.integers(27, size=rng.integers(2, 16)).tolist() for _ in range(count)]
+    return model, X, [word[0] % 3 for word in X]
+
+
+def bag(vectors):
+    return [ag.mean(vectors[i::8]) for i in range(8)]
+
+
+def exercise(weights):
+    return [nn.exercise([2, max(weights // 4, 1), 1], seed=0)]
+
+
+def on_batches(rows):
+    fast = ag.jit(ag.grad(lambda w, X, y: np.mean((np.tanh(X @ w) - y) ** 2)))
+    for shift in 0, 1:
+        fast(np.ones(21), data(rows)[0] + shift, data(rows)[1] + shift)
+    return fast, np.ones(21), *data(rows)
+
+
 def saved(model):
     nn.save(model, FILE)
     return [FILE]
@@ -116,10 +144,34 @@ FEATURES = [
         ag.jacobian(np.sin),
     ),
     ("`hessian`, Rosenbrock", "30 inputs", lambda n: [np.ones(n)], ag.hessian(rosenbrock)),
+    (
+        "`jacobian`, a trajectory",
+        "100 steps",
+        lambda n: [[1.1, 0.4, 0.1, 0.4], n, 0.002],
+        ag.jacobian(populations),
+    ),
+    ("`hvp`, Rosenbrock", "100 inputs", lambda n: [np.ones(n), np.ones(n)], ag.hvp(rosenbrock)),
+    ("`grad` of `slogdet`", "100 cells", matrix, ag.grad(lambda a: np.linalg.slogdet(a)[1])),
+    ("`grad` of `cholesky`", "100 cells", matrix, ag.grad(lambda a: np.linalg.cholesky(a).sum())),
+    (
+        "`grad` of `stats.t.logpdf`",
+        "100 points",
+        lambda n: [np.ones(2), np.arange(n)],
+        ag.grad(lambda p, x: ag.stats.t.logpdf(x, *p).sum()),
+    ),
+    (
+        "`grad` of `np.interp`",
+        "100 points",
+        lambda n: [np.arange(n) + 0.5],
+        ag.grad(lambda x: np.interp(x, range(len(x)), x).sum()),
+    ),
+    ("`jit`, a new batch", "30 rows", on_batches, lambda f, *given: f(*given)),
     ("`jit`, first call", "10,000 nodes", lambda n: [n], lambda n: ag.jit(recurrence)(0.3, n)),
     ("`explain`, a chain", "1,000 nodes", graph, lambda y, x: str(ag.explain(y, x))),
     ("`explain`, a batch's loss", "1,000 nodes", batch_loss, lambda y, x: str(ag.explain(y, x))),
     ("`explain`, an answer key", "40 nodes", graph, lambda y, x: str(ag.explain(y, lr=0.1))),
+    ("`explain`, in matrices", "4 weights", exercise, lambda y: str(ag.explain(y, form="matrix"))),
+    ("`mark`", "4 weights", exercise, lambda y: ag.mark(y, {"dL/dw1": 1, "o1": 0.5})),
     ("`draw` to SVG, a chain", "1,000 nodes", graph, drawing(".svg")),
     ("`draw` to SVG, no `wrt`", "1,000 nodes", batch_loss, lambda y, x: ag.draw(y).svg()),
     *[
@@ -137,6 +189,30 @@ FEATURES = [
         "30 rows",
         lambda n: [network(1000), *data(n)],
         lambda *a: fit(*a, epochs=1, engine="eager"),
+    ),
+    (
+        "`fit`, with a metric, 10 epochs",
+        "1,000 rows",
+        lambda n: [network(1000), *data(n)],
+        lambda *a: fit(*a, epochs=10, metric=nn.accuracy),
+    ),
+    (
+        "`fit`, rows of unequal length, 10 epochs",
+        "1,000 rows",
+        words,
+        lambda *a: fit(*a, epochs=10),
+    ),
+    (
+        "`diagnose`",
+        "1,000 parameters",
+        lambda n: [network(n), *data(1000)],
+        lambda *a: nn.diagnose(*a, loss=nn.cross_entropy),
+    ),
+    (
+        "`playground`",
+        "100 parameters",
+        lambda n: [network(n), *data(200)],
+        lambda *a: nn.playground(*a, loss=nn.cross_entropy),
     ),
     ("`predict`", "100 rows", lambda n: [network(1000), data(n)[0]], nn.Module.predict),
     ("`predict`", "10,000 rows", lambda n: [network(1000), data(n)[0]], nn.Module.predict),

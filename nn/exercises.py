@@ -1,6 +1,7 @@
 """`exercise`: a small network with round numbers, to backpropagate through by hand."""
 
 import random
+import unicodedata
 from collections.abc import Iterable
 from numbers import Integral
 
@@ -40,6 +41,8 @@ def exercise(
     if len(model.parameters()) > MOST_WEIGHTS:
         raise ValueError(f"an exercise has up to {MOST_WEIGHTS} weights, as it is done by hand")
     seed = random.getrandbits(64) if seed is None else seed
+    if isinstance(seed, str):  # A name that is typed again is still the same name.
+        seed = " ".join(unicodedata.normalize("NFKC", seed).split())
     rng = random.Random(int(seed) if isinstance(seed, Integral) else seed)
     for _ in range(TRIES // 20):
         xs = x = rng.choices(INPUTS, k=widths[0])

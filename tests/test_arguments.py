@@ -52,8 +52,9 @@ def test_a_compiled_step_gives_back_its_list_of_arrays():
         return [w - g for w, g in zip(p, ag.grad(lambda p: np.sum(p[0] * p[1]))(p))]
 
     assert listed(ag.jit(step)([W, W.T])) == listed([W - W.T, W.T - W])
-    with pytest.raises(ValueError, match="several points, or one set of parameters"):
-        ag.jit(step)([V, V])
+    for unclear in [V, V], ([1, 2], [3, 4]), [(1, 2), (3, 4)]:
+        with pytest.raises(ValueError, match="several points, or one set of parameters"):
+            ag.jit(step)(unclear)
 
 
 def model(a, w, x, shift=0):
@@ -180,6 +181,9 @@ def test_a_pole_in_a_tall_jacobian_is_still_named(wrap):
     assert np.isfinite(slopes([1, 9])).all()
     with pytest.raises(ag.NonFiniteError, match="sqrt"):
         slopes([1, 0])
+    for f, x in (lambda x: np.sqrt(abs(x)), 0), (lambda x: np.sqrt(np.sign(x)), -1):
+        with pytest.raises(ag.NonFiniteError, match="sqrt"):
+            wrap(ag.jacobian(lambda p, f=f: f(p[0]) * np.ones(30)))([x])
 
 
 @pytest.fixture
@@ -237,6 +241,9 @@ def test_any_other_argument_is_traced_for_once_it_repeats(traces):
         lambda x, y: x * ((y[0] > 0) + (y[1] > 0)),
         lambda x, y: x * (y.dtype == int) * y[0],
         lambda x, y: x * (y // 2)[0],
+        lambda x, y: x * (y[0] if isinstance(y[0], np.integer) else 1),
+        lambda x, y: x * (y / 2).astype(y.dtype)[1],
+        lambda x, y: x * np.full_like(y, y[1] / 2)[0],
     ],
 )
 @pytest.mark.rescued
@@ -245,6 +252,18 @@ def test_code_that_needs_an_arguments_numbers_keeps_working(f, traces):
     for y in map(np.array, [[1, 0, 5], [0, 0, 0], [3, 1, 1], [1, 1, 1], [1, 1, 1], [1, 1, 1]]):
         assert fast(2.0, y) == f(2.0, y)
     assert [version is None for version in traces] == [False, True, True, True, False]
+
+
+@pytest.mark.rescued
+@pytest.mark.parametrize(
+    "ys", [np.float32([[1, 2], [0.1, 0]]), np.array([[1, 2], [2**60, 2**60 + 1]])]
+)
+def test_numbers_that_float64_would_treat_otherwise(ys):
+    def f(x, y):
+        return x * (y > 0.1).sum() + x * (y[1] - y[0] == 1)
+
+    fast = ag.jit(f)
+    assert [fast(1.0, y) for y in ys] == [f(1.0, y) for y in ys]
 
 
 def test_a_function_that_changes_its_argument_is_refused():

@@ -29,10 +29,17 @@ def test_code_blocks(page, tmp_path, monkeypatch, capsys):
         assert capsys.readouterr().out == output
 
 
+def prose_of(page):
+    return re.sub(r"(?s)```.*?```", "", page.read_text("utf-8"))
+
+
 def test_links():
-    for page in PAGES:
-        for target in re.findall(r"\]\(([^)#]+)", page.read_text("utf-8")):
-            assert (page.parent / target).exists(), (page.name, target)
+    for page in *PAGES, ROOT / "CHANGELOG.md":
+        for name, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", prose_of(page)):
+            assert (target := page.parent / (name or page.name)).exists(), (page.name, name)
+            headings = re.findall(r"(?m)^#+ (.*)", prose_of(target)) if anchor else [""]
+            anchors = [re.sub(r"[^\w -]", "", x).lower().replace(" ", "-") for x in headings]
+            assert anchor in anchors, (page.name, name, anchor)
 
 
 def test_the_reference_has_every_public_name():

@@ -82,6 +82,9 @@ def engine(old="", new=""):
         ("+= out.grad  # left", "= out.grad", "(a + b) + a", "overwritten", "overwritten in +"),
         ("+= self.data * out", "= self.data * out", "a * a", "overwritten", "overwritten in *"),
         ("+= slope * out", "= slope * out", "(a ** 2) + a", "overwritten", "overwritten in **"),
+        ("(data, (self,))", "(data)", "h = a * c; h ** 2", "unlinked", "result of ** must"),
+        ("* other.data, (self, other)", "* other.data", "(a + b) * c", "unlinked", "of * must"),
+        ("+ other.data, (self, other)", "+ other.data", "a + b + c", "unlinked", "of + must"),
         ("reversed(order)", "order", "a + b + c", "order", "order is wrong"),
         ("if node not in seen", "if True", "h = a * b; h + h", "order", "once"),
         (
@@ -99,6 +102,10 @@ def test_each_planted_bug_is_found_and_named(old, new, expression, fault, words)
     assert (marks.ok, marks.first_error, marks.slips[expression]) == (False, expression, fault)
     assert set(marks.slips.values()) == {fault}
     assert words in str(marks) and 0 <= marks.score < 1 and "<svg" in marks.draw().svg()
+
+
+def test_an_engine_earns_nothing_for_what_fails():
+    assert mark_engine(engine("node.push()", "pass")).score < 0.1
 
 
 def test_right_engines_pass_with_what_they_have():

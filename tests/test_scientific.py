@@ -4,6 +4,7 @@ import mpmath
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.linalg
 import scipy.special
 import scipy.stats
 from hypothesis import given
@@ -114,6 +115,7 @@ def test_second_derivatives_of_a_determinant():
         (np.linalg.inv, np.arange(1.0, 10) / 10, "Singular matrix: column 2"),
         (lambda a: np.linalg.solve(a, B), np.ones(9), "Singular matrix: column 1"),
         (np.linalg.det, np.ones(9), "determinant is 0"),
+        (np.linalg.det, np.array([0.4, 1.2, -0.1, 1.4, 4.2, 0.4, 0.9, 2.7, -0.7]), "column 1"),
         (np.linalg.cholesky, np.arange(1.0, 10), "not positive definite"),
     ],
 )
@@ -133,6 +135,9 @@ def test_what_linear_algebra_refuses():
         ag.grad(lambda x: np.linalg.det(np.array([[x, 1], [2, x]])))(1.0)
     with pytest.raises(TypeError, match="Write autograd.stats"):
         ag.grad(scipy.stats.norm.logpdf)(1.0)
+    with pytest.raises(TypeError, match="Write np.linalg.solve"):
+        ag.grad(lambda a: scipy.linalg.solve_triangular(a, [1, 2]).sum())(np.eye(2))
+    assert np.interp(ag.array([0.3]), [0, 0.3], [0.7, 0]).tolist() == [0]
     with pytest.raises(ValueError, match="xp to increase"):
         np.interp(ag.Value(1), [2, 1], [0, 1])
 

@@ -185,7 +185,8 @@ def interp(x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None) -> Any
         i = np.searchsorted(inner, flat, "right")
     slopes = np.diff(fp) / np.diff(xp) if len(xp) > 1 else 0 * fp
     line = fp[i] + slopes[i] * (flat - xp[i])
-    line = np.where(flat > xp[-1], fp[-1] if right is None else right, line)
+    line = np.where(flat >= xp[-1], fp[-1], line)
+    line = line if right is None else np.where(flat > xp[-1], right, line)
     return np.where(flat < xp[0], fp[0] if left is None else left, line).reshape(x.shape)[()]
 
 

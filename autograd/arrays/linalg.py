@@ -1,6 +1,5 @@
 """np.linalg by elimination, in ordinary array code. So it has derivatives of every order."""
 
-from collections.abc import Callable
 from functools import wraps
 from sys import float_info
 from typing import Any, NamedTuple
@@ -54,10 +53,10 @@ def _check_shape(shape: tuple[int, ...]) -> None:
         )
 
 
-def _eliminate(m: Array, is_usable: Callable[[int], Any], advice: str = "") -> Any:
+def _eliminate(m: Array, needed: int, advice: str = "") -> Any:
     """Gaussian elimination with row exchanges. It leaves L and U in `m`, and gives their sign.
 
-    Any columns beyond the square ones are carried along. `is_usable(k)` judges pivot k.
+    Any columns beyond the square ones are carried along. The first `needed` pivots must not be 0.
     """
     sign = 1.0
     for k in range(len(m)):
@@ -66,7 +65,9 @@ def _eliminate(m: Array, is_usable: Callable[[int], Any], advice: str = "") -> A
             is_larger = abs(m[i, k]) > abs(m[k, k])
             m[[k, i]] = pick(is_larger, m[[i, k]], m[[k, i]])
             sign = pick(is_larger, -sign, sign)
-        if not holds(is_usable(k)):
+        rounding = 4 * len(m) * float_info.epsilon * (abs(m[k, :k]) @ abs(m[:k, k]) if k else 0.0)
+        # A NaN passes, to be named where it began.
+        if k < needed and not holds((abs(m[k, k]) <= rounding) == 0):
             raise LinAlgError(f"Singular matrix: column {k} depends on those before it{advice}")
         m[k, k + 1 :] = _less(m[k, k + 1 :], m[k, :k], m[:k, k + 1 :])
         m[k + 1 :, k] = m[k + 1 :, k] / m[k, k]
@@ -91,12 +92,7 @@ def _solve(a: Array, b: Array) -> Array:
     if len(a) != len(b):
         raise ValueError(f"solve got a matrix of {len(a)} rows, but a right side of {len(b)}")
     m, n = np.hstack([a, b]), len(a)
-
-    def is_more_than_rounding(k: int) -> Any:
-        noise = 4 * n * float_info.epsilon * (abs(m[k, :k]) @ abs(m[:k, k]) if k else 0.0)
-        return (abs(m[k, k]) <= noise) == 0  # A NaN passes, to be named where it began.
-
-    _eliminate(m, is_more_than_rounding)
+    _eliminate(m, n)
     return solve_lower(m[:, :n][::-1, ::-1], m[::-1, n:])[::-1]
 
 
@@ -113,7 +109,7 @@ def inv(a: Array) -> Array:
 def _pivots(m: Array) -> Array:
     """Their product is the determinant. Nothing is divided by the last, which may thus be 0."""
     advice = ". Its determinant is 0, but elimination cannot find the gradient there"
-    sign = _eliminate(m, lambda k: k == len(m) - 1 or m[k, k] != 0, advice)
+    sign = _eliminate(m, len(m) - 1, advice)
     return cells_of([sign, *np.diagonal(m)])
 
 

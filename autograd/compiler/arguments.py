@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from autograd.arrays.array import ValueArray
+from autograd.compiler.purity.reach import Reach
 from autograd.core.context import refuse
 from autograd.transforms.grad import Function, call_on
 from autograd.transforms.nests import Form, map_nest
 from autograd.value import Constant, Value
 
-DATA_TYPES = np.dtype(float), np.dtype(np.float32), np.dtype(np.int64)  # Others may wrap around.
 SMALL = 4096  # Arrays of up to so many numbers in all count as data before they are seen to change.
 
 
@@ -59,7 +59,7 @@ class Bound:
         return self.with_leaves(lambda leaf: new.get(next(places), leaf))
 
     def shapes(self) -> tuple[object, ...]:
-        arrays = [(x.shape, x.dtype) for x in self.leaves if type(x) is np.ndarray]
+        arrays = [(x.shape, x.dtype, _is_data(x)) for x in self.leaves if type(x) is np.ndarray]
         return len(self.args), *self.kwargs, *arrays
 
     def copy(self) -> "Bound":
@@ -82,6 +82,16 @@ class Bound:
     def _outline(self, places: Collection[int]) -> "Bound":
         return self.replaced({i: type(x) for i, x in enumerate(self.leaves) if i in places})
 
+    def may_notice_values(self, places: Collection[int], reach: Reach) -> bool:
+        """Whether the code could tell that the numbers at these places have become Values."""
+        names = {"dtype", "__class__", "result_type", "isrealobj", "isreal"}
+        if any(np.asarray(self.leaves[i]).dtype != float for i in places):
+            # What is stored in an array that is made like these would be cut to a whole number.
+            names |= {"copy", "zeros_like", "ones_like", "empty_like", "full_like"}
+        return reach.mentions(names) or any(
+            id(x) in reach.reached for x in (isinstance, type, hasattr)
+        )
+
     def numbers(self, places: Sequence[int]) -> list[np.ndarray]:
         return [np.ravel(self.leaves[i]) for i in places]
 
@@ -101,7 +111,10 @@ def _is_a_leaf(x: object) -> bool:
 
 
 def _is_data(x: object) -> bool:
-    return type(x) in (float, np.float64) or (type(x) is np.ndarray and x.dtype in DATA_TYPES)
+    """Whether float64 computes with it as NumPy would. Narrower types round, or wrap around."""
+    if type(x) is not np.ndarray:
+        return type(x) in (float, np.float64)
+    return x.dtype == float or (x.dtype == np.int64 and np.abs(x).max(initial=0) < 2**26)
 
 
 def same(a: Any, b: Any) -> bool:

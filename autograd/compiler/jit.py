@@ -154,14 +154,16 @@ def _as_nest(x: Any) -> tuple[object, Form | None]:
     if not isinstance(x, list | tuple | Mapping) or (type(x) is list and _is_even(x)):
         return x, None
     items, form = flatten_argument(x)
-    if not isinstance(form, Branches):
-        return x, None
-    if form.kind is list and len(set(form.parts)) == 1 and _is_a_vector(form.parts[0]):
+    if isinstance(form, Branches):
+        is_a_table = form.kind is list and len(set(form.parts)) == 1 and _is_a_vector(form.parts[0])
+    else:
+        is_a_table = len(form) == 2 and not all(type(part) is list for part in (x, *x))
+    if is_a_table:
         raise ValueError(
-            "a list of vectors of one length may be several points, or one set of parameters: "
-            "pass np.array(x) for the first, or tuple(x) for the second"
+            "vectors of one length may be several points, or one set of parameters: pass "
+            "np.array(x) for the first, or a tuple of arrays for the second"
         )
-    return items, form
+    return (items, form) if isinstance(form, Branches) else (x, None)
 
 
 def _is_a_vector(form: Form) -> bool:

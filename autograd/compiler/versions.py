@@ -51,6 +51,8 @@ class Version(_Traced):
         """It is traced at the first of `points`."""
         super().__init__(f, data)
         whole = _reach_of(f) if data else self._reach
+        if data and f.may_notice_values(data, whole):
+            raise TraceError("cannot compile an argument as data for code that asks about types")
 
         def run(f: Bound, inputs: list[Value]) -> list[object]:
             return flatten_nest(f.call_on(inputs, form))[0]

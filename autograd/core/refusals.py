@@ -29,6 +29,8 @@ def scipy_advice(frames: Iterable[tuple[FrameType, int]]) -> str | None:
         module, name = frame.f_globals.get("__name__", ""), frame.f_code.co_name
         if module.startswith("scipy.special") and name in IN_THIS_LIBRARY:
             return f"scipy.special.{name} is not supported on Values. Write autograd.{name}"
+        if module.startswith("scipy.linalg"):
+            return "scipy.linalg is not supported on Values. Write np.linalg.solve or cholesky"
         if module.startswith("scipy.stats"):
             return "scipy.stats is not supported on Values. Write autograd.stats, or the formula"
         if (

@@ -92,4 +92,4 @@ def when_computed(node: Value) -> float:
 
 
 def _plain(text: str) -> str:
-    return "".join(unicodedata.normalize("NFKC", text).split())
+    return "".join(unicodedata.normalize("NFKC", text).lstrip("\ufeff").split())

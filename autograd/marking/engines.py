@@ -1,5 +1,6 @@
 """`mark_engine`: the smallest expression on which a learner's own Value class goes wrong."""
 
+import gc
 import re
 from collections.abc import Iterator
 from math import isclose
@@ -53,7 +54,7 @@ def mark_engine(cls: type, *, language: Language = "en") -> Marks:
         raise TypeError(f"{cls.__name__} needs {' and '.join(missing)} before it can be marked")
     operations = [x for x, name in OPERATIONS.items() if hasattr(cls, name) and _takes(cls, x)]
     failures: dict[str, Failure] = {}
-    marks = Marks({}, {}, {}, say, lambda _: _drawn(failures, language))
+    marks = Marks({}, {}, {}, say, lambda _: _drawn(failures, language), _earning={"right"})
     for expression, fault, operation, rests_on in _checks(operations):
         failure = _failure(cls, expression, fault)
         is_excused = any(marks.verdicts.get(x, "right") != "right" for x in rests_on)
@@ -62,6 +63,8 @@ def mark_engine(cls: type, *, language: Language = "en") -> Marks:
         if failure and is_excused:
             line += ": " + say("engine_follows")
         elif failure:
+            if failure.fault in ("order", "upstream") and (unlinked := _unlinked(cls, expression)):
+                failure, operation = failure._replace(fault="unlinked"), unlinked
             failures[expression], marks.slips[expression] = failure, failure.fault
             point = (f"{x} = {n:g}" for x, n in failure.point.items() if x in _names(expression))
             line = say("engine_at", expression=expression, point=", ".join(point)) + " "
@@ -89,9 +92,17 @@ def _checks(operations: list[str]) -> Iterator[Check]:
         yield Check(expression, "order", "", sound)
         sound = [*sound, expression]
     for x in operations[2:]:
-        earlier = [y for z in _built_from(x) for y in (z, *(c.expression for c in _in_use(z)))]
+        earlier = [y for z in _built_from(x) for y in (z, *(c.expression for c in _uses(z)))]
         yield Check(x, "derivative", x, sound + earlier)
-        yield from (check._replace(rests_on=[*sound, *earlier, x]) for check in _in_use(x))
+        yield from (check._replace(rests_on=[*sound, *earlier, x]) for check in _uses(x))
+
+
+def _uses(operation: str) -> Iterator[Check]:
+    """Also with a result as each operand, which the walk then has to reach."""
+    yield from _in_use(operation)
+    for name in _names(operation):
+        inner = re.sub(rf"\b{name}\b", "h", operation)
+        yield Check(f"h = {name} * c; {inner}", "unlinked", operation, [])
 
 
 def _in_use(operation: str) -> Iterator[Check]:
@@ -99,6 +110,18 @@ def _in_use(operation: str) -> Iterator[Check]:
     yield Check(f"({operation}) * c", "upstream", operation, [])
     for name in _names(operation):
         yield Check(f"({operation}) + {name}", "overwritten", operation, [])
+
+
+def _unlinked(cls: type, expression: str) -> str | None:
+    """The + or * in it, if any, whose result holds an operand only inside a function."""
+    for operation in [x for x in ("a + b", "a * b") if _symbol(x) in expression]:
+        nodes = _run(cls, operation, POINTS[0])
+        held = [nodes["y"]]
+        for _ in range(4):  # Deep enough for a list of pairs in an attribute
+            held += [x for x in gc.get_referents(*held) if not callable(x)]
+        if not {id(nodes["a"]), id(nodes["b"])} <= set(map(id, held)):
+            return operation
+    return None
 
 
 def _built_from(operation: str) -> list[str]:

@@ -1,6 +1,6 @@
 """`mark`: where a learner's backpropagation first went wrong."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass, field
 from math import isnan
 from typing import Any
@@ -43,6 +43,7 @@ class Marks:
     _picture: Callable[["Marks"], Picture]
     _notes: list[str] = field(default_factory=list)
     _sentences: dict[str, str] = field(default_factory=dict)
+    _earning: Container[str] = ("right", "follows")
 
     @property
     def first_error(self) -> str | None:
@@ -54,7 +55,7 @@ class Marks:
 
     @property
     def score(self) -> float:
-        return sum(x != "wrong" for x in self.verdicts.values()) / len(self.verdicts)
+        return sum(x in self._earning for x in self.verdicts.values()) / len(self.verdicts)
 
     def draw(self) -> Picture:
         return self._picture(self)
@@ -63,7 +64,9 @@ class Marks:
         count, earned = len(self.verdicts), round(self.score * len(self.verdicts))
         if self.ok:
             return self._say("all_right", count)
-        return self._say("score", count, earned=earned, name=self.first_error)
+        carried = earned - list(self.verdicts.values()).count("right")
+        score = self._say("score", count, earned=earned, name=self.first_error)
+        return f"{score} {self._say('carried', carried)}" if carried else score
 
     def __str__(self) -> str:
         lines = [f"{SIGNS[x]} {self._lines[name]}" for name, x in self.verdicts.items()]

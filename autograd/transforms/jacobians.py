@@ -86,7 +86,7 @@ def _tangent_graphs(ys: list[Value], xs: list[Value], nodes: list[Value]) -> Arr
         if (op := node.operation) and node.serial not in tangents:
             whole: dict[int, Scalar] = {}
             for operand, slope in local_graphs(node, op, tangents, stable):
-                is_unused = slope == 0 if op.selects or type(slope) is float else False
+                is_unused = op.selects and slope == 0
                 if not isinstance(is_unused, Value) and is_unused:
                     continue
                 for j, tangent in tangents[operand.serial].items():
@@ -95,7 +95,7 @@ def _tangent_graphs(ys: list[Value], xs: list[Value], nodes: list[Value]) -> Arr
             tangents[node.serial] = whole
     matrix = np.full((len(ys), len(xs)), Value(0.0))
     for i, y in enumerate(ys):
-        for j, tangent in tangents.get(y.serial, {}).items():
+        for j, tangent in (tangents.get(y.serial) or {0: 0.0}).items():
             matrix[i, j] = nan_with(y, tangent)
     return matrix
 

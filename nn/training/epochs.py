@@ -33,6 +33,9 @@ class History:
     """Why it ran eagerly, if it did, or if some of its steps did."""
     validation_metric: list[float] = field(default_factory=list)
 
+    def __setstate__(self, state: dict[str, object]) -> None:
+        vars(self).update(vars(History()) | state)  # An earlier release pickled fewer fields.
+
     def __repr__(self) -> str:
         curves = {name: x for name, x in vars(self).items() if isinstance(x, list)}
         ends = [f", {name} {c[0]:.4g} to {c[-1]:.4g}" for name, c in curves.items() if c]

@@ -92,6 +92,11 @@ class Reach:
         """What `is_stale` looks at. These do not keep the roots themselves alive."""
         return [self.state, *(self._vouched.states() if self._vouched else [])]
 
+    def mentions(self, names: set[str]) -> bool:
+        """Whether the code may use an attribute, or a library's function, of one of these names."""
+        functions = {getattr(x, "__name__", "") for x in self.reached.values() if callable(x)}
+        return not (names | {EVERY}).isdisjoint(self._names | functions)
+
     def holds(self, value: Value) -> bool:
         return id(value) in self.reached or self.state.holds(value)
 
