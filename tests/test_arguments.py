@@ -52,7 +52,7 @@ def test_a_compiled_step_gives_back_its_list_of_arrays():
         return [w - g for w, g in zip(p, ag.grad(lambda p: np.sum(p[0] * p[1]))(p))]
 
     assert listed(ag.jit(step)([W, W.T])) == listed([W - W.T, W.T - W])
-    for unclear in [V, V], ([1, 2], [3, 4]), [(1, 2), (3, 4)]:
+    for unclear in [V, V], ([1, 2], [3, 4]):
         with pytest.raises(ValueError, match="several points, or one set of parameters"):
             ag.jit(step)(unclear)
 

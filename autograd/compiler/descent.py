@@ -1,9 +1,10 @@
 """Gradient descent on a program that gives one sample's loss, many steps at a time."""
 
+import math
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import NamedTuple
 
 import numpy as np
@@ -66,7 +67,8 @@ class Descent:
         frames = min(-(-vectors // threads), MOST_FRAMES, fitting)
         self.memory = Memory(plan, threads, frames, len(state), rule.arguments - 2 - len(state))
         self._state = self.memory.parts["states"].reshape(len(state), self.memory.trained)
-        self._calls_alone, self._pause = 0, 1
+        self._calls, self._pace = 0, {True: 0.0, False: math.inf}
+        """The seconds that a step took when last run with helpers, and without."""
         self._places = plan.layout.places_of_trained
         work = plan.work * batch_size * (1 + len(self._held_out[0]) / len(X)) + state.shape[1]
         self.steps_per_call = int(WORK_PER_CALL / work) + 1
@@ -105,9 +107,7 @@ class Descent:
         self.memory.parts["settings"][:] = settings
         before, reached = self._copy(), -1
         try:
-            with self._helpers(WORK_PER_CALL * (last - first) / self.steps_per_call):
-                found = self._run(self._data, self._held_out, epochs, first, last)
-            reached = found
+            reached = self._run_the_quicker_way(epochs, first, last)
         finally:
             if reached != last:
                 self._restore(before)
@@ -116,6 +116,27 @@ class Descent:
             ended = epochs.weights[first // steps : last // steps]
             ended[:] = ended[:, self._places]
         return reached
+
+    def _run_the_quicker_way(self, epochs: Epochs, first: int, last: int) -> int:
+        """Helpers only hold the leader up on a busy machine, or where cores are far apart.
+
+        So a few steps go the slower way, ever more rarely. Both ways give the same bits.
+        """
+        work = WORK_PER_CALL * (last - first) / self.steps_per_call
+        if self.memory.threads == 1 or work < WORTH_A_THREAD:
+            return self._run(self._data, self._held_out, epochs, first, last)
+        self._calls += 1
+        middle = first + (last - first) // 8 * (self._calls.bit_count() == 1)
+        for choose, start, stop in (max, first, middle), (min, middle, last):
+            if start < stop:
+                is_helped = choose(self._pace, key=self._pace.__getitem__)
+                with self._helpers() if is_helped else nullcontext():
+                    clock = time.perf_counter()
+                    reached = self._run(self._data, self._held_out, epochs, start, stop)
+                    self._pace[is_helped] = (time.perf_counter() - clock) / (stop - start)
+                if reached < stop:
+                    return reached
+        return last
 
     def _run(self, data: Samples, held: Samples, epochs: Epochs, first: int, last: int) -> int:
         floats = [*data, *held, np.full(len(held[0]), QUIET), *epochs[1:]]
@@ -135,23 +156,14 @@ class Descent:
         parts["weights"][:], parts["states"][:] = copy
 
     @contextmanager
-    def _helpers(self, work: float) -> Iterator[None]:
-        """Without them the leader does every part itself, with the same result."""
-        threads, self._calls_alone = self.memory.threads, self._calls_alone - 1
-        if threads == 1 or work < WORTH_A_THREAD or self._calls_alone > 0:
-            yield
-            return
+    def _helpers(self) -> Iterator[None]:
         from concurrent.futures import ThreadPoolExecutor
 
-        self.memory.board[STOP], clock, cpu = 0, time.perf_counter(), time.process_time()
-        with ThreadPoolExecutor(threads - 1) as pool:
+        self.memory.board[STOP] = 0
+        with ThreadPoolExecutor(self.memory.threads - 1) as pool:
             try:
-                for part in range(1, threads):
+                for part in range(1, self.memory.threads):
                     pool.submit(self._code.functions["help"], self.memory.address, part)
                 yield
             finally:
                 self.memory.board[STOP] = 1
-        # On a busy machine a helper is often stopped halfway, and then it only holds the leader up.
-        seconds = time.perf_counter() - clock
-        if seconds > 0.02 and time.process_time() - cpu < (threads - 0.4) * seconds:
-            self._calls_alone = self._pause = 2 * self._pause

@@ -157,7 +157,7 @@ def _as_nest(x: Any) -> tuple[object, Form | None]:
     if isinstance(form, Branches):
         is_a_table = form.kind is list and len(set(form.parts)) == 1 and _is_a_vector(form.parts[0])
     else:
-        is_a_table = len(form) == 2 and not all(type(part) is list for part in (x, *x))
+        is_a_table = len(form) == 2 and isinstance(x, tuple)
     if is_a_table:
         raise ValueError(
             "vectors of one length may be several points, or one set of parameters: pass "
