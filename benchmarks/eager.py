@@ -1,5 +1,6 @@
 """Forward plus backward on Values, beside PyPI's micrograd."""
 
+import gc
 import random
 import sys
 import tracemalloc
@@ -83,7 +84,7 @@ def bytes_per_node(Value):
 
 if __name__ == "__main__":
     ours, theirs = autograd.Value, micrograd.engine.Value
-    header("Work", "hanagrad", "micrograd")
+    header("Work", "hanagrad", "micrograd", "With the cycle collector off")
     for name, pair, calls in [
         ("30-node expression", (expression(ours), expression(theirs)), 1000),
         (
@@ -95,8 +96,12 @@ if __name__ == "__main__":
     ]:
         np.testing.assert_allclose(pair[0](), pair[1](), rtol=1e-9, atol=1e-12)
         our_time, their_time = race(*pair, calls=calls, rounds=15)
-        row(name, duration(our_time), beside(their_time, our_time))
-    row("bytes a node", bytes_per_node(ours), bytes_per_node(theirs))
+        gc.disable()
+        ours_alone, theirs_alone = race(*pair, calls=calls, rounds=15)
+        gc.enable()
+        ratio = f"{theirs_alone / ours_alone:.3g}×"
+        row(name, duration(our_time), beside(their_time, our_time), ratio)
+    row("bytes a node", bytes_per_node(ours), bytes_per_node(theirs), "")
     for length in 10_000, 100_000, 1_000_000:
         (time,) = race(lambda length=length: chain(ours, length), rounds=3)
-        row(f"chain of {length:,}, a node", duration(time / length), "")
+        row(f"chain of {length:,}, a node", duration(time / length), "", "")

@@ -1,11 +1,11 @@
 """Neural networks made of Values: layers, losses, optimizers and training."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from autograd.compiler import record_classes
 from nn import plot
 from nn.blocks import Dropout, Embedding, Sequential, Standardize
-from nn.diagnosis.diagnose import diagnose
 from nn.exercises import exercise
 from nn.layers import MLP, Layer, Neuron
 from nn.losses import binary_cross_entropy, cross_entropy, hinge, mse
@@ -19,16 +19,16 @@ from nn.training.epochs import History
 from nn.training.fit import fit
 
 if TYPE_CHECKING:
+    from nn.diagnosis.diagnose import diagnose
     from nn.live.playground import playground
 else:
 
     def __getattr__(name: str) -> object:
-        """Load `playground` on first use, which keeps importing quick."""
-        if name != "playground":
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        from nn.live.playground import playground
-
-        return playground
+        """These are loaded on first use, which keeps importing quick."""
+        homes = {"playground": "live.playground", "diagnose": "diagnosis.diagnose"}
+        if name in homes:
+            return getattr(import_module(f"nn.{homes[name]}"), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 __all__ = [

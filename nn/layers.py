@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from autograd import Value, dot, softmax
-from autograd.internals import Number
+from autograd.internals import Number, collector_paused
 from nn.core.activations import Activation, activation_function, checked_activation, is_softmax
 from nn.core.data import Sample, as_row
 from nn.core.labels import as_inputs, label_network, labelled
@@ -49,6 +49,7 @@ class Neuron(Module):
 class Layer(Module):
     """n_out neurons side by side, all on the same inputs. Gives a list."""
 
+    @collector_paused()  # Only for speed: Python need not look for garbage meanwhile.
     def __init__(self, n_in: int, n_out: int, activation: Activation = "relu",
                  seed: Seed = None) -> None:
         checked_sizes(n_in, [n_out])

@@ -182,7 +182,7 @@ def test_a_pole_in_a_tall_jacobian_is_still_named(wrap):
     with pytest.raises(ag.NonFiniteError, match="sqrt"):
         slopes([1, 0])
     for f, x in (lambda x: np.sqrt(abs(x)), 0), (lambda x: np.sqrt(np.sign(x)), -1):
-        with pytest.raises(ag.NonFiniteError, match="sqrt"):
+        with pytest.raises(ag.NonFiniteError, match=r"abs\(0\)|sqrt\(-1\)"):
             wrap(ag.jacobian(lambda p, f=f: f(p[0]) * np.ones(30)))([x])
 
 

@@ -88,9 +88,8 @@ class Bound:
         if any(np.asarray(self.leaves[i]).dtype != float for i in places):
             # What is stored in an array that is made like these would be cut to a whole number.
             names |= {"copy", "zeros_like", "ones_like", "empty_like", "full_like"}
-        return reach.mentions(names) or any(
-            id(x) in reach.reached for x in (isinstance, type, hasattr)
-        )
+        askers = {id(isinstance), id(type), id(hasattr)}
+        return reach.mentions(names) or not askers.isdisjoint(reach.reached)
 
     def numbers(self, places: Sequence[int]) -> list[np.ndarray]:
         return [np.ravel(self.leaves[i]) for i in places]

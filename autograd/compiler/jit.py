@@ -17,14 +17,8 @@ from autograd.errors import TraceError
 from autograd.transforms import grad as transforms
 from autograd.transforms.grad import Derivative, Function, allowing_nan, single, uses_numpy
 from autograd.transforms.nests import (
-    Branches,
-    Form,
-    flatten_argument,
-    flatten_nest,
-    flatten_result,
-    size,
-    unflatten,
-)
+    Branches, Form, flatten_argument, flatten_nest, flatten_result, size, unflatten,
+)  # fmt: skip
 from autograd.value import Value
 
 MOST_VERSIONS = 16
@@ -101,16 +95,14 @@ class Compiled:
         form = form or points.shape[many:]
         points = points if many else points.reshape(1, -1)
 
+        key = form, f.uses_numpy, f.shapes() if f.args or f.kwargs else ()
         with self._lock:
-            version = self._versions.get(
-                key := (form, f.uses_numpy, f.shapes() if f.args or f.kwargs else ())
-            )
+            version = self._versions.get(key)
             if version is None or version.is_stale(f):
                 version = self._allowing_nan(self._renewed, version, f, points, form, differentiate)
                 if version is None:
-                    return self._allowing_nan(
-                        _in_floats, f, _point(f, points[0], form), differentiate
-                    )
+                    point = _point(f, points[0], form)
+                    return self._allowing_nan(_in_floats, f, point, differentiate)
                 self._versions = dict([*self._versions.items()][-MOST_VERSIONS:]) | {key: version}
             if differentiate and version.form:
                 single(np.zeros(size(version.form)))

@@ -28,7 +28,7 @@ class Registers:
     """
 
     def __init__(self, program: Program, layout: Layout, differentiate: bool) -> None:
-        self._program, self._layout = program, layout
+        self._program = program
         self.count, self.lowest = program.inputs, 0
         self.constants: dict[int, float] = {}
         self.of = [*range(program.inputs), *[0] * (program.size - program.inputs)]

@@ -33,9 +33,8 @@ def examine(survey: Survey, history: History | None) -> list[Evidence]:
     found += blocked
     if history and len(history.loss) >= FEWEST_EPOCHS:
         found += [*high_rate(history, survey)] or [*overfitting(history, survey)]
-        if is_stuck and not {"unscaled", "exploding", "rate_rising", "rate_bouncing"} & {
-            *dict(found)
-        }:
+        explained = {"unscaled", "exploding", "rate_rising", "rate_bouncing"} & dict(found).keys()
+        if is_stuck and not explained:
             found += early_overshoot(history, survey)
         if is_stuck and not found:
             found += low_rate(history, survey)
@@ -52,10 +51,8 @@ def squashed_scores(survey: Survey) -> Found:
 
 def unreachable(survey: Survey) -> Found:
     """Targets beyond what an output's activation can give."""
-    job, outputs = survey.job, survey.outputs
-    for k, targets in enumerate(
-        job.training[1].T if job.training[1].shape[1] == len(outputs) else ()
-    ):
+    y, outputs = survey.job.training[1], survey.outputs
+    for k, targets in enumerate(y.T if y.shape[1] == len(outputs) else ()):
         if not isinstance(output := outputs[k], Value) or output.op not in RANGES:
             continue
         low, high = RANGES[output.op]
@@ -85,10 +82,8 @@ def unscaled(survey: Survey) -> Found:
     largest, widest = max(sizes, key=sizes.__getitem__), max(spreads, key=spreads.__getitem__)
     if sizes[largest] > 20 or 0 < spreads[widest] < 0.02:
         name = largest if sizes[largest] > 20 else widest
-        yield (
-            "unscaled",
-            {"name": name, "mean": np.mean(survey.inputs[name]), "spread": spreads[name]},
-        )
+        mean = np.mean(survey.inputs[name])
+        yield "unscaled", {"name": name, "mean": mean, "spread": spreads[name]}
 
 
 def unscaled_targets(survey: Survey) -> Found:
@@ -164,10 +159,8 @@ def overfitting(history: History, survey: Survey) -> Found:
     held, losses = np.array(history.validation_loss), np.array(history.loss)
     best, tail = int(held.argmin()), len(held) // 10 + 1
     rise = held[-tail:].min() - np.median(held[max(best - tail // 4, 0) : best + tail // 4 + 1])
-    matters = (
-        rise > max(0.25 * abs(held[best]), 0.1 * survey.baseline) and held[-1] > survey.baseline / 3
-    )
-    if matters and losses[-1] < 0.8 * losses[best]:
+    has_risen = rise > max(0.25 * abs(held[best]), 0.1 * survey.baseline)
+    if has_risen and held[-1] > survey.baseline / 3 and losses[-1] < 0.8 * losses[best]:
         numbers = {"best": held[best], "last": held[-1], "then": losses[best], "now": losses[-1]}
         yield "overfitting", numbers | {"epoch": best + 1}
 
