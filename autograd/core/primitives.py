@@ -11,7 +11,7 @@ _declared: dict[str, Op] = {}
 def primitive(name: str, forward: Formula, *derivatives: Formula, symbol: str = "") -> Op:
     """Declare an operation by its formula and one derivative for each operand.
 
-        asinh = primitive("asinh", math.asinh, lambda x: 1 / hypot(x, 1))
+        acosh = primitive("acosh", math.acosh, lambda x: 1 / sqrt(x * x - 1))
 
     Every formula takes all the operands. `forward` may be any function of floats. Write the
     derivatives with this library's functions, so that they can be differentiated and printed too.
