@@ -1,7 +1,12 @@
 """Metrics: called like a loss, but only to be watched. They pass no gradient back."""
 
-from autograd.internals import Comparison, pick, typed
+import math
+from contextlib import suppress
+
+from autograd import Value
+from autograd.internals import Comparison, flatten, number_of, pick, typed
 from nn.core.targets import Scalar, as_list, check_one_hot, of_class, require
+from nn.losses import Loss
 
 
 @typed(Comparison)
@@ -23,6 +28,15 @@ def accuracy(prediction: object, target: object) -> Scalar:
         check_one_hot(targets, len(outputs))
         right_class = _argmax(targets)
     return pick(_argmax(outputs) - right_class == 0, 1.0, 0.0)
+
+
+def cut(loss: Loss, labels: list[float]) -> float:
+    """Where a single output is undecided: halfway between the labels, unless it is a logit."""
+    with suppress(ValueError, TypeError, IndexError, AttributeError):  # It wants other outputs.
+        low, high = (number_of(flatten(loss(Value(0), Value(x)))[0][0]) for x in labels)
+        if low and math.isclose(low, high):
+            return 0.0
+    return sum(labels) / 2
 
 
 def _argmax(xs: list[Scalar]) -> Scalar:

@@ -293,3 +293,13 @@ def test_a_metric_that_cannot_be_measured_stops_fit_before_it_starts():
     with pytest.raises(ValueError, match="target of 0 or 1"):
         nn.fit(model, [1], [1], metric=nn.accuracy, validation=([1, 2], [1, 3]), engine="compiled")
     assert model.predict([1]) == before
+
+
+def test_fit_refuses_the_accuracy_of_a_logit_and_names_a_metric_that_is_right():
+    X, y = np.linspace(-1, 1, 20), np.arange(20) >= 10
+    model = nn.MLP(1, [1], seed=0)
+    options = {"loss": lambda z, t: np.logaddexp(0, z) - t * z, "validation": (X, y), "epochs": 5}
+    with pytest.raises(ValueError, match=r"logit.*\(z > 0\) == t"):
+        nn.fit(model, X, y, metric=nn.accuracy, **options)
+    history = nn.fit(model, X, y, metric=lambda z, t: (z > 0) == t, **options)
+    assert history.validation_metric[-1] == np.mean((model.predict(X).ravel() > 0) == y)

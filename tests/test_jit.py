@@ -286,3 +286,9 @@ def test_keyword_arguments_and_pickling():
 
 def test_arrays_of_conditions_add_as_numpys_bools_do():
     assert_same(lambda x: (((x > 0) + (x > 1)) * x).sum() * (x > 0).sum(), [[2, 0.5], [-1, 3]])
+
+
+def test_a_function_of_a_matrix_that_fails_on_its_rows_says_how_to_pass_it():
+    with pytest.raises(IndexError, match=r"pass \(x,\)"):
+        jit(lambda W: W[0, 1] * W[1, 0])(np.eye(2))
+    assert jit(lambda p: p[0][0, 1] * p[0][1, 0])((np.array([[1.0, 2], [3, 4]]),)) == 6

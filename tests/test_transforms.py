@@ -299,3 +299,20 @@ def test_only_what_is_nan_is_returned_as_nan(wrap):
         wrap(jacobian(np.log, allow_nan=True))([-1, 2]), [[np.nan] * 2, [0, 0.5]]
     )
     np.testing.assert_equal(ag.jit(barrier, allow_nan=True)([[-1], [1]]), [np.nan, 1])
+
+
+@pytest.mark.parametrize("gap", [2.0, 360.0, 700.0])
+@pytest.mark.parametrize("transform", [hessian, lambda f: ag.jit(hessian(f))])
+@pytest.mark.parametrize("p", [lambda z: ag.softmax(z)[0], lambda z: ag.sigmoid(z[0] - z[1])])
+def test_the_hessian_of_a_written_out_log_loss_is_right_in_the_tail(gap, transform, p):
+    found = transform(lambda z: -np.log(p(z)))(np.array([-gap, 0.0]))
+    curvature = math.exp(-gap) / (1 + math.exp(-gap)) ** 2
+    assert found == pytest.approx(curvature * np.array([[1, -1], [-1, 1]]), rel=1e-9, abs=0)
+
+
+@pytest.mark.rescued
+def test_a_derivative_that_overflows_inside_a_graph_is_not_left_out():
+    curvature = hessian(lambda z: -np.log(2 * ag.softmax(z)[0]))
+    for call in ag.jit(curvature), lambda z: curvature([Value(x) for x in z]):
+        with pytest.raises(NonFiniteError, match="overflows"):
+            call(np.array([-360.0, 0.0]))

@@ -133,6 +133,10 @@ class Compiled:
         except TraceError:
             if not data:
                 raise
+        except (TypeError, ValueError, IndexError) as error:
+            if len(points) > 1:
+                error.add_note("jit took x as one point a row. For one matrix, pass (x,)")
+            raise
         self._takes_data = False
         return Version(f, points, form, differentiate, ())
 

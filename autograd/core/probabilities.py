@@ -162,6 +162,11 @@ def has_scores(p: object) -> bool:
     return op is table.sigmoid or op is special.probability or isinstance(op, Softmax)
 
 
+def _is_log_of_probability(node: Value) -> bool:
+    is_written_out = node.operation is table.log and has_scores(node.operands[0])
+    return is_written_out or node.operation is log_of_probability
+
+
 def _has_values(scores: list[Term]) -> bool:
     return any(isinstance(x, Value) for x in scores)
 
@@ -177,7 +182,7 @@ class StableForms:
             return self._softmax_of(node)[0].probabilities[node.operation.k]
         if node.operation is complement:
             return table.exp(self.log(node.operands[1], True))
-        if node.operation is log_of_probability:
+        if _is_log_of_probability(node):
             p = node.inputs[0]
             is_complement = p.operation is complement
             return self.log(p.operands[1] if is_complement else p, is_complement)
@@ -223,7 +228,8 @@ def with_stable_forms(
 
     A log keeps its route through p, if the gradient of a p is `wanted`.
     """
-    if not any(isinstance(node.operation, _Log | _Complement | Softmax) for node in nodes):
+    rows = _Complement, Softmax
+    if not any(isinstance(x.operation, rows) or _is_log_of_probability(x) for x in nodes):
         return nodes, {}
     asked = (x for x in nodes if x.serial in wanted)
     is_asked = any(has_scores(x) or x.operation is complement for x in asked)

@@ -1,7 +1,7 @@
 """Gradients of a graph that leave `.grad` alone: as floats, or as a graph of their own."""
 
 from collections.abc import Collection, Container, Iterable, Iterator
-from math import inf, isnan, nan
+from math import inf, isclose, isnan, nan
 from typing import Literal, overload
 
 import numpy as np
@@ -10,11 +10,12 @@ from autograd import table
 from autograd.arrays.array import array
 from autograd.core import internal
 from autograd.core.context import guard
-from autograd.core.graph import all_gradients, as_recorded, descendants, require_value
+from autograd.core.graph import all_gradients, as_recorded, descendants, number_of, require_value
 from autograd.core.node import sweep
 from autograd.core.nonfinite import raise_on_nan
 from autograd.core.op import Op, Variadic
 from autograd.core.probabilities import with_stable_forms
+from autograd.errors import NonFiniteError
 from autograd.value import Constant, Value, topological_order
 
 Scalar = Value | float
@@ -65,7 +66,7 @@ def gradient_graph(
     lost: dict[int, Scalar] = {serial: Constant(x) for serial, x in numbers.items() if x != x}  # type: ignore[arg-type]
     nodes, stable = with_stable_forms(nodes, wanted)
     nodes = descendants(wanted, nodes)
-    between, found = {node.serial for node in nodes}, {}
+    between, found, dropped = {node.serial for node in nodes}, {}, []
 
     def shares(node: Value, gradient: Scalar) -> Iterator[tuple[Value, Scalar]]:
         if node.serial in wanted:
@@ -75,11 +76,18 @@ def gradient_graph(
                 share = _share(node.operation, gradient, local, is_traced)
                 # Outside a trace the gradients are known not to be NaN, so a NaN stops further on.
                 number = share._data if isinstance(share, Value) else share
-                if (number or isinstance(share, Value)) and (is_traced or not isnan(number)):
+                if isnan(number) and not is_traced:
+                    dropped.append(node.operation.name)
+                elif number or isinstance(share, Value):
                     yield operand, share
 
     if nodes:
         sweep(nodes, shares)
+    for serial in numbers.keys() - lost if dropped else ():  # Floats may not have met that NaN.
+        if not isclose(number_of(found.get(serial, 0.0)), number_of(numbers[serial]), abs_tol=1e-9):
+            if not allow_nan:
+                raise NonFiniteError(f"a derivative overflows on its way through {dropped[0]}")
+            lost[serial] = Constant(nan)
     return found | lost
 
 

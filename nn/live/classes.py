@@ -1,17 +1,15 @@
 """Whether a model tells classes apart, and what the page then needs to know of them."""
 
-import math
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from autograd import Value, softmax
-from autograd.internals import flatten, number_of
 from autograd.pages import function
 from nn.core.classes import ClassNames, labels_of, names_of
 from nn.losses import Loss, binary_cross_entropy, cross_entropy
+from nn.metrics import cut
 
 
 def classes(
@@ -35,19 +33,10 @@ def classes(
     return {
         "names": names_of(kinds, names) or [f"{kind:g}" for kind in kinds],
         "labels": kinds.tolist(),
-        "cut": _cut(loss, kinds.tolist()) if len(outputs) == 1 else None,
+        "cut": cut(loss, kinds.tolist()) if len(outputs) == 1 else None,
         "of": np.searchsorted(kinds, labels).tolist(),
         "probabilities": probabilities and function(probabilities, len(outputs)),
     }
-
-
-def _cut(loss: Loss, labels: list[float]) -> float:
-    """Where a single output is undecided: halfway between the labels, unless it is a logit."""
-    with suppress(ValueError, TypeError):
-        low, high = (number_of(flatten(loss(Value(0), Value(x)))[0][0]) for x in labels)
-        if math.isclose(low, high):
-            return 0.0
-    return sum(labels) / 2
 
 
 def _probabilities(outputs: list[Value], loss: Loss) -> Callable[[list[Any]], object] | None:

@@ -6,6 +6,7 @@ from autograd import TraceError, Value
 from autograd.internals import flatten, write_data
 from nn.core.prediction import MOST_REMEMBERED, predict
 from nn.losses import Loss
+from nn.metrics import accuracy, cut
 from nn.module import Module
 from nn.training.job import Job
 
@@ -28,6 +29,11 @@ class Metric:
     def __init__(self, job: Job, metric: Loss) -> None:
         assert job.validation
         X, y = job.validation
+        if metric is accuracy and y.shape[1] == 1 and cut(job.loss, [0, 1]) == 0:
+            raise ValueError(
+                "the loss takes the output for a logit, but accuracy cuts it at 0.5. "
+                "Use metric=lambda z, t: (z > 0) == t"
+            )
         self._job, self._groups = job, []
         for i, (n_in, n_out) in enumerate(job.lengths or [(X.shape[1], y.shape[1])]):
             own = X[:, -1] == i if job.lengths else np.ones(len(X), bool)
