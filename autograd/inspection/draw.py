@@ -4,6 +4,7 @@ import os
 from base64 import b64encode
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from textwrap import wrap
 from typing import Literal, get_args
 
 import graphviz
@@ -81,7 +82,7 @@ def _worksheet(account: Account, view: ViewName, max_boxes: int) -> "Picture":
     header.append(cell(f"{goal.text} = ?", LARGE, bold=True))
     notes = [say("legend_given"), *account.standing_notes()]
     notes += [f"{name.text}: {text}" for name, text in account.classes()]
-    header += [cell(note, SMALL, MUTED) for note in notes]
+    header += [cell(line, SMALL, MUTED) for note in notes for line in wrap(note, 96)]
     blanks = {question: BLANK for section in sections.values() for question in section}
 
     def page(_: object) -> Page:

@@ -66,7 +66,7 @@ class Marks:
             return self._say("all_right", count)
         carried = earned - list(self.verdicts.values()).count("right")
         score = self._say("score", count, earned=earned, name=self.first_error)
-        return f"{score} {self._say('carried', carried)}" if carried else score
+        return f"{score} {self._say('carried', carried, earned=earned)}" if carried else score
 
     def __str__(self) -> str:
         lines = [f"{SIGNS[x]} {self._lines[name]}" for name, x in self.verdicts.items()]
