@@ -397,6 +397,14 @@ def test_the_net_catches_a_branch_that_the_first_point_does_not_take():
         jit(lambda x: helper(x > 0, x))(-1.0)
 
 
+def test_the_net_lets_a_model_fit_exactly():
+    for seed in range(12):
+        model = nn.MLP(1, [8, 1], "tanh", seed=seed)
+        optimizer = nn.SGD(model.parameters(), 0.1)
+        history = nn.fit(model, [0, 1], [1, 0], optimizer=optimizer, epochs=8000, engine="compiled")
+        assert history.loss[-1] < 1e-25
+
+
 def test_the_net_catches_a_model_that_is_not_the_one_that_was_trained(monkeypatch):
     monkeypatch.setattr("nn.training.compiled.write_data", lambda values, numbers: None)
     with pytest.raises(TraceError, match="where a real call gives"):

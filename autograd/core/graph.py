@@ -94,7 +94,9 @@ def disagreement(
     for i in {gaps.argmax(), np.where(gaps, gaps / abs(ours), 0).argmax()} if gaps.any() else ():
         # Each node may be off in its last digits, which moves the result by that × its gradient.
         nodes = topological_order(as_value(results[int(i)]))
-        reach = np.abs(read_data(nodes) * list(all_gradients(nodes)[0].values())).sum()
+        sizes = np.abs(read_data(nodes))
+        reach = np.abs(sizes * list(all_gradients(nodes)[0].values())).sum()
+        reach = reach or sizes.max()  # At an exact fit or a kink, all gradients are 0.
         if np.isnan(gaps[i]) or gaps[i] > 1e-12 * reach + 1e-300:
             return ours[i], theirs[i]
     return None
