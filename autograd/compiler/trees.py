@@ -95,16 +95,14 @@ def _backward(node: _Node, gradient: Any, may_be_unused: bool) -> Iterator[Any]:
     if op is None:
         yield gradient
         return
-    listed = op.derivatives[0](values) if isinstance(op, Variadic) else None
-    for i, operand in enumerate(node.operands):
-        if operand.is_wanted:
-            local = listed[i] if listed else op.derivatives[i](*values)
-            is_known = isinstance(gradient, float) or isinstance(local, float)
-            if is_known or (op in PRODUCTS and not may_be_unused):
-                share = gradient * local
-            else:
-                share = _passed_back(op, gradient, local)
-            yield from _backward(operand, share, may_be_unused or op.selects)
+    wanted = {i: x for i, x in enumerate(node.operands) if x.is_wanted}
+    for operand, local in zip(wanted.values(), op.slopes(values, wanted)):
+        is_known = isinstance(gradient, float) or isinstance(local, float)
+        if is_known or (op in PRODUCTS and not may_be_unused):
+            share = gradient * local
+        else:
+            share = _passed_back(op, gradient, local)
+        yield from _backward(operand, share, may_be_unused or op.selects)
 
 
 def _passed_back(op: Op, gradient: Any, local: Any) -> Any:

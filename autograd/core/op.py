@@ -113,6 +113,10 @@ class Op:
         pairs = zip(operands, self.derivatives)
         return [(x, math.nan if x is None else evaluate(slope, numbers)) for x, slope in pairs]
 
+    def slopes(self, at: Sequence[Any], places: Iterable[int]) -> list[Any]:
+        """The derivatives by the operands at these `places`. `at` may hold any kind of symbol."""
+        return [self.derivatives[i](*at) for i in places]
+
     def __deepcopy__(self, memo: object) -> Op:
         return self
 
@@ -131,6 +135,10 @@ class Variadic(Op):
 
     def edges(self, operands: Sequence[T], numbers: Sequence[float]) -> Iterable[tuple[T, float]]:
         return zip(operands, self.derivatives[0](numbers))
+
+    def slopes(self, at: Sequence[Any], places: Iterable[int]) -> list[Any]:
+        listed = self.derivatives[0](at)
+        return [listed[i] for i in places]
 
 
 class Condition(Op):

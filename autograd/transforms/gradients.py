@@ -13,7 +13,7 @@ from autograd.core.context import guard
 from autograd.core.graph import all_gradients, as_recorded, descendants, number_of, require_value
 from autograd.core.node import sweep
 from autograd.core.nonfinite import raise_on_nan
-from autograd.core.op import Op, Variadic
+from autograd.core.op import Op
 from autograd.core.probabilities import with_stable_forms
 from autograd.errors import NonFiniteError
 from autograd.value import Constant, Value, topological_order
@@ -105,14 +105,13 @@ def local_graphs(
 ) -> list[tuple[Value, Scalar]]:
     """Each operand that is `between`, with its local derivative as a graph."""
     operands = [stable[node.serial]] if node.serial in stable else node.operands
-    followed = [(i, x) for i, x in enumerate(operands) if x is not None and x.serial in between]
+    followed = {i: x for i, x in enumerate(operands) if x is not None and x.serial in between}
     if not followed or node.serial in stable:
-        return [(x, 1.0) for _, x in followed]
+        return [(x, 1.0) for x in followed.values()]
     arguments: list[Scalar] = list(map(as_recorded, node.operands, node._numbers))
     if op is table.power and node.operands[1] is None:
         arguments[1] = node._numbers[1]  # As a node it would get a gradient, with log(x) in it.
-    listed = op.derivatives[0](arguments) if isinstance(op, Variadic) else None
-    return [(x, listed[i] if listed else op.derivatives[i](*arguments)) for i, x in followed]
+    return list(zip(followed.values(), op.slopes(arguments, followed)))
 
 
 def _share(op: Op, gradient: Scalar, local: Scalar, is_traced: bool) -> Scalar:

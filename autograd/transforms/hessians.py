@@ -14,7 +14,7 @@ from autograd import table
 from autograd.core import internal
 from autograd.core.algebra import Algebra
 from autograd.core.column import Column
-from autograd.core.op import TABLE, Array, Op, Variadic
+from autograd.core.op import TABLE, Array, Op
 from autograd.transforms.jacobians import MOST_TANGENTS, tangents_of
 from autograd.value import Value, chain_rule
 
@@ -52,9 +52,8 @@ class _Fixed(Column):
 
 def _slopes(op: Op, operands: Sequence[Any], at: Sequence[Any]) -> list[tuple[Dual, Any]]:
     """Each operand that has a tangent, with the row's derivative by it."""
-    listed = op.derivatives[0](at) if isinstance(op, Variadic) else None
-    duals = [(i, x) for i, x in enumerate(operands) if isinstance(x, Dual)]
-    return [(x, listed[i] if listed else op.derivatives[i](*at)) for i, x in duals]
+    duals = {i: x for i, x in enumerate(operands) if isinstance(x, Dual)}
+    return list(zip(duals.values(), op.slopes(at, duals)))
 
 
 @np.errstate(all="ignore")

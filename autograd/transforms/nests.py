@@ -37,7 +37,7 @@ def flatten(x: object) -> tuple[list[Any], Shape]:
 
 def flatten_nest(x: Any, keeps_arrays_apart: bool = False) -> tuple[list[Any], Form]:
     """Like `flatten`, but also for dicts, and for lists and tuples whose parts differ in shape."""
-    is_named = isinstance(x, tuple) and hasattr(x, "_fields")
+    is_named = _is_a_named_tuple(x)
     kind = dict if isinstance(x, Mapping) else tuple if isinstance(x, tuple) else type(x)
     if kind not in (dict, list, tuple) or not x:
         return flatten(() if kind is dict else x)
@@ -67,10 +67,14 @@ def map_nest(
     """The same dicts, lists and tuples, with `f` of all else."""
     if type(x) is dict:
         return {key: map_nest(f, part, is_leaf) for key, part in x.items()}
-    is_sequence = type(x) in (list, tuple) or (isinstance(x, tuple) and hasattr(x, "_fields"))
+    is_sequence = type(x) in (list, tuple) or _is_a_named_tuple(x)
     if is_sequence and not (is_leaf and is_leaf(x)):
         return _made(type(x), [map_nest(f, part, is_leaf) for part in x])
     return f(x)
+
+
+def _is_a_named_tuple(x: object) -> bool:
+    return isinstance(x, tuple) and hasattr(x, "_fields")
 
 
 def _made(kind: type, parts: list[object]) -> object:

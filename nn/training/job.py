@@ -88,6 +88,10 @@ class Job:
                 losses.append(self.compare(self.output(inputs[:n_in]), targets[:n_out]))
         return looked_up(np.fromiter(losses, object), inputs[-1]) if self.lengths else losses[0]
 
+    def is_single(self, targets: int) -> bool:
+        """Whether a row with so many targets is compared with a number, and not with a list."""
+        return targets == 1 and not self.has_ragged_targets
+
     @cached_property
     def has_ragged_targets(self) -> bool:
         return len({n_out for _, n_out in self.lengths}) > 1
@@ -123,8 +127,7 @@ class Job:
             raise located.with_traceback(error.__traceback__) from None
 
     def compare(self, prediction: object, targets: list[Value]) -> Value:
-        is_single = len(targets) == 1 and not self.has_ragged_targets
-        loss = self.loss(prediction, targets[0] if is_single else list(targets))
+        loss = self.loss(prediction, targets[0] if self.is_single(len(targets)) else list(targets))
         items, _ = flatten(loss)
         if len(items) != 1:
             raise ValueError(f"the loss must be one number for each sample, got {len(items)}")

@@ -37,10 +37,9 @@ class Metric:
         self._job, self._groups = job, []
         for i, (n_in, n_out) in enumerate(job.lengths or [(X.shape[1], y.shape[1])]):
             own = X[:, -1] == i if job.lengths else np.ones(len(X), bool)
-            scored = Scored(job.model, metric, n_in, n_out == 1 and not job.has_ragged_targets)
-            self._groups += [(own, scored, np.hstack([X[own, :n_in], y[own, :n_out]]))] * int(
-                own.any()
-            )
+            if own.any():
+                scored = Scored(job.model, metric, n_in, job.is_single(n_out))
+                self._groups.append((own, scored, np.hstack([X[own, :n_in], y[own, :n_out]])))
         self.reason: str | None = None
         """Why it runs eagerly in compiled training, if it does."""
 
