@@ -137,7 +137,7 @@ def _erfc(x: float) -> float:
 
 
 def _far_hazard(x: float) -> float:
-    """The normal density over its tail below x, by a continued fraction. For x below −TAIL."""
+    """`_hazard` for x below −TAIL, by a continued fraction."""
     z = fraction = pick(x < -TAIL, -x, TAIL)
     for n in range(24, 0, -1):
         fraction = z + n / fraction
@@ -151,6 +151,7 @@ def _log_ndtr(x: float) -> float:
 
 
 def _hazard(x: float) -> float:
+    """The normal density over its tail below x: the inverse Mills ratio, and log_ndtr's slope."""
     y = pick(x < -TAIL, 0.0, x)
     near = exp(-(y**2) / 2) / (math.sqrt(math.pi / 2) * erfc(-y * math.sqrt(0.5)))
     return pick(x < -TAIL, _far_hazard(x), near)

@@ -30,7 +30,7 @@ def accuracy(prediction: object, target: object) -> Scalar:
     return pick(_argmax(outputs) - right_class == 0, 1.0, 0.0)
 
 
-def cut(loss: Loss, labels: list[float]) -> float:
+def threshold_for(loss: Loss, labels: list[float]) -> float:
     """Where a single output is undecided: halfway between the labels, unless it is a logit."""
     with suppress(ValueError, TypeError, IndexError, AttributeError):  # It wants other outputs.
         low, high = (number_of(flatten(loss(Value(0), Value(x)))[0][0]) for x in labels)

@@ -60,7 +60,7 @@ def _eliminate(m: Array, needed: int, advice: str = "") -> Any:
     """
     sign = 1.0
     for k in range(len(m)):
-        m[k:, k] = _less(m[k:, k], m[k:, :k], m[:k, k])
+        m[k:, k] = _minus_product(m[k:, k], m[k:, :k], m[:k, k])
         for i in range(k + 1, len(m)):  # A trace cannot search, so each larger row takes a turn.
             is_larger = abs(m[i, k]) > abs(m[k, k])
             m[[k, i]] = pick(is_larger, m[[i, k]], m[[k, i]])
@@ -69,13 +69,13 @@ def _eliminate(m: Array, needed: int, advice: str = "") -> Any:
         # A NaN passes, to be named where it began.
         if k < needed and not holds((abs(m[k, k]) <= rounding) == 0):
             raise LinAlgError(f"Singular matrix: column {k} depends on those before it{advice}")
-        m[k, k + 1 :] = _less(m[k, k + 1 :], m[k, :k], m[:k, k + 1 :])
+        m[k, k + 1 :] = _minus_product(m[k, k + 1 :], m[k, :k], m[:k, k + 1 :])
         m[k + 1 :, k] = m[k + 1 :, k] / m[k, k]
     return sign
 
 
-def _less(x: Any, a: Array, b: Array) -> Any:
-    """x − a @ b"""
+def _minus_product(x: Any, a: Array, b: Array) -> Any:
+    """x − a @ b, or x itself if there is nothing to multiply."""
     return x - a @ b if a.size and b.size else x
 
 
@@ -83,7 +83,7 @@ def solve_lower(lower: Array, b: Array) -> Array:
     """x such that lower @ x = b, from the first row down."""
     x = cells_of(b) if object in (lower.dtype, b.dtype) else b.astype(float)
     for i in range(len(x)):
-        x[i] = _less(x[i], lower[i, :i], x[:i]) / lower[i, i]
+        x[i] = _minus_product(x[i], lower[i, :i], x[:i]) / lower[i, i]
     return x
 
 
@@ -131,7 +131,7 @@ def _cholesky(a: Array) -> Array:
     """As in NumPy, only the lower triangle is read."""
     lower = cells_of(np.zeros(a.shape))
     for k in range(len(a)):
-        column = _less(a[k:, k], lower[k:, :k], lower[k, :k])
+        column = _minus_product(a[k:, k], lower[k:, :k], lower[k, :k])
         if not holds((column[0] <= 0) == 0):
             raise LinAlgError(f"Matrix is not positive definite: it fails in row {k}")
         lower[k, k] = np.sqrt(column[0])

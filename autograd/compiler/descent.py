@@ -126,7 +126,8 @@ class Descent:
         if self.memory.threads == 1 or work < WORTH_A_THREAD:
             return self._run(self._data, self._held_out, epochs, first, last)
         self._calls += 1
-        middle = first + (last - first) // 8 * (self._calls.bit_count() == 1)
+        is_a_trial = self._calls.bit_count() == 1  # On calls 1, 2, 4, 8, …
+        middle = first + (last - first) // 8 if is_a_trial else first
         for choose, start, stop in (max, first, middle), (min, middle, last):
             if start < stop:
                 is_helped = choose(self._pace, key=self._pace.__getitem__)

@@ -147,7 +147,7 @@ class Compiled:
 
 def _as_nest(x: Any) -> tuple[object, Form | None]:
     """The numbers and the form of a nest. Anything else makes one array, and stays as it is."""
-    if not isinstance(x, list | tuple | Mapping) or (type(x) is list and _is_even(x)):
+    if not isinstance(x, list | tuple | Mapping) or (type(x) is list and _are_plain_numbers(x)):
         return x, None
     items, form = flatten_argument(x)
     if isinstance(form, Branches):
@@ -166,7 +166,7 @@ def _is_a_vector(form: Form) -> bool:
     return type(form) is tuple and len(form) == 1
 
 
-def _is_even(rows: list[Any]) -> bool:
+def _are_plain_numbers(rows: list[Any]) -> bool:
     """Whether they are all numbers, or all lists of numbers of one length. It is quick."""
     kinds = set(map(type, rows))
     if kinds == {list}:

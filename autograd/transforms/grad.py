@@ -88,7 +88,7 @@ class Derivative:
             value, slopes = _differentiate(f, x, self.detach, self.is_second)
         pair = Several if inside_transform.get() else tuple
         if self.has_aux:
-            aux = map_nest(partial(_as_numbers, start=0 if self.detach else start), aux)
+            aux = map_nest(partial(_as_floats, start=0 if self.detach else start), aux)
             return pair([pair([value, aux]), slopes] if self.with_value else [slopes, aux])
         return pair([value, slopes]) if self.with_value else slopes
 
@@ -146,7 +146,7 @@ def hvp(f: Function, *, detach: bool = False, allow_nan: bool = False) -> Functi
     return grad(slope_along, detach=detach, allow_nan=allow_nan)
 
 
-def _as_numbers(x: Any, start: int) -> object:
+def _as_floats(x: Any, start: int) -> object:
     """Values as floats, unless they come from a node older than `start`, which wants a gradient."""
     if not (isinstance(x, Value) or (isinstance(x, np.ndarray) and x.dtype == object)):
         return x

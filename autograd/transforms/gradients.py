@@ -83,7 +83,8 @@ def gradient_graph(
 
     if nodes:
         sweep(nodes, shares)
-    for serial in numbers.keys() - lost if dropped else ():  # Floats may not have met that NaN.
+    # A stable form can give a NaN where the floats had none. Leaving that out changes the result.
+    for serial in numbers.keys() - lost if dropped else ():
         if not isclose(number_of(found.get(serial, 0.0)), number_of(numbers[serial]), abs_tol=1e-9):
             if not allow_nan:
                 raise NonFiniteError(f"a derivative overflows on its way through {dropped[0]}")

@@ -9,7 +9,7 @@ from autograd import Value, softmax
 from autograd.pages import function
 from nn.core.classes import ClassNames, labels_of, names_of
 from nn.losses import Loss, binary_cross_entropy, cross_entropy
-from nn.metrics import cut
+from nn.metrics import threshold_for
 
 
 def classes(
@@ -33,7 +33,7 @@ def classes(
     return {
         "names": names_of(kinds, names) or [f"{kind:g}" for kind in kinds],
         "labels": kinds.tolist(),
-        "cut": cut(loss, kinds.tolist()) if len(outputs) == 1 else None,
+        "cut": threshold_for(loss, kinds.tolist()) if len(outputs) == 1 else None,
         "of": np.searchsorted(kinds, labels).tolist(),
         "probabilities": probabilities and function(probabilities, len(outputs)),
     }

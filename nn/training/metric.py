@@ -6,7 +6,7 @@ from autograd import TraceError, Value
 from autograd.internals import flatten, write_data
 from nn.core.prediction import MOST_REMEMBERED, predict
 from nn.losses import Loss
-from nn.metrics import accuracy, cut
+from nn.metrics import accuracy, threshold_for
 from nn.module import Module
 from nn.training.job import Job
 
@@ -29,7 +29,7 @@ class Metric:
     def __init__(self, job: Job, metric: Loss) -> None:
         assert job.validation
         X, y = job.validation
-        if metric is accuracy and y.shape[1] == 1 and cut(job.loss, [0, 1]) == 0:
+        if metric is accuracy and y.shape[1] == 1 and threshold_for(job.loss, [0, 1]) == 0:
             raise ValueError(
                 "the loss takes the output for a logit, but accuracy cuts it at 0.5. "
                 "Use metric=lambda z, t: (z > 0) == t"
