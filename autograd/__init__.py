@@ -23,6 +23,7 @@ from autograd.table import cos, exp, log, relu, sigmoid, sin, sqrt, step, tan, t
 from autograd.transforms.grad import grad, hessian, hvp, jacobian, value_and_grad
 from autograd.transforms.gradcheck import gradcheck
 from autograd.transforms.gradients import gradients
+from autograd.transforms.vmap import vmap
 
 if TYPE_CHECKING:
     from autograd.inspection.draw import draw
@@ -48,7 +49,7 @@ __all__ = [
     "asinh", "atanh", "lgamma", "digamma", "log_ndtr", "floor", "stats",
     "dot", "total", "mean", "logsumexp", "softmax", "log_softmax",
     "gradients", "grad", "value_and_grad", "jacobian", "hessian", "hvp", "gradcheck",
-    "primitive", "jit", "explain", "draw", "mark", "mark_engine",
+    "primitive", "jit", "vmap", "explain", "draw", "mark", "mark_engine",
 ]
 
 record_classes(__name__)

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from autograd.core.internal import detach, gap, pick, with_slope
+from autograd.core.internal import gap, pick, with_slope
 from autograd.core.op import Binary, Op, Primitive, Symbol, Unary, Variadic
 from autograd.table import cos, div, dot, exp, log, power, relu, sigmoid, sin, sqrt, tanh, total
 
@@ -80,8 +80,9 @@ def _one_less_square(x: float) -> float:
     return pick(abs(x) < 0.5, 1 - x * x, (1 - x) * (1 + x))
 
 
-def _length(*xs: float) -> float:
-    return math.nan if any(map(math.isnan, xs)) else math.hypot(*xs)  # hypot(inf, nan) is inf.
+def _length(x: float, y: float) -> float:
+    """Python's hypot(inf, nan) is inf, which would hide the NaN."""
+    return math.nan if math.isnan(x) or math.isnan(y) else math.hypot(x, y)
 
 
 def _hypot(x: float, y: float) -> float:
@@ -91,9 +92,9 @@ def _hypot(x: float, y: float) -> float:
 
 
 def _norm(xs: Sequence[float]) -> float:
-    """In units of the largest number, so that no square overflows or vanishes."""
-    top = detach(largest(list(map(abs, xs)))[0])
-    unit = pick((top > 0) & (top < math.inf), top, 1.0)
+    """In units of a power of two, which cost no digits, so that no square overflows or vanishes."""
+    size = total(*map(abs, xs))
+    unit = pick(size > 1e100, 2.0**600, pick(size < 1e-100, 2.0**-600, 1.0))
     scaled = [x / unit for x in xs]
     return unit * root(dot(*scaled, *scaled))
 
@@ -300,8 +301,8 @@ atan2 = Binary("atan2", "atan2", math.atan2,
                printed=[lambda x, y, h: y / (x**2 + y**2), lambda x, y, h: -(x / (x**2 + y**2))])
 hypot = Binary("hypot", "hypot", _length, _direction, lambda x, y: _direction(y, x), machine=_hypot,
                printed=[lambda x, y, h: x / h, lambda x, y, h: y / h])
-norm = Variadic("norm", "norm", lambda xs: _length(*xs), _norm_derivatives,
-                machine=_norm, printed=[lambda xs, h: [x / h for x in xs]])
+norm = Variadic("norm", "norm", _norm, _norm_derivatives,
+                printed=[lambda xs, h: [x / h for x in xs]])
 # The square root in a norm. A norm's slopes are bounded, so this one's 0 is no pole.
 root = Unary("root", "sqrt", math.sqrt, *sqrt.derivatives)
 floor = Unary("floor", "floor", lambda x: float(np.floor(x)), 0.0, machine="floor", selects=True)

@@ -6,11 +6,16 @@ import numpy as np
 
 from autograd import special
 from autograd.arrays.array import on_arrays, wrapped
+from autograd.arrays.cells import numbers_in
 from autograd.arrays.linalg import solve_lower
+from autograd.core.context import guard, holds
 from autograd.core.internal import where
+from autograd.core.op import Array
 from autograd.core.ufuncs import UFUNCS
 from autograd.special import LOG_ROOT_2PI
 from autograd.value import Value
+
+LARGEST_CONDITION = 1 / (1e6 * np.finfo(float).eps)  # Of a covariance that SciPy takes
 
 
 class norm:
@@ -57,11 +62,30 @@ class multivariate_normal:
             raise ValueError(
                 f"the shapes of x {x.shape}, mean {np.shape(mean)} and cov {cov.shape} do not fit"
             )
-        lower = np.linalg.cholesky(cov if cov.ndim > 1 else cov * np.eye(size))
+        cov = cov if cov.ndim > 1 else cov * np.eye(size)
+        lower = np.linalg.cholesky(cov)
+        _refuse_singular(cov, lower)
         gaps = (x if mean is None else x - _numeric(mean)).reshape(-1, size)
         z = solve_lower(lower, gaps.T)
         height = -np.sum(np.log(np.diagonal(lower))) - size * LOG_ROOT_2PI
         return (height - 0.5 * np.sum(z**2, 0)).reshape(x.shape[:-1]).squeeze()[()]
+
+
+def _refuse_singular(cov: Array, lower: Array) -> None:
+    """As SciPy does, by the ratio of the eigenvalues."""
+    if guard.get() and cov.dtype == object:
+        # A trace cannot find eigenvalues, but this is at least their ratio.
+        ratio = np.trace(cov) * np.sum(solve_lower(lower, np.eye(len(cov))) ** 2)
+        holds(ratio < LARGEST_CONDITION)
+        return
+    numbers = numbers_in(np.asarray(cov))
+    if np.isfinite(numbers).all():  # A NaN passes, to be named where it began.
+        eigenvalues = np.linalg.eigvalsh(numbers)
+        if eigenvalues[-1] >= LARGEST_CONDITION * eigenvalues[0]:
+            raise np.linalg.LinAlgError(
+                f"cov is singular: its eigenvalues run from {eigenvalues[0]:.3g} to "
+                f"{eigenvalues[-1]:.3g}. Add a small number to its diagonal"
+            )
 
 
 def _numeric(x: Any) -> Any:

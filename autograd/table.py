@@ -13,6 +13,7 @@ selects   a derivative of 0 means that the operand was not used
 `pick(condition, a, b)` means `a if condition else b`. Rarer rows are in special.py.
 """
 
+import functools
 import math
 import operator
 from collections.abc import Sequence
@@ -55,15 +56,20 @@ step = Unary("step", "step", lambda x: _step(x), 0.0, selects=True)
 
 # ---- Sums of any length ("variadic"). These take one list, and give one list of derivatives.
 
-total = Variadic("total", "total", lambda xs: sum(xs, 0.0), lambda xs: [1.0] * len(xs))
+total = Variadic("total", "total", lambda xs: _add_up(xs), lambda xs: [1.0] * len(xs))
 dot = Variadic("dot", "dot", lambda xs: _dot(xs), lambda xs: _dot_derivatives(xs))
+
+
+def _add_up(terms: Sequence[float]) -> float:
+    """From left to right, as compiled code can too. Python's own `sum` varies with its version."""
+    return functools.reduce(operator.add, terms, 0.0)
 
 
 def _dot(operands: Sequence[float]) -> float:
     """[w1, w2, x1, x2, b] gives w1·x1 + w2·x2 + b. The bias b may be left out."""
     n = len(operands) // 2
     weights, inputs, bias = operands[:n], operands[n : 2 * n], operands[2 * n :]
-    return sum(map(operator.mul, weights, inputs)) + sum(bias, 0.0)
+    return _add_up([*map(operator.mul, weights, inputs), *bias])
 
 
 def _dot_derivatives(operands: Sequence[float]) -> list[float]:
@@ -78,7 +84,7 @@ def _dot_derivatives(operands: Sequence[float]) -> list[float]:
 
 def _by_base(x: float, n: float) -> float:
     """n·x^(n−1). For 0^0 that would be 0 × inf, where the answer is 0."""
-    return n * pick((n == 0) & (abs(x) < 1e-300), 1.0, x) ** (n - 1)
+    return n * power(pick((n == 0) & (abs(x) < 1e-300), 1.0, x), n - 1)
 
 
 def _by_exponent(x: float, n: float) -> float:

@@ -38,7 +38,7 @@ def call_price(option, np=np, special=scipy.special):
 
 def options():
     header("Black-Scholes: price and five Greeks", "hanagrad", "JAX")
-    ours = ag.jit(call_price).value_and_grad
+    ours = ag.jit(ag.vmap(ag.value_and_grad(call_price)))
     by_jax = jax.jit(jax.vmap(jax.value_and_grad(lambda x: call_price(x, jnp, jax.scipy.special))))
     for count in 1000, 100_000, 1_000_000:
         low, high = [50, 50, 0.1, 0, 0.1], [150, 150, 2, 0.08, 0.6]

@@ -1,4 +1,4 @@
-"""`jit(f).value_and_grad` beside CasADi's SX functions and JAX, each called from Python."""
+"""`jit(value_and_grad(f))` beside CasADi's SX functions and JAX, each called from Python."""
 
 import casadi
 import jax
@@ -57,15 +57,15 @@ PROBLEMS = {
 
 def contestants(centre, for_us, for_casadi, for_jax, count):
     x = centre + np.random.default_rng(0).normal(0, 0.05, (count, len(centre)))
-    ours, by_jax = autograd.jit(for_us).value_and_grad, jax.value_and_grad(for_jax)
+    ours, by_jax = autograd.value_and_grad(for_us), jax.value_and_grad(for_jax)
     symbols = casadi.SX.sym("x", len(centre))
     y = for_casadi(symbols)
     by_casadi = casadi.Function("f", [symbols], [y, casadi.gradient(y, symbols)])
     if count == 1:
         x = x[0]
     else:
-        by_casadi, by_jax = by_casadi.map(count), jax.vmap(by_jax)
-    by_jax = jax.jit(by_jax)
+        ours, by_casadi, by_jax = autograd.vmap(ours), by_casadi.map(count), jax.vmap(by_jax)
+    ours, by_jax = autograd.jit(ours), jax.jit(by_jax)
     return (
         lambda: ours(x),
         lambda: [result.full().T for result in by_casadi(x.T)],

@@ -52,10 +52,16 @@ class Sequential(Module):
         return self.modules[index]
 
     def _input_names(self) -> Names:
-        """Those of the first module that does more than treat each input on its own."""
+        return self.input_names or self._first()._input_names()
+
+    def _input_count(self) -> int | None:
+        return self._first()._input_count()
+
+    def _first(self) -> Module:
+        """The first module that does more than treat each input on its own, or an empty one."""
         mixing = (x for x in self.modules if not (_is_activation(x) or isinstance(x, Switchable)))
         first = next(mixing, None)
-        return self.input_names or (first._input_names() if isinstance(first, Module) else None)
+        return first if isinstance(first, Module) else Module()
 
     def __repr__(self) -> str:
         return f"Sequential({', '.join(map(repr, self.modules))})"
@@ -81,6 +87,9 @@ class Standardize(Module):
         xs = as_sample(x, len(self.mean), self.input_names)
         columns = zip(xs, self.mean.tolist(), self.scale.tolist())
         return Row([sub(x, mean) / scale for x, mean, scale in columns], getattr(xs, "names", None))
+
+    def _input_count(self) -> int:
+        return len(self.mean)
 
     def __repr__(self) -> str:
         return f"Standardize({len(self.mean)} columns)"

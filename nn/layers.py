@@ -42,6 +42,9 @@ class Neuron(Module):
         activate = activation_function(self.activation)  # Such as Value.relu for "relu"
         return labelled(activate(z), self.label)
 
+    def _input_count(self) -> int:
+        return len(self.w)
+
     def __repr__(self) -> str:
         return f"Neuron({len(self.w)}, activation={self.activation!r})"
 
@@ -74,6 +77,9 @@ class Layer(Module):
     @property
     def activation(self) -> Activation:
         return "softmax" if self.softmax else self.neurons[0].activation
+
+    def _input_count(self) -> int:
+        return self.n_in
 
     def __repr__(self) -> str:
         return f"Layer({self.n_in}, {len(self.neurons)}, activation={self.activation!r})"
@@ -111,6 +117,9 @@ class MLP(Module):
                 raise ValueError(f"the sizes of {before} and {after} do not fit together")
         label_network(model.layers)
         return model
+
+    def _input_count(self) -> int:
+        return self.layers[0].n_in
 
     def __repr__(self) -> str:
         return f"MLP({', '.join(map(repr, self.layers))})"

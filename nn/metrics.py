@@ -18,6 +18,8 @@ def accuracy(prediction: object, target: object) -> Scalar:
     (outputs, shape), (targets, _) = as_list(prediction), as_list(target)
     if len(shape) > 1 or (len(outputs) == 1 < len(targets)):
         raise ValueError("accuracy takes one sample: for several, take the mean over them")
+    for output in outputs:
+        require(output <= math.inf, "accuracy cannot tell the class of a prediction", output)
     if len(outputs) == 1:
         rule = "accuracy needs a target of 0 or 1 (for -1 or 1, use lambda p, t: p * t > 0)"
         require((targets[0] == 0) | (targets[0] == 1), rule, targets[0])

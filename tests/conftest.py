@@ -41,7 +41,7 @@ def no_eager_rescue(request, monkeypatch):
 
     machine = checked(Machine.evaluate, lambda results: np.isnan(results[0]).any())
     monkeypatch.setattr(Machine, "evaluate", machine)
-    monkeypatch.setattr(jit, "_in_floats", lambda *_: pytest.fail("a point ran eagerly"))
+    monkeypatch.setattr(jit.Runner, "_eagerly", lambda *_: pytest.fail("a point ran eagerly"))
     columns = checked(Columns.evaluate, lambda outputs: np.isnan(outputs).any())
     monkeypatch.setattr(Columns, "evaluate", columns)
     monkeypatch.setattr(CompiledEngine, "_redo_eagerly", lambda *_: pytest.fail("a step gave NaN"))

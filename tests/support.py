@@ -132,11 +132,11 @@ def lines_of(page, selector):
 
 def version_of(fast):
     """What a compiled function has made, if it has met only one form of input."""
-    (version,) = fast._versions.values()
+    (version,) = (fast._call.versions or fast._value_and_grad.versions).values()
     return version
 
 
 def plan_of(fast):
     """The plan that a compiled function has run, if it has needed only one."""
-    ((memory, _),) = version_of(fast).machine._built.values()
+    ((_, _, memory),) = version_of(fast).machine._built.values()
     return memory.plan

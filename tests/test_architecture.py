@@ -80,7 +80,7 @@ def test_a_program_is_plain_data():
 
     x, w = ag.Value(1), ag.Value(2)
     program, weights = trace(lambda: ag.softmax([ag.dot([w], [x]), x**3]), Reach({}), [x])
-    kinds = {int, range, float, str, type(None)}
+    kinds = {int, bool, range, float, str, type(None)}
     assert weights == [w] and set(map(type, leaves(vars(program)))) == kinds
 
 

@@ -1,11 +1,14 @@
 """Nests of parameters, argnums, has_aux and hvp; Jacobians forwards; and data under jit."""
 
-from collections import namedtuple
+import math
+from collections import OrderedDict, namedtuple
+from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
-from scipy import optimize
+from scipy import optimize, stats
 from support import KINKED_STEPS, STEPS, central_differences, close, points, programs, roughly
 from test_table import SAMPLES
 
@@ -52,9 +55,7 @@ def test_a_compiled_step_gives_back_its_list_of_arrays():
         return [w - g for w, g in zip(p, ag.grad(lambda p: np.sum(p[0] * p[1]))(p))]
 
     assert listed(ag.jit(step)([W, W.T])) == listed([W - W.T, W.T - W])
-    for unclear in [V, V], ([1, 2], [3, 4]):
-        with pytest.raises(ValueError, match="several points, or one set of parameters"):
-            ag.jit(step)(unclear)
+    assert listed(ag.jit(step)([V, -V])) == listed([2 * V, -2 * V])
 
 
 def model(a, w, x, shift=0):
@@ -81,6 +82,88 @@ def test_aux_may_be_anything_and_keeps_a_gradient_that_is_wanted():
     for argnums in 2, (0, 0), (0, -2):
         with pytest.raises(TypeError, match="different ones of the 2"):
             ag.grad(np.add, argnums)(1.0, 2.0)
+
+
+@dataclass(frozen=True)
+class Report:
+    score: object
+
+
+@BOTH
+def test_an_aux_in_any_container_comes_back_as_floats(wrap):
+    def f(x):
+        return x * x, OrderedDict(report=Report(2 * x), is_positive=x > 0)
+
+    _, aux = wrap(ag.grad(f, has_aux=True))(3.0)
+    assert type(aux) is OrderedDict and type(aux["report"].score) is float
+    assert aux == {"report": Report(6), "is_positive": True}
+
+
+@BOTH
+@pytest.mark.parametrize("kind", [tuple, list])
+def test_a_jacobian_by_several_arguments_goes_by_output_first(wrap, kind):
+    slopes = ag.jacobian(lambda a, b: kind([a * b, a + 10 * b]), (0, 1))
+    assert wrap(slopes)(2.0, 3.0) == kind([(3, 2), (1, 10)])
+
+
+@BOTH
+@pytest.mark.parametrize(
+    "x, loses",
+    [
+        (np.ma.masked_array([1.0, 2], [False, True]), "mask"),
+        (W.view(np.matrix), r"\*"),
+        (pd.Series([1.0, 2], [1, 2]), "labels"),
+        ({"table": pd.DataFrame(W)}, "labels"),
+    ],
+)
+def test_an_argument_that_means_more_than_its_numbers_is_refused(wrap, x, loses):
+    with pytest.raises(TypeError, match=f"would lose .*{loses}"):
+        wrap(ag.grad(np.sum))(x)
+
+
+@BOTH
+@pytest.mark.parametrize("make", [np.zeros, lambda n: [np.zeros(n // 2 + 1)] * 2])
+def test_too_large_an_argument_is_refused(wrap, make):
+    with pytest.raises(ValueError, match="up to 10,000,000"):
+        wrap(ag.grad(np.sum))(make(10**7 + 1))
+
+
+@BOTH
+def test_ordinary_variations_of_a_call_work(wrap):
+    assert wrap(ag.value_and_grad(lambda x: x[:1] ** 2))(V) == (1, close([2, 0]))
+    assert wrap(ag.grad(np.multiply, np.int64(1)))(2.0, 3.0) == 2
+    product = wrap(ag.hvp(lambda p: p["a"] ** 2 * p["b"]))
+    assert product({"a": 2, "b": 3}, {"b": 10, "a": 1}) == {"a": 46, "b": 4}
+
+
+@pytest.mark.rescued
+@BOTH
+def test_second_derivatives_past_an_unused_branch_or_an_infinite_bound(wrap):
+    def branch(p):
+        return ag.where(p[0] > 0, p[1] * p[0] ** 1.5, 0.0) + p[0] * p[1]
+
+    def binned(p, stats=ag.stats):
+        return [3, 10, 5] @ np.log(np.diff(stats.norm.cdf([-np.inf, -1, 1, np.inf], p[0], p[1])))
+
+    assert wrap(ag.hessian(branch))([-1.0, 2]).tolist() == [[0, 1], [1, 0]]
+    point, on_floats = [0.3, 2], lambda p: binned(p, stats)
+    expected = central_differences(
+        lambda p: np.array(central_differences(on_floats, p)), point, 1e-3
+    )
+    assert wrap(ag.hessian(binned))(point) == close(np.array(expected), 1e-4)
+    assert wrap(ag.hvp(binned))(point, V) == close(expected @ V, 1e-4)
+
+
+@pytest.mark.rescued
+def test_a_zero_that_changes_its_sign_is_seen():
+    held, number = [0.0], 0.0
+    by_argument = ag.jit(lambda x, y: np.arctan2(y, x))
+    from_outside = ag.jit(lambda x: [np.arctan2(held[0], x), np.arctan2(number, x)])
+    assert [by_argument(-1.0, 0.0), *from_outside(-1.0)] == [math.pi] * 3
+    held[0] = -0.0
+    assert from_outside(-1.0).tolist() == [-math.pi, math.pi]
+    number = -0.0
+    assert [by_argument(-1.0, -0.0), *from_outside(-1.0)] == [-math.pi] * 3
 
 
 def rosenbrock(x, a=100):
@@ -189,9 +272,9 @@ def test_a_pole_in_a_tall_jacobian_is_still_named(wrap):
 @pytest.fixture
 def traces(monkeypatch):
     """The versions that jit has made. Eager calls count as well, as None."""
-    made, version, eager = [], compiling.Version, compiling._in_floats
+    made, version, eager = [], compiling.Version, compiling.Runner._eagerly
     monkeypatch.setattr(compiling, "Version", lambda *x: made.append(version(*x)) or made[-1])
-    monkeypatch.setattr(compiling, "_in_floats", lambda *x: made.append(None) or eager(*x))
+    monkeypatch.setattr(compiling.Runner, "_eagerly", lambda *x: made.append(None) or eager(*x))
     return made
 
 

@@ -98,9 +98,9 @@ def assert_like_numpy(f, x, compiles=True):
         with pytest.raises(TraceError):
             jit(f)(x)
         return
-    fast, xs = jit(f), np.array([x, x[::-1]])
+    fast, xs = jit(ag.vmap(value_and_grad(f))), np.array([x, x[::-1]])
     expected = [np.hstack(value_and_grad(f)(row)) for row in xs]
-    np.testing.assert_allclose(np.column_stack(fast.value_and_grad(xs)), expected, 1e-9, 1e-12)
+    np.testing.assert_allclose(np.column_stack(fast(xs)), expected, 1e-9, 1e-12)
     steps = version_of(fast).machine.program.steps
     assert not any(isinstance(step, Call) for step in steps)
 
@@ -332,7 +332,6 @@ def test_bools_that_may_add_either_way_are_refused_when_compiled():
     for g in f, lambda x: x[0] * ((x > 0)[0] + (x > 0)[1]):
         with pytest.raises(TraceError, match=r"a \| b"):
             jit(g)([2, 3])
-    assert jit(lambda x: x[0] * ((x[0] > 0) + (x[1] > 0)))([2, 3]) == 4
 
 
 @pytest.mark.parametrize("make", [array, np.array, lambda M: np.asarray(array(M))])

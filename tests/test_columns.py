@@ -69,3 +69,28 @@ def test_an_array_must_be_as_wide_as_the_named_columns():
     nn.fit(model := First(), frame, y, epochs=1)
     with pytest.raises(ValueError, match="3 columns.*'age'"):
         model.predict(np.ones((2, 3)))
+
+
+@pytest.mark.parametrize("is_fitted", [True, False])
+def test_one_row_of_a_table_is_one_sample(is_fitted):
+    table = pd.DataFrame({"a": [1.0, 2], "b": [3.0, 5]}, index=["Ann", "Bo"])
+    model = nn.MLP(2, [3, 1], seed=0)
+    if is_fitted:
+        nn.fit(model, table, [0, 1], epochs=1)
+        assert model.predict(table.iloc[1][::-1]) == model.predict(table)[1:]
+    assert model.predict(table.iloc[1]) == model.predict(table)[1:]
+    assert nn.MLP(1, [1]).predict(table["a"]).shape == (2,)
+    with pytest.raises(ValueError, match="1 columns|2 inputs"):
+        model.predict(table.reset_index()["a"])
+
+
+def test_an_error_names_the_column_among_many():
+    table = pd.DataFrame(np.ones((9, 30)), columns=[f"c{i}" for i in range(30)])
+    model = nn.Standardize(table)
+    with pytest.raises(ValueError, match=r"lacks the columns \['c17'\]"):
+        model.predict(table.drop(columns="c17"))
+    with pytest.raises(ValueError, match=r"\['id'\] too many"):
+        model.predict(table.assign(id=1))
+    for missing in np.nan, None:
+        with pytest.raises(ValueError, match="row 6, column 'c3' is"):
+            model.predict(table.assign(c3=pd.Series([1] * 6 + [missing] * 3, dtype=object)))

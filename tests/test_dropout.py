@@ -55,7 +55,7 @@ def test_it_is_on_after_train_and_never_in_predict():
         assert model.predict(X, engine) == close(plain)
     with pytest.raises(TraceError, match="eval"):
         ag.jit(model)(X[0])
-    assert model.eval()(X[0]).data == plain[0] == close(ag.jit(model)(X[0]))
+    assert model.eval()(X[0]).data == plain[0] == close(ag.jit(model, detach=True)(X[0]))
 
 
 def test_it_gives_the_form_that_it_takes():

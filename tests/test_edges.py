@@ -10,7 +10,7 @@ import mpmath as mp
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import special
+from scipy import special, stats
 from support import central_differences, close, roughly
 
 import autograd as ag
@@ -74,18 +74,56 @@ def test_a_comparison_of_a_column_is_a_column():
     assert (r := Value(2) * T.x)[r > 3].numbers.tolist() == [6, 4]
 
 
-def test_comparisons_give_the_bools_of_the_floats_that_were_given(transform):
-    def either(x):
-        return ((x[0] > 0) + (x[1] > 0)) * x[1]
+BOOL_ARITHMETIC = [
+    lambda a, b: a & b,
+    lambda a, b: (a | b) & True,
+    lambda a, b: a ^ b,
+    lambda a, b: a * b,
+    lambda a, b: a == b,
+    lambda a, b: a < b,
+    lambda a, b: abs(a) / 2 + 2**b,
+    lambda a, b: sum([a, b]),
+    lambda a, b: 1 - a + 2.5 * b,
+    lambda a, b: (a * np.arange(3)).sum() + np.where(b, 5, 7),
+    lambda a, b: np.logical_not(a) & b,
+]
 
-    def negated(x):
-        return ~(x[0] > 0) * x[1]
 
-    assert transform(either)([1, 3])[0] == either([1, 3]) == 6
-    assert value_and_grad(either)(np.array([1, 3]))[0] == either(np.array([1, 3])) == 3
-    assert [transform(negated)(np.array([x, 3]))[0] for x in (1, -1)] == [0, 3]
-    with pytest.raises(TypeError, match="logical_not"):
-        transform(negated)([1, 3])
+@pytest.mark.parametrize("combine", BOOL_ARITHMETIC)
+def test_a_condition_does_what_both_kinds_of_bool_agree_on(combine, transform):
+    def f(x):
+        return combine(x[0] > 0, x[1] > 0) * x[1]
+
+    both = transform(f)
+    for x in itertools.product([-2.0, 3.0], repeat=2):
+        assert both(x)[0] == both(np.array(x))[0] == f(x) == f(np.array(x))
+
+
+@pytest.mark.parametrize("x", [[1.0, 3.0], np.array([1.0, 3.0]), {0: 1.0, 1: 3.0}])
+def test_a_condition_takes_the_tilde_for_not_and_refuses_the_rest(x, transform):
+    def stored(x):
+        condition = x[0] > 2
+        return ~condition * x[1] + ~(x[1] > 2)
+
+    assert transform(stored)(x)[0] == 3
+    for combine in operator.add, operator.sub, lambda a, b: a + True, lambda a, b: -a:
+        with pytest.raises(TypeError, match="comparison.* Write"):
+            transform(lambda x, combine=combine: combine(x[0] > 0, x[1] > 0) * x[1])(x)
+
+
+def test_a_model_gets_plain_bools_so_their_tilde_does_not_compile():
+    model = nn.MLP(1, [2, 1], lambda z: ag.where(~(z > 0), z, 0), seed=0)
+    assert "np.logical_not" in nn.fit(model, X, X, epochs=40).reason
+    model = nn.MLP(1, [2, 1], lambda z: ag.where(~np.isnan(z), z, 0), seed=0)
+    assert model.predict(X, "compiled") == close(model.predict(X, "eager"))
+
+
+@pytest.mark.parametrize("less", [lambda a, b: a < b, operator.lt, lambda a, b: b >= a])
+def test_a_nan_in_an_order_has_one_rule(less):
+    assert ag.where(less(Value(nan), 1), 2, 3) == 3
+    for ask in lambda x: 2 if less(x * nan, 1) else 3, ag.grad(lambda x: less(x * nan, 1) or x):
+        with pytest.raises(NonFiniteError, match="no place in an order"):
+            ask(Value(1))
 
 
 def by_class(x):
@@ -118,10 +156,29 @@ def in_a_helper(x):
     ],
 )
 @pytest.mark.parametrize("x", [2.0, -2.0])
-def test_asking_what_a_comparison_is_does_not_compile(f, x):
-    assert value_and_grad(f)(x)[0] == f(x)
-    with pytest.raises(TraceError, match="True, False or a bool"):
+def test_asking_what_a_comparison_is_is_right_or_refused(f, x):
+    with pytest.raises((TraceError, TypeError), match="True, False or a bool|`is True`"):
         jit(f)(x)
+    if f is used_and_asked:  # It leaves no sign, so only a call on floats finds it.
+        assert not gradcheck(f, 2.0)
+        return
+    try:
+        assert value_and_grad(f)(x)[0] == f(x)
+    except TypeError as error:
+        assert "`is True`" in str(error)
+
+
+def test_an_unread_comparison_alone_is_no_fault():
+    def f(x):
+        is_positive, is_large = x > 0, x > 9
+        return (x if is_positive or is_large else 0) + random.random()
+
+    assert ag.grad(f)(2.0) == 1
+
+
+def test_jit_refuses_code_that_takes_another_branch_on_floats():
+    with pytest.raises(TraceError, match="on Values but .* on floats"):
+        jit(lambda x: x * (2 if isinstance(x, float) else 3))(1.0)
 
 
 def test_pure_code_compiles_whatever_else_it_holds():
@@ -209,14 +266,26 @@ def test_softmax_is_never_applied_twice(probabilities, transform):
         transform(lambda z: nn.cross_entropy(probabilities(z), 0))([1, 2, 0.5])
 
 
-def test_scores_may_add_up_to_1_and_any_outputs_of_softmax_will_do(transform):
+def test_scores_may_add_up_to_1_and_a_softmax_may_come_in_any_order(transform):
     for scores in [0.3, 0.7], [0, 1]:
         expected = -special.log_softmax(scores)[0]
         assert transform(lambda z: nn.cross_entropy(z, 0))(scores)[0] == close(expected)
     assert transform(lambda z: nn.cross_entropy([z, 1 - z], 0))(0.5) == close((math.log(2), -1))
-    value, gradient = transform(lambda z: nn.cross_entropy(ag.softmax(z)[:0:-1], 0))([1, 2, 0.5])
+    value, gradient = transform(lambda z: nn.cross_entropy(ag.softmax(z)[::-1], 0))([1, 2, 0.5])
     p = special.softmax([1, 2, 0.5])
     assert (value, gradient) == (close(-math.log(p[2])), close(p - [0, 0, 1]))
+
+
+@pytest.mark.parametrize("count", [3, 120])
+@pytest.mark.parametrize(
+    "part", [lambda p, q: p[1:], lambda p, q: [p[1], *p[1:]], lambda p, q: [q[0], *p[1:]]]
+)
+def test_part_of_a_softmax_is_refused_since_floats_would_be_taken_for_scores(part, count):
+    z = array(np.linspace(0, 1, count))
+    with pytest.raises(ValueError, match="all the outputs of one softmax"):
+        nn.cross_entropy(part(ag.softmax(z), ag.softmax(2 * z)), 1)
+    expected = -special.log_softmax(z.numbers)[1]
+    assert nn.cross_entropy(ag.softmax(z), 1).data == close(expected)
 
 
 @pytest.mark.parametrize("b", [0.5, 2.5, 9.9, 10, 300, 1e15, 1e18, 1e200])
@@ -326,6 +395,9 @@ def into_zeros(x):
         (special.logsumexp, "^scipy.special.logsumexp .* Write autograd.logsumexp"),
         (lambda x: special.log_softmax(list(x)), "Write autograd.log_softmax"),
         (into_zeros, r"^(?!.*\.data.*np.zeros).*autograd.array\(np.zeros"),
+        (lambda x: np.exp(np.array([x[0], 1.0])), "write autograd.array"),
+        (lambda x: np.exp(np.array([1.0, x[0]])), "write autograd.array"),
+        (lambda x: special.erf(np.array([x[0], x[1]])), "write autograd.array"),
         (lambda x: x.grad, r"\.grads"),
         (lambda x: x.backward(), "one Value"),
     ],
@@ -333,6 +405,71 @@ def into_zeros(x):
 def test_the_first_errors_say_what_to_write(f, advice):
     with pytest.raises((TypeError, IndexError, AttributeError), match=advice):
         ag.grad(f)([1, 0])
+
+
+def test_jit_says_what_to_write_for_np_array():
+    with pytest.raises(TraceError, match=r"autograd.array\(\[a, b\]\) in place of np.array"):
+        jit(lambda x: np.maximum(np.array([x[0], x[1]]), 0))([1, 2])
+
+
+@pytest.mark.parametrize("name", ["numbers", "grads"])
+def test_writing_into_a_copy_of_an_arrays_numbers_raises(name):
+    A = array([[1.0, 2], [3, 4]])
+    before = getattr(A, name).tolist()
+    for write in (
+        lambda a: a.__setitem__(0, 5),
+        lambda a: a[0].__setitem__(0, 5),
+        lambda a: a.fill(5),
+        lambda a: np.clip(a, 0, 1, out=a),
+    ):
+        with pytest.raises(ValueError, match="read-only"):
+            write(getattr(A, name))
+    with pytest.raises(ValueError, match="WRITEABLE"):
+        getattr(A, name)[0] -= 1
+    own = getattr(A, name).copy()
+    own[0] = 5
+    assert getattr(A, name).tolist() == before and type(2 * own) is np.ndarray
+    A.grads += 2
+    A.numbers -= 0.5 * A.grads
+    assert A.numbers.tolist() == [[0, 1], [2, 3]]
+
+
+def test_interp_has_a_slope_at_both_ends_and_refuses_inf(transform):
+    both = transform(lambda x: np.interp(x, [0, 1, 2], [0, 1, 4]))
+    assert [both(x) for x in (-1, 0, 2, 3)] == [(0, 0), (0, 1), (4, 3), (4, 0)]
+    with pytest.raises(ValueError, match="finite"):
+        np.interp([1, 2, 2.5], [0, 1, 2, 3], array([5, 6, inf, 8]))
+
+
+def test_no_partial_result_overflows(transform):
+    for sizes in [1e200, 1e200, 1e-200, 1e-200], [1e-200, 1e-200, 1e200, 1e200]:
+        found = transform(lambda d: np.linalg.det(np.diag(d)))(sizes)
+        assert found == (close(1), close(1 / np.array(sizes)))
+    assert np.median(array([1e308, 1.5e308, 1.7e308])) == 1.5e308
+
+
+@pytest.mark.rescued
+@pytest.mark.parametrize("gap", [0, 1e-12, 5e-10, 2e-9, 1e-3])
+def test_a_covariance_is_singular_where_scipy_says_so(gap, transform):
+    def density(d, stats=ag.stats):
+        return stats.multivariate_normal.logpdf([1, 2], [0, 0], 2 + d * np.diag([0, 1]))
+
+    both = transform(density)
+    assert both(1.0)[0] == close(density(1.0, stats))
+    try:
+        expected = density(gap, stats)
+    except np.linalg.LinAlgError:
+        for call in both, density:
+            with pytest.raises(np.linalg.LinAlgError):
+                call(gap)
+    else:
+        assert both(gap)[0] == close(expected, 1e-5)
+
+
+@pytest.mark.parametrize("prediction", [[nan] * 3, [0, nan, 1], nan, [Value(nan), 1]])
+def test_accuracy_refuses_a_nan(prediction):
+    with pytest.raises(ValueError, match="cannot tell the class"):
+        nn.accuracy(prediction, 0)
 
 
 # ---- What users add to this library's classes
@@ -376,7 +513,7 @@ def test_the_net_catches_a_frozen_random_draw():
     model = nn.MLP(1, [3, 1], noisy, seed=0)
     for run in (
         lambda: jit(noisy)(1.0),
-        lambda: jit(lambda x: noisy(x[0]))(X[:, None]),
+        lambda: jit(ag.vmap(noisy))(X),
         lambda: jit(lambda x: model(x) ** 2).backward(X),
         lambda: model.predict(X, "compiled"),
         lambda: nn.fit(model, X, X, engine="compiled"),
@@ -393,7 +530,7 @@ def test_the_net_catches_a_branch_that_the_first_point_does_not_take():
     def helper(is_positive, x):
         return ag.where(is_positive, x, 0) + (is_positive is True)
 
-    with pytest.raises(TraceError, match="where a real call gives"):
+    with pytest.raises(TraceError, match="on Values but .* on floats"):
         jit(lambda x: helper(x > 0, x))(-1.0)
 
 

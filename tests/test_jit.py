@@ -25,7 +25,7 @@ from support import (
 )
 
 import autograd as ag
-from autograd import NonFiniteError, TraceError, Value, jit, value_and_grad
+from autograd import NonFiniteError, TraceError, Value, jit, value_and_grad, vmap
 from autograd.compiler import lowering
 from autograd.core.op import TABLE, Variadic
 
@@ -47,26 +47,27 @@ MORE_STEPS = [
 
 def assert_same(f, xs, **tolerance):
     """One point at a time, and all at once."""
-    fast, expected = jit(f), [np.hstack(value_and_grad(f, detach=True)(x)) for x in xs]
+    both = value_and_grad(f, detach=True)
+    fast, together = jit(f, detach=True), jit(vmap(both))
+    expected = [np.hstack(both(x)) for x in xs]
+    xs = list(map(list, xs))
     singly = [np.hstack(fast.value_and_grad(x)) for x in xs]
     np.testing.assert_allclose(singly, expected, **tolerance)
-    np.testing.assert_allclose(np.column_stack(fast.value_and_grad(xs)), expected, **tolerance)
-    np.testing.assert_allclose(fast(xs), np.array(expected)[:, 0], **tolerance)
+    np.testing.assert_allclose(np.column_stack(together(xs)), expected, **tolerance)
+    np.testing.assert_allclose(jit(vmap(f), detach=True)(xs), np.array(expected)[:, 0], **tolerance)
 
 
 @given(programs(STEPS + KINKED_STEPS + MORE_STEPS), st.lists(points, min_size=1, max_size=11))
 def test_random_graphs(program, xs):
-    offsets = np.array([1, 2, 3]) * 1e-4 / 7  # Off the kinks, where the last digit picks the side
-    assert_same(lambda x: ag.total(program(x)[-2:]), xs + offsets, rtol=1e-9, atol=1e-12)
+    assert_same(lambda x: ag.total(program(x)[-2:]), xs, rtol=1e-9, atol=1e-12)
 
 
 @settings(max_examples=15)
 @given(programs(STEPS + KINKED_STEPS), st.lists(points, min_size=2, max_size=11))
 def test_random_graphs_with_a_weight_and_nothing_fused(program, xs):
-    offsets = np.array([1, 2, 3]) * 1e-4 / 7
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(lowering, "BUDGET", -1)
-        assert_same(lambda x: weight * program(x)[-1], xs + offsets, rtol=1e-9, atol=1e-12)
+        assert_same(lambda x: weight * program(x)[-1], xs, rtol=1e-9, atol=1e-12)
 
 
 @pytest.mark.parametrize("name", sorted(TABLE))
@@ -100,7 +101,7 @@ def test_every_row_in_its_tails_and_at_its_kinks(name):
 def test_nan_raises_the_same_error(f):
     with pytest.raises(NonFiniteError) as eager:
         value_and_grad(f)(-2.0)
-    for call in jit(f), jit(f).value_and_grad, lambda x: jit(lambda v: f(v[0]))([[1], [x]]):
+    for call in jit(f), jit(f).value_and_grad, lambda x: jit(vmap(f))([1, x]):
         with pytest.raises(NonFiniteError) as compiled:
             call(-2.0)
         assert str(compiled.value) == str(eager.value)
@@ -110,7 +111,7 @@ def test_nan_raises_the_same_error(f):
 @pytest.mark.rescued
 def test_vector_code_does_not_hide_nan(name):
     with pytest.raises(NonFiniteError):
-        jit(lambda x: TABLE[name](x[0]))([[1], [nan]])
+        jit(vmap(TABLE[name]))([1, nan])
 
 
 @pytest.mark.rescued
@@ -125,12 +126,13 @@ def test_shapes():
     assert jit(ag.sin).value_and_grad(0) == (0, 1)
     assert jit(lambda x: 3).value_and_grad([1, 2])[1].tolist() == [0, 0]
     assert jit(lambda x: [x[1], x[0], x[1], 5])([1, 2]).tolist() == [2, 1, 2, 5]
-    assert jit(ag.grad(lambda x: x[0] * x[1]))([[1, 2], [3, 4]]).tolist() == [[2, 1], [4, 3]]
+    slopes = jit(vmap(ag.grad(lambda x: x[0] * x[1])))
+    assert slopes([[1, 2], [3, 4]]).tolist() == [[2, 1], [4, 3]]
     total = jit(ag.total)
     assert (total([1, 2]), total([1, 2, 3])) == (3, 6)
-    for bad, error in ([], ValueError), ([[[1]]], ValueError), (["1"], TypeError):
-        with pytest.raises(error):
-            total(bad)
+    assert (total([]), total([[[1]]]), total(np.float64(2)[None, None])) == (0, 1, 2)
+    with pytest.raises(TypeError):
+        total(["1"])
     with pytest.raises(ValueError, match="one number"):
         jit(lambda x: x).value_and_grad([1, 2])
 
@@ -142,10 +144,10 @@ def test_a_compiled_function_inside_another_graph_keeps_its_gradient():
 
 
 def test_using_an_inner_compiled_function_does_not_make_the_outer_one_stale(monkeypatch):
-    inner = jit(lambda x: weight * x)
-    outer = jit(lambda x: inner(x))
+    inner = jit(lambda x: weight * x, detach=True)
+    outer = jit(lambda x: inner(x), detach=True)
     assert (outer(2), inner(3)) == (2, 3)
-    monkeypatch.setattr("autograd.compiler.versions.trace", None)
+    monkeypatch.setattr("autograd.compiler.versions.traced_graph", None)
     assert outer(4) == 4
 
 
@@ -154,7 +156,7 @@ SCALE = 1.0
 
 def test_what_the_function_closes_over_is_read_afresh(monkeypatch):
     w, number, array, box, items = Value(1), 1.0, np.ones(1), SimpleNamespace(k=1.0), [1.0]
-    fast = jit(lambda x, k=1: x * w * number * array[0] * box.k * items[0] * SCALE * k)
+    fast = jit(lambda x, k=1: x * w * number * array[0] * box.k * items[0] * SCALE * k, detach=True)
     assert fast(1) == 1
     w.data = 2
     assert fast(1) == 2
@@ -223,7 +225,8 @@ def test_an_error_in_a_primitive_passes_through_the_kernel():
 def test_many_points_and_threads():
     xs = np.random.default_rng(0).normal(size=(400_003, 2))
     fast = jit(lambda x: ag.sin(x[0]) * x[1])
-    np.testing.assert_allclose(fast.value_and_grad(xs)[1][:, 1], np.sin(xs[:, 0]), rtol=1e-14)
+    slopes = jit(vmap(ag.grad(fast)))(xs)
+    np.testing.assert_allclose(slopes[:, 1], np.sin(xs[:, 0]), rtol=1e-14)
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(fast, xs[:500])) == close(np.sin(xs[:500, 0]) * xs[:500, 1])
 
@@ -270,7 +273,8 @@ def test_state_in_less_usual_places_is_read_afresh(monkeypatch):
 
 def test_transforms_compile():
     assert jit(ag.hessian(lambda p: p[0] ** 2 * p[1]))([1, 3]).tolist() == [[6, 2], [2, 0]]
-    assert jit(lambda x: ag.grad(lambda z: weight * z * z)(3.0) * x).value_and_grad(2) == (12, 6)
+    fast = jit(lambda x: ag.grad(lambda z: weight * z * z)(3.0) * x, detach=True)
+    assert fast.value_and_grad(2) == (12, 6)
 
 
 @jit
@@ -286,9 +290,3 @@ def test_keyword_arguments_and_pickling():
 
 def test_arrays_of_conditions_add_as_numpys_bools_do():
     assert_same(lambda x: (((x > 0) + (x > 1)) * x).sum() * (x > 0).sum(), [[2, 0.5], [-1, 3]])
-
-
-def test_a_function_of_a_matrix_that_fails_on_its_rows_says_how_to_pass_it():
-    with pytest.raises(IndexError, match=r"pass \(x,\)"):
-        jit(lambda W: W[0, 1] * W[1, 0])(np.eye(2))
-    assert jit(lambda p: p[0][0, 1] * p[0][1, 0])((np.array([[1.0, 2], [3, 4]]),)) == 6

@@ -43,7 +43,8 @@ def test_random_programs(ways, rows):
         return a @ b
 
     expected = [np.hstack(ag.value_and_grad(f, detach=True)(x)) for x in xs]
-    np.testing.assert_allclose(np.column_stack(jit(f).value_and_grad(xs)), expected, 1e-9, 1e-11)
+    found = jit(ag.vmap(ag.value_and_grad(f)), detach=True)(xs)
+    np.testing.assert_allclose(np.column_stack(found), expected, 1e-9, 1e-11)
     jit(f).backward(xs)
     by_weights = ag.gradients(ag.mean(map(f, xs)), weights)
     np.testing.assert_allclose(weights.grads, by_weights, 1e-9, 1e-11)
@@ -57,9 +58,9 @@ def test_one_point_takes_few_instructions_for_many_rows(add_up):
     assert len(plan_of(fast).forward) < 20
 
 
-@pytest.mark.parametrize("points", [M[0], M])
+@pytest.mark.parametrize("points", [M[:1], M])
 def test_positions_share_one_product(points):
-    fast = jit(lambda x: np.tanh(x.reshape(8, 5) @ M[:5, :3]).sum())
+    fast = jit(ag.vmap(lambda x: np.tanh(x.reshape(8, 5) @ M[:5, :3]).sum()))
     fast(points)
     plan = plan_of(fast)
     rows = [(list(plan.kinds)[plan.table[plan.table[i]]], plan.table[i]) for i in plan.forward]
@@ -126,7 +127,7 @@ def test_backward_refuses_as_eager_code_does():
 def test_predict_traces_again_only_after_a_change(engine, monkeypatch):
     model, traces, trace = nn.MLP(40, [30, 1], seed=0), [], nn.core.prediction.trace
     monkeypatch.setattr(
-        nn.core.prediction, "trace", lambda *given: traces.append(1) or trace(*given)
+        nn.core.prediction, "trace", lambda *given, **k: traces.append(1) or trace(*given, **k)
     )
     first = model.layers[0].neurons[0]
     changes = [

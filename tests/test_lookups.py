@@ -41,7 +41,7 @@ def test_both_engines_train_it_alike(batch_size):
 def test_a_lookup_among_weights_is_one_step(monkeypatch):
     programs = []
     monkeypatch.setattr(
-        nn.core.prediction, "trace", lambda *a: programs.append(trace(*a)) or programs[0]
+        nn.core.prediction, "trace", lambda *a, **k: programs.append(trace(*a, **k)) or programs[0]
     )
     nn.Embedding(500, 8).predict([[1, 2]], "compiled")
     steps = programs[0][0].steps

@@ -19,7 +19,7 @@ X = np.random.default_rng(0).normal(size=(70, 30))
 
 
 def code_of(fast):
-    ((_, code),) = version_of(fast).machine._built.values()
+    ((code, _, _),) = version_of(fast).machine._built.values()
     return code
 
 
@@ -113,7 +113,7 @@ def test_an_error_in_a_primitive_passes_through_machine_code():
         return float(x)
 
     picky = ag.primitive("picky", forward, lambda x: 1.0)
-    fast = ag.jit(lambda x: picky(x[0]) + picky(2 * x[0]))
+    fast = ag.jit(ag.vmap(lambda x: picky(x[0]) + picky(2 * x[0])))
     assert fast([[1]] * 20).tolist() == [3] * 20
     with pytest.raises(KeyError, match="too large"):
         fast([[1], [200]] * 10)
@@ -140,7 +140,7 @@ def check():
                    epochs=2, batch_size=batch_size, seed=0, engine=engine).loss
             for engine in ("eager", "compiled"))
         np.testing.assert_allclose(compiled, eager, rtol=1e-12)
-    np.testing.assert_allclose(ag.jit(lambda x: np.sin(x[0]))(X), np.sin(X[:, 0]), rtol=1e-14)
+    np.testing.assert_allclose(ag.jit(ag.vmap(np.sin))(X[:, 0]), np.sin(X[:, 0]), rtol=1e-14)
 """
 
 
@@ -164,3 +164,36 @@ if not (child := os.fork()):
 print(os.waitpid(child, 0)[1])
 """
     assert run_python(CHECK + script, timeout=120).stdout == "0\n"
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_fork_while_another_thread_builds_and_runs_code():
+    script = """
+import os, signal, threading, time
+import numpy as np, autograd as ag
+fast, rows, done = ag.jit(ag.vmap(lambda x: np.sin(x).sum())), np.ones((20_000, 9)), []
+thread = threading.Thread(target=lambda: [fast(rows) for _ in iter(lambda: bool(done), True)])
+thread.start()
+for _ in range(6):
+    time.sleep(0.1)
+    if not (child := os.fork()):
+        signal.alarm(60)
+        os._exit(int(abs(fast(rows)[-1] - 9 * np.sin(1)) > 1e-12))
+    print(os.waitpid(child, 0)[1], end="")
+done.append(1)
+"""
+    assert run_python(script, timeout=300).stdout == "000000"
+
+
+def test_threads_still_work_after_the_main_script_has_ended():
+    script = """
+import threading
+import numpy as np, autograd as ag, nn
+def work():
+    threading.main_thread().join()
+    X = np.ones((256, 64))
+    history = nn.fit(nn.MLP(64, [64, 1], seed=0), X, X[:, 0], epochs=200, batch_size=64)
+    print(history.engine, ag.jit(ag.vmap(ag.sin))(np.zeros(3_000_000)).sum())
+threading.Thread(target=work).start()
+"""
+    assert run_python(script, timeout=120).stdout == "compiled 0.0\n"

@@ -18,7 +18,7 @@ import os, threading
 os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
 import autograd as ag, numpy as np
 threading.Thread.start = None
-print(ag.jit(lambda x: x[0].sin() * x[1])(np.zeros((3_000_000, 2))).sum())
+print(ag.jit(ag.vmap(lambda x: x[0].sin() * x[1]))(np.zeros((3_000_000, 2))).sum())
 """
     assert run_python(script).stdout == "0.0\n"
 

@@ -11,7 +11,7 @@ from support import central_differences, roughly
 
 import autograd as ag
 from autograd import Value, special
-from autograd.core.op import TABLE, Condition
+from autograd.core.op import TABLE, Logical
 
 inf, nan = math.inf, math.nan
 TINY = [1e-100, 1e-20, 1e-9, 1e-3]
@@ -186,7 +186,7 @@ def test_rows_that_override_a_gradient(name):
 
 
 MAY_HIDE_NAN = {"where", "chain", "strict_chain"} | {
-    name for name, op in TABLE.items() if isinstance(op, Condition)
+    name for name, op in TABLE.items() if isinstance(op, Logical)
 }
 
 

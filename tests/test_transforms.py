@@ -207,7 +207,7 @@ def test_a_zero_in_the_data(transform):
 
 def test_numpy_keeps_to_the_table_on_the_argument():
     assert grad(lambda x: np.maximum(x, 1).sum() + (2 * x).max())([1, 1]).tolist() == [1.5, 1.5]
-    assert ag.jit(lambda x: np.clip(x, 0, 1).sum())([[-1, 0.5], [2, 3]]).tolist() == [0.5, 2]
+    assert ag.jit(lambda x: np.clip(x, 0, 1).sum())([[-1, 0.5], [2, 3]]) == 2.5
     with pytest.raises(NonFiniteError):
         grad(lambda x: np.maximum(np.log(x), 0).sum())([-1, 2])
     with pytest.raises(TypeError, match="out="):
@@ -257,10 +257,10 @@ def test_the_other_transforms_take_dicts():
 def test_value_and_grad_compiles():
     assert compiled(value_and_grad)(lambda x: x**3)(2) == (8, 12)
     fast, xs = compiled(value_and_grad)(rosenbrock), np.array([[1.5, -0.5, 2], [0, 1, 2]])
-    values, gradients = fast(xs)
+    values, gradients = ag.jit(ag.vmap(fast))(xs)
     assert values == close(optimize.rosen(xs.T)) and gradients == close(optimize.rosen_der(xs.T).T)
     assert fast(xs[0])[1] == close(gradients[0])
-    assert ag.jit(lambda x: (x, 2 * x))(3).tolist() == [3, 6]
+    assert ag.jit(lambda x: (x, 2 * x))(3) == (3, 6)
 
 
 def barrier(p):
@@ -298,7 +298,7 @@ def test_only_what_is_nan_is_returned_as_nan(wrap):
     np.testing.assert_equal(
         wrap(jacobian(np.log, allow_nan=True))([-1, 2]), [[np.nan] * 2, [0, 0.5]]
     )
-    np.testing.assert_equal(ag.jit(barrier, allow_nan=True)([[-1], [1]]), [np.nan, 1])
+    np.testing.assert_equal(ag.jit(ag.vmap(barrier), allow_nan=True)([[-1], [1]]), [np.nan, 1])
 
 
 @pytest.mark.parametrize("gap", [2.0, 360.0, 700.0])

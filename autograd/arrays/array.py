@@ -14,6 +14,7 @@ from autograd.arrays.cells import each, numbers_in
 from autograd.arrays.functions import implementation
 from autograd.arrays.indexing import indexed
 from autograd.arrays.labelled import Labelled, common_labels, has_labels, labelled_ufunc
+from autograd.arrays.readout import Readout
 from autograd.core.collector import collector_paused
 from autograd.core.context import guard, refuse
 from autograd.core.graph import as_value, write_data
@@ -34,11 +35,7 @@ def array(data: object, label: str | None = None) -> "ValueArray":
     if _has_gaps(data):
         raise ValueError("the array has masked entries: fill them in, or leave them out")
     data = list(islice(data, MOST_VALUES + 1)) if isinstance(data, Iterator) else data
-    if _size(data) > MOST_VALUES:
-        raise ValueError(
-            f"an array holds up to {MOST_VALUES:,} Values, since each is a Python object. "
-            "Data that needs no gradient can stay in a plain NumPy array"
-        )
+    check_size(size_of(data))
     cells = np.asarray(bools.as_numbers(data) if guard.get() else data, object)
     if any(isinstance(cell, list | tuple | np.ndarray) for cell in cells.flat):
         raise ValueError("the rows of an array must be of equal length")
@@ -48,11 +45,19 @@ def array(data: object, label: str | None = None) -> "ValueArray":
     return values.reshape(cells.shape).view(ValueArray)
 
 
-def _size(data: Any) -> int:
+def check_size(count: int) -> None:
+    if count > MOST_VALUES:
+        raise ValueError(
+            f"an array or an argument holds up to {MOST_VALUES:,} Values, since each is a Python "
+            "object. Data that needs no gradient can stay in a plain NumPy array"
+        )
+
+
+def size_of(data: Any) -> int:
     """How many cells it has, judged by its first row."""
     if hasattr(data, "size") or isinstance(data, str) or not isinstance(data, Sized):
         return getattr(data, "size", 1)
-    return len(data) and len(data) * _size(next(iter(data)))  # type: ignore[call-overload]
+    return len(data) and len(data) * size_of(next(iter(data)))  # type: ignore[call-overload]
 
 
 def _has_gaps(data: object) -> bool:
@@ -162,7 +167,7 @@ class ValueArray(np.ndarray):
     @property
     def numbers(self) -> Array:
         """A copy of each cell's `.data`. Assign to this to set them all."""
-        return numbers_in(np.asarray(self))
+        return Readout.of(numbers_in(np.asarray(self)))
 
     @numbers.setter
     def numbers(self, numbers: ArrayLike) -> None:
@@ -174,7 +179,7 @@ class ValueArray(np.ndarray):
         if guard.get():
             refuse("reads .grads", "Use grad(f) inside it")
         grads = (x.grad if isinstance(x, Value) else 0.0 for x in self.flat)
-        return np.fromiter(grads, float, self.size).reshape(self.shape)
+        return Readout.of(np.fromiter(grads, float, self.size).reshape(self.shape))
 
     @grads.setter
     def grads(self, grads: ArrayLike) -> None:

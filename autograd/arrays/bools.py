@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from autograd.core.conditions import is_bool
 from autograd.core.context import guard, refuse
-from autograd.core.op import Array, Condition, Formula
+from autograd.core.op import Array, Formula
 from autograd.value import Value
 
 
@@ -18,11 +19,7 @@ def as_test(formula: Formula, *operands: object) -> object:
     result, watching = formula(*operands), guard.get()
     if not (watching and isinstance(result, Value)):
         return np.bool_(result)
-    return watching.undecided(result, in_array=True)
-
-
-def is_bool(cell: object) -> bool:
-    return isinstance(cell, bool | np.bool_) or isinstance(getattr(cell, "operation", 0), Condition)
+    return watching.undecided(result, is_numpys=True)
 
 
 def stands_for_bools(cells: Array) -> bool:

@@ -169,7 +169,10 @@ def median(
 ) -> Any:
     def middle(cells: list[Any]) -> object:
         xs = [cells[i] for i in np.argsort(numbers_in(np.array(cells, object)))]  # NaN comes last.
-        return xs[-1] if np.isnan(xs[-1]) else (xs[len(xs) // 2] + xs[(len(xs) - 1) // 2]) / 2
+        if np.isnan(xs[-1]):
+            return xs[-1]
+        half = len(xs) // 2
+        return xs[half] if len(xs) % 2 else (xs[half - 1] + xs[half]) / 2
 
     return along(middle, np.asarray(a), axis, keepdims)
 
@@ -178,15 +181,19 @@ def interp(x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None) -> Any
     x, xp, fp = map(linalg.cells_of, (x, xp, fp))
     if xp.ndim != 1 or xp.shape != fp.shape or not holds(np.all(xp[1:] >= xp[:-1])):
         raise ValueError("np.interp needs xp to increase, and one fp for each of them")
+    if not holds(np.all(np.isfinite(xp)) & np.all(np.isfinite(fp))):
+        raise ValueError("on Values, np.interp needs finite numbers in xp and fp")
     flat, inner = x.ravel(), xp[1:-1]
     if guard.get() and any(isinstance(cell, Value) for cell in (*flat, *inner)):
         i = np.sum((flat[:, None] >= inner) * 1.0, 1)
     else:
         i = np.searchsorted(inner, flat, "right")
     slopes = np.diff(fp) / np.diff(xp) if len(xp) > 1 else 0 * fp
-    line = fp[i] + slopes[i] * (flat - xp[i])
-    line = np.where(flat >= xp[-1], fp[-1], line)
-    line = line if right is None else np.where(flat > xp[-1], right, line)
+    # The last point lies on the last segment too, but is measured from that segment's end.
+    is_last = flat >= xp[-1]
+    run = flat - np.where(is_last, xp[-1], xp[i])
+    line = np.where(is_last, fp[-1], fp[i]) + internal.chain(run, slopes[i])
+    line = np.where(flat > xp[-1], fp[-1] if right is None else right, line)
     return np.where(flat < xp[0], fp[0] if left is None else left, line).reshape(x.shape)[()]
 
 

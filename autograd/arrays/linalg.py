@@ -114,7 +114,12 @@ def _pivots(m: Array) -> Array:
 
 
 def det(a: Array) -> Any:
-    return np.prod(_pivots(a), -1)
+    """The pivots' powers of two are added up apart, so that no partial product overflows."""
+    pivots = _pivots(a)
+    exponents = np.floor(np.log2(np.where(pivots == 0, 1.0, abs(pivots))) + 0.5).clip(-1000, 1000)
+    half = np.floor(np.sum(exponents, -1) / 2)
+    rest = np.sum(exponents, -1) - half
+    return np.prod(pivots * 2.0**-exponents, -1) * 2.0**half * 2.0**rest
 
 
 def slogdet(a: Array) -> Slogdet:

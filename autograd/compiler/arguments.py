@@ -1,14 +1,15 @@
 """A function's further arguments. Its arrays and floats may be compiled as data that can change."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Any
 
 import numpy as np
 
 from autograd.arrays.array import ValueArray
+from autograd.arrays.readout import is_plain_array
+from autograd.compiler.purity import state
 from autograd.compiler.purity.reach import Reach
 from autograd.core.context import refuse
 from autograd.transforms.grad import Function, call_on
@@ -34,21 +35,22 @@ class Bound:
     f: Function
     args: tuple[object, ...]
     kwargs: dict[str, object]
-    uses_numpy: bool
-    """Whether the first holds NumPy's floats."""
+    _leaves: list[Any] | None = field(default=None, init=False)
 
     def __call__(self, x: object) -> object:
         return self.f(x, *self.args, **self.kwargs)
 
     def call_on(self, xs: Sequence[Value], form: Form) -> object:
-        return call_on(self, xs, form, self.uses_numpy)
+        return call_on(self, xs, form)
 
-    @cached_property
+    @property
     def leaves(self) -> list[Any]:
         """What the arguments hold, also inside tuples and dicts. They go by their places here."""
-        found: list[object] = []
-        self.with_leaves(found.append)
-        return found
+        if self._leaves is None:
+            found: list[object] = []
+            self.with_leaves(found.append)
+            self._leaves = found
+        return self._leaves
 
     def with_leaves(self, change: Function) -> "Bound":
         args, kwargs = map_nest(change, (self.args, self.kwargs), _is_a_leaf)
@@ -59,14 +61,14 @@ class Bound:
         return self.with_leaves(lambda leaf: new.get(next(places), leaf))
 
     def shapes(self) -> tuple[object, ...]:
-        arrays = [(x.shape, x.dtype, _is_data(x)) for x in self.leaves if type(x) is np.ndarray]
+        arrays = [(x.shape, x.dtype, _is_data(x)) for x in self.leaves if is_plain_array(x)]
         return len(self.args), *self.kwargs, *arrays
 
     def copy(self) -> "Bound":
-        return self.with_leaves(lambda x: x.copy() if type(x) is np.ndarray else x)
+        return self.with_leaves(lambda x: x.copy() if is_plain_array(x) else x)
 
     def small_arrays(self) -> set[int]:
-        arrays = {i for i, x in enumerate(self.leaves) if type(x) is np.ndarray and _is_data(x)}
+        arrays = {i for i, x in enumerate(self.leaves) if is_plain_array(x) and _is_data(x)}
         return arrays if sum(self.leaves[i].size for i in arrays) <= SMALL else set()
 
     def changed_data(self, old: "Bound", known: Collection[int]) -> set[int]:
@@ -84,12 +86,12 @@ class Bound:
 
     def may_notice_values(self, places: Collection[int], reach: Reach) -> bool:
         """Whether the code could tell that the numbers at these places have become Values."""
-        names = {"dtype", "__class__", "result_type", "isrealobj", "isreal"}
-        if any(np.asarray(self.leaves[i]).dtype != float for i in places):
-            # What is stored in an array that is made like these would be cut to a whole number.
-            names |= {"copy", "zeros_like", "ones_like", "empty_like", "full_like"}
-        askers = {id(isinstance), id(type), id(hasattr)}
-        return reach.mentions(names) or not askers.isdisjoint(reach.reached)
+        if asks_about_types(reach):
+            return True
+        # What is stored in an array that is made like whole numbers would be cut to a whole number.
+        has_wholes = any(np.asarray(self.leaves[i]).dtype != float for i in places)
+        copies = {"copy", "zeros_like", "ones_like", "empty_like", "full_like"}
+        return has_wholes and reach.mentions(copies)
 
     def numbers(self, places: Sequence[int]) -> list[np.ndarray]:
         return [np.ravel(self.leaves[i]) for i in places]
@@ -100,18 +102,25 @@ class Bound:
         new: dict[int, object] = {}
         for i, cells in zip(places, values):
             new[i] = cells.reshape(np.shape(self.leaves[i])).view(ValueArray)[()]
-        bound = replace(self.replaced(new), uses_numpy=self.uses_numpy or bool(places))
-        return bound, [x for cells in values for x in cells]
+        return self.replaced(new), [x for cells in values for x in cells]
+
+
+def asks_about_types(reach: Reach) -> bool:
+    names = {"dtype", "__class__", "result_type", "isrealobj", "isreal"}
+    askers = {id(isinstance), id(type), id(hasattr)}
+    return reach.mentions(names) or not askers.isdisjoint(reach.reached)
 
 
 def _is_a_leaf(x: object) -> bool:
-    """A list of numbers may be long, and is not looked into."""
-    return type(x) is list and not (x and isinstance(x[0], np.ndarray | tuple))
+    """Only plain dicts, tuples and lists of arrays are looked into. Other lists may be long."""
+    if type(x) is list:
+        return not (x and isinstance(x[0], np.ndarray | tuple))
+    return type(x) is not dict and not isinstance(x, tuple)
 
 
-def _is_data(x: object) -> bool:
+def _is_data(x: Any) -> bool:
     """Whether float64 computes with it as NumPy would. Narrower types round, or wrap around."""
-    if type(x) is not np.ndarray:
+    if not is_plain_array(x):
         return type(x) in (float, np.float64)
     return x.dtype == float or (x.dtype == np.int64 and np.abs(x).max(initial=0) < 2**26)
 
@@ -123,6 +132,6 @@ def same(a: Any, b: Any) -> bool:
         return list(a) == list(b) and all(same(a[k], b[k]) for k in a)
     if isinstance(a, tuple) or type(a) is list:
         return len(a) == len(b) and all(map(same, a, b))
-    if type(a) is np.ndarray:
+    if is_plain_array(a):
         return a.dtype == b.dtype != object and a.shape == b.shape and a.tobytes() == b.tobytes()
-    return isinstance(a, (int, float, str, np.generic)) and a == b
+    return state.same(a, b)

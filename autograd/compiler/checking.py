@@ -26,7 +26,7 @@ def made_up_points(program: Program, point: np.ndarray) -> np.ndarray:
     if any(isinstance(step, Call) for step in program.steps):
         return point[None]
     count = len(spread(program, MOST_ROWS))
-    waves = np.sin(np.arange(1, 1 + (count - 2) * len(point)) ** 2).reshape(-1, len(point))
+    waves = np.sin(np.arange(1, 1 + (count - 2) * len(point)) ** 2).reshape(count - 2, len(point))
     return np.vstack([point, -1.13 * point - 0.017, 3 * waves * (abs(point) + 0.1)])
 
 

@@ -1,6 +1,6 @@
 """Running a program on NumPy columns, for jobs too small to be worth loading LLVM."""
 
-from functools import partial
+from functools import partial, reduce
 from itertools import chain
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from autograd.compiler import trees
 from autograd.compiler.program import AnyStep, Call, Lookup, Product, Program, Step
 from autograd.compiler.schedule import like_steps
-from autograd.core.column import Column
+from autograd.core.column import Column, ExactColumn
 from autograd.core.op import Array, evaluate
 
 NUMBERS_AT_ONCE = 1 << 17
@@ -53,13 +53,15 @@ class Columns:
     def _run(self, step: AnyStep, operands: Array, matrix: Array) -> Array:
         """`operands` has an axis for a step's operands, one for like steps, and one for samples."""
         if isinstance(step, Step):
-            return trees.run(
-                self.program.trees[step.tree], list(map(Column, operands))
-            ).value.numbers
+            symbol = ExactColumn if self.program.exact[step.tree] else Column
+            outcome = trees.run(self.program.trees[step.tree], list(map(symbol, operands)))
+            return outcome.value.numbers
         flat = operands.reshape(len(operands), -1)
         if isinstance(step, Call):
             return np.array(list(map(partial(evaluate, step.formula), flat.T.tolist())))
         matrix = matrix.reshape(len(step.results), -1)
         if isinstance(step, Lookup):
             return matrix.take(flat[0].astype(int), 1, mode="clip")
+        if step.is_exact:
+            return reduce(np.add, map(np.outer, matrix.T, flat), np.zeros(1))
         return matrix @ flat

@@ -5,15 +5,17 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from autograd.compiler.layout import WIDTH
-from autograd.compiler.machine import THREADS, WORK_PER_CALL, WORTH_A_THREAD
+from autograd.compiler.machine import WORK_PER_CALL, WORTH_A_THREAD
 from autograd.compiler.memory import FAILED, STOP, Memory, address_of
 from autograd.compiler.plan import Plan
 from autograd.compiler.program import Program
+from autograd.compiler.threads import THREADS, in_background, llvm_lock
 from autograd.core.noise import QUIET
 from autograd.core.recording import Recording
 
@@ -55,8 +57,6 @@ class Descent:
         rule: Recording,
         wants_norm: bool,
     ) -> None:
-        from autograd.compiler.kernel import build, training
-
         (X, y), held = data
         self._data, self._held_out, self._batch_size = (X, y), held or (X[:0], y[:0]), batch_size
         self.plan = plan = Plan(program, state.shape[1], WIDTH if batch_size > 1 else 1, True)
@@ -73,8 +73,11 @@ class Descent:
         work = plan.work * batch_size * (1 + len(self._held_out[0]) / len(X)) + state.shape[1]
         self.steps_per_call = int(WORK_PER_CALL / work) + 1
         columns = X.shape[1], y.shape[1], program.inputs - X.shape[1] - y.shape[1]
-        recipe = training.Recipe(columns, batch_size, held is not None, wants_norm, rule)
-        self._code = build.built(training.write, self.memory, recipe)
+        with llvm_lock:
+            from autograd.compiler.kernel import build, training
+
+            recipe = training.Recipe(columns, batch_size, held is not None, wants_norm, rule)
+            self._code = build.built(training.write, self.memory, recipe)
 
     def read(self) -> tuple[np.ndarray, np.ndarray]:
         """The trained weights and their state."""
@@ -158,13 +161,8 @@ class Descent:
 
     @contextmanager
     def _helpers(self) -> Iterator[None]:
-        from concurrent.futures import ThreadPoolExecutor
-
         self.memory.board[STOP] = 0
-        with ThreadPoolExecutor(self.memory.threads - 1) as pool:
-            try:
-                for part in range(1, self.memory.threads):
-                    pool.submit(self._code.functions["help"], self.memory.address, part)
-                yield
-            finally:
-                self.memory.board[STOP] = 1
+        help_with = partial(self._code.functions["help"], self.memory.address)
+        tasks = [partial(help_with, part) for part in range(1, self.memory.threads)]
+        with in_background(tasks, stop=partial(self.memory.board.__setitem__, STOP, 1)):
+            yield

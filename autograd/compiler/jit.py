@@ -1,124 +1,164 @@
 """`jit`: the same function, compiled."""
 
 import sys
-from collections.abc import Callable, Mapping
 from functools import update_wrapper
-from threading import RLock
 from typing import Any
 
 import numpy as np
 
+from autograd.arrays.array import check_size
 from autograd.compiler.arguments import Bound
-from autograd.compiler.versions import Trainer, Version
+from autograd.compiler.versions import Trainer, Version, refuse_outside_values
+from autograd.core import internal
 from autograd.core.context import guard, inside_transform, refuse
 from autograd.core.graph import as_value, checked_number, number_of
-from autograd.core.op import T, as_float
+from autograd.core.node import serials
+from autograd.core.op import Array, as_float
 from autograd.errors import TraceError
-from autograd.transforms import grad as transforms
-from autograd.transforms.grad import Derivative, Function, allowing_nan, single, uses_numpy
+from autograd.transforms.grad import (
+    Derivative,
+    Function,
+    allowing_nan,
+    nan_is_allowed,
+    single,
+    value_and_grad,
+)
 from autograd.transforms.nests import (
-    Branches, Form, flatten_argument, flatten_nest, flatten_result, size, unflatten,
-)  # fmt: skip
+    Form,
+    flatten_argument,
+    flatten_nest,
+    flatten_result,
+    leaves,
+    map_nest,
+    size,
+    unflatten,
+)
+from autograd.transforms.vmap import Mapped, as_batch
 from autograd.value import Value
 
 MOST_VERSIONS = 16
 
 
-def jit(f: Function, *, allow_nan: bool = False) -> "Compiled":
-    """Compile `f`, a function of a number, a vector or a nest of arrays, on its first call."""
+def jit(f: Function, *, allow_nan: bool = False, detach: bool = False) -> "Compiled":
+    """`f` in machine code, which is built on the first call. `jit(f)(x)` is `f(x)`, in floats.
+
+    `x` is a number, an array of any shape, or a nest of those. For a batch, write `jit(vmap(f))`.
+    Floats carry no gradient, so an `f` that uses Values from outside needs `detach=True`.
+    With `allow_nan=True`, a NaN is returned and not raised.
+    """
     if not callable(f):
         raise TypeError(f"jit takes a function, got {type(f).__name__}")
-    return Compiled(f, allow_nan)
+    return Compiled(f, allow_nan, detach)
 
 
 class Compiled:
-    """Takes one point as `grad` does, or a 2-D array with one point a row."""
+    """The function that `jit` gives."""
 
-    def __init__(self, f: Function, allow_nan: bool = False) -> None:
+    def __init__(self, f: Function, allow_nan: bool = False, detach: bool = False) -> None:
         update_wrapper(self, f, updated=())
-        self._f, self._allow_nan = f, allow_nan
-        self._versions: dict[tuple[object, ...], Version] = {}
-        self._takes_data = True  # Until tracing needs an argument's numbers
-        self._untraced: Bound | None = None
-        self._trainers: dict[tuple[Form, bool], Trainer] = {}
-        # The kernel takes a gradient by itself, which is quicker than tracing one.
-        self._plain: Compiled | None = None
-        if isinstance(f, Derivative) and f.is_plain_gradient:
-            self._plain = Compiled(f.f, allow_nan or f.allow_nan)
-        self._lock = RLock()  # A machine has one memory.
+        self._given = f, allow_nan, detach
+        self._call = Runner(f, allow_nan, detach)
+        self._value_and_grad = Runner(value_and_grad(f), allow_nan, detach)
+        if self._call.core is f:
+            self._value_and_grad.versions = self._call.versions
+        self._trainers: dict[Form, Trainer] = {}
 
     def __call__(self, x: object, *args: object, **kwargs: object) -> Any:
         """f(x), in floats and float arrays."""
-        if self._plain and isinstance(self._f, Derivative):
-            both = self._plain.value_and_grad(x, *args, **kwargs)
-            return both if self._f.with_value else both[1]
-        return self._run(x, Bound(self._f, args, kwargs, uses_numpy(x)), False)[0]
+        return self._call.run(x, args, kwargs)
 
     def value_and_grad(self, x: object, *args: object, **kwargs: object) -> tuple[Any, Any]:
         """f(x) and its gradient."""
-        return self._run(x, Bound(self._f, args, kwargs, uses_numpy(x)), True)
+        return self._value_and_grad.run(x, args, kwargs)
 
     def backward(self, rows: object, *args: object, **kwargs: object) -> float:
         """The mean of f over `rows`. Values that f uses from outside get its gradient."""
-        points, f = np.asarray(rows), Bound(self._f, args, kwargs, uses_numpy(rows))
-        if points.dtype.kind not in "fiub":
-            points = np.vectorize(as_float, [float])(np.asarray(rows, object))
-        if points.ndim not in (1, 2) or not points.size:
-            raise ValueError(f"backward takes one sample a row, got shape {points.shape}")
+        f = Bound(self._call.f, args, kwargs)
+        points = _as_numbers(np.asarray(as_batch(rows)[0]))
         if guard.get():
             refuse("calls backward()", "Use grad(f) inside it")
-        with self._lock:
-            trainer = self._trainers.get(key := (points.shape[1:], f.uses_numpy))
-            if trainer is None or trainer.is_stale(f):
-                trainer = self._trainers[key] = Trainer(f, points)
-            return trainer.backward(f, points)
+        trainer = self._trainers.get(points.shape[1:])
+        if trainer is None or trainer.is_stale(f):
+            trainer = self._trainers[points.shape[1:]] = Trainer(f, points)
+        return trainer.backward(f, points)
 
     def __reduce__(self) -> str | tuple[object, ...]:
         name = getattr(self, "__qualname__", "")
         is_decorator = getattr(sys.modules.get(self.__module__), name, None) is self
-        return name if is_decorator else (Compiled, (self._f, self._allow_nan))
+        return name if is_decorator else (Compiled, self._given)
 
-    def _run(self, x: object, f: Bound, differentiate: bool) -> tuple[object, object]:
-        items, form = (x, None) if type(x) is np.ndarray else _as_nest(x)
-        points = np.asarray(items)
-        if points.dtype.kind not in "fiub" or inside_transform.get():
-            has_values = inside_transform.get() or any(isinstance(p, Value) for p in points.flat)
-            if points.ndim < 2 and has_values:  # The graph around it must not lose gradients.
-                return self._allowing_nan(_eagerly, f, x, differentiate)
-            points = np.vectorize(as_float, [float])(np.asarray(items, object))
-        if points.ndim > 2 or not points.size:
-            raise ValueError(
-                f"x must be one point, or one point a row; got shape {points.shape}. "
-                "For one array of any shape, pass (x,)"
-            )
-        many = points.ndim == 2
-        form = form or points.shape[many:]
-        points = points if many else points.reshape(1, -1)
 
-        key = form, f.uses_numpy, f.shapes() if f.args or f.kwargs else ()
-        with self._lock:
-            version = self._versions.get(key)
-            if version is None or version.is_stale(f):
-                version = self._allowing_nan(self._renewed, version, f, points, form, differentiate)
-                if version is None:
-                    point = _point(f, points[0], form)
-                    return self._allowing_nan(_in_floats, f, point, differentiate)
-                self._versions = dict([*self._versions.items()][-MOST_VERSIONS:]) | {key: version}
-            if differentiate and version.form:
-                single(np.zeros(size(version.form)))
-            values, gradients, failed = version.evaluate(f, points, differentiate)
+class Runner:
+    """Runs `f` in machine code.
 
+    That code takes a batch and a gradient by itself, which is quicker than tracing them. So if `f`
+    is a `vmap`, a `grad` or both of some function, only that `core` is traced.
+    """
+
+    def __init__(self, f: Function, allow_nan: bool, detach: bool) -> None:
+        self.f = f
+        self.versions: dict[tuple[object, ...], Version] = {}
+        self._takes_data = True  # Until tracing needs an argument's numbers
+        self._untraced: Bound | None = None
+
+        self._is_mapped = isinstance(f, Mapped)
+        if isinstance(f, Mapped):
+            f = f.f
+        self._gradient: Derivative | None = None
+        if isinstance(f, Derivative) and f.is_plain_gradient:
+            self._gradient = f
+            allow_nan = allow_nan or f.allow_nan
+            detach = detach or f.detach
+            f = f.f
+        self.core, self._allow_nan, self._detach = f, allow_nan, detach
+
+    def run(self, x: object, args: tuple[object, ...], kwargs: dict[str, object]) -> Any:
+        points, form = _as_rows(x) if self._is_mapped else _as_row(x)
+        if points.dtype == object or inside_transform.get() or guard.get():
+            has_values = any(isinstance(number, Value) for number in points.flat)
+            if has_values or inside_transform.get() or guard.get():
+                return self._on_values(Bound(self.f, args, kwargs), x, has_values)
+
+        f = Bound(self.core, args, kwargs)
+        results, gradients, result_form = self._evaluate(f, _as_numbers(points), form)
+        lead = (len(points),) if self._is_mapped else ()
+        if self._gradient is None:
+            return unflatten(results, result_form, lead=lead)
+        gradient = unflatten(gradients, form, lead=lead)
+        if self._gradient.with_value:
+            return unflatten(results, (), lead=lead), gradient
+        return gradient
+
+    def _on_values(self, f: Bound, x: object, has_values: bool) -> object:
+        """As part of a larger graph, the function runs as it is written."""
+        items, form = flatten_argument(as_batch(x)[0] if self._is_mapped else x)
+        with allowing_nan(self.core, self._allow_nan):
+            result = f.call_on(list(map(as_value, items)), form)
+        return map_nest(internal.detach, result) if self._detach and not has_values else result
+
+    def _evaluate(self, f: Bound, points: Array, form: Form) -> tuple[Array, Array, Form]:
+        """For each point its results and its gradient; and the form of one point's results."""
+        differentiates = self._gradient is not None
+        key = form, f.shapes() if f.args or f.kwargs else ()
+        version = self.versions.get(key)
+        if version is None or version.is_stale(f):
+            check_size(points.shape[1])
+            with allowing_nan(self.core, self._allow_nan):
+                version = self._renewed(version, f, points, form)
+            if version is None:
+                return self._eagerly(f, points[0], form)
+            self.versions[key] = version
+            for oldest in list(self.versions)[:-MOST_VERSIONS]:
+                self.versions.pop(oldest, None)
+        if differentiates and version.form:
+            single(np.zeros(size(version.form)))
+
+        results, gradients, failed = version.evaluate(f, points, differentiates)
         for i in failed:  # The eager engine either names the cause, or knows the right answer.
-            both = self._allowing_nan(_in_floats, f, _point(f, points[i], form), differentiate)
-            values[i], gradients[i] = (flatten_nest(x)[0] for x in both)
-        if many:
-            return unflatten(values, version.form, lead=(len(points),)), gradients
-        value = unflatten(values, version.form)
-        return value, unflatten(gradients, form) if differentiate else None
+            results[i], gradients[i], _ = self._eagerly(f, points[i], form)
+        return results, gradients, version.form
 
-    def _renewed(
-        self, old: Version | None, f: Bound, points: np.ndarray, form: Form, differentiate: bool
-    ) -> Version | None:
+    def _renewed(self, old: Version | None, f: Bound, points: Array, form: Form) -> Version | None:
         """A version for these arguments, or None if one eager call is the better deal."""
         data = f.small_arrays() | (f.changed_data(old.given, old.data) if old else set())
         data = data if self._takes_data else set()
@@ -128,66 +168,53 @@ class Compiled:
             self._untraced = f.copy()
             if not is_repeated:
                 return None
+        differentiates = self._gradient is not None
         try:
-            return Version(f, points, form, differentiate, data)
+            return Version(f, points, form, differentiates, data, self._detach)
         except TraceError:
             if not data:
                 raise
-        except (TypeError, ValueError, IndexError) as error:
-            if len(points) > 1:
-                error.add_note("jit took x as one point a row. For one matrix, pass (x,)")
-            raise
         self._takes_data = False
-        return Version(f, points, form, differentiate, ())
+        return Version(f, points, form, differentiates, (), self._detach)
 
-    def _allowing_nan(self, work: Callable[..., T], *arguments: object) -> T:
-        with allowing_nan(self._f, self._allow_nan):
-            return work(*arguments)
+    def _eagerly(self, f: Bound, point: Array, form: Form) -> tuple[Array, Array, Form]:
+        """What `_evaluate` gives, for one point and without machine code."""
+        start = next(serials)
+        with allowing_nan(self.core, self._allow_nan):
+            if self._gradient:
+                x = unflatten(point.astype(float), form)
+                result, gradient = value_and_grad(f, detach=self._detach)(x)
+            else:
+                result, gradient = f.call_on(list(map(Value, point)), form), []
+            read = number_of if nan_is_allowed.get() else checked_number
+        results, result_form = flatten_result(result)
+        if not self._detach:
+            refuse_outside_values(results, start)
+        slopes = map(number_of, flatten_argument(gradient)[0])
+        return np.array(list(map(read, results))), np.array(list(slopes)), result_form
 
 
-def _as_nest(x: Any) -> tuple[object, Form | None]:
-    """The numbers and the form of a nest. Anything else makes one array, and stays as it is."""
-    if not isinstance(x, list | tuple | Mapping) or (type(x) is list and _are_plain_numbers(x)):
-        return x, None
+def _as_row(x: object) -> tuple[Array, Form]:
+    """The numbers of an argument, as a matrix of one row; and its form."""
+    if type(x) is np.ndarray:
+        return x.reshape(1, -1), x.shape
+    if type(x) is float:
+        return np.array([[x]]), ()
     items, form = flatten_argument(x)
-    if isinstance(form, Branches):
-        is_a_table = form.kind is list and len(set(form.parts)) == 1 and _is_a_vector(form.parts[0])
-    else:
-        is_a_table = len(form) == 2 and isinstance(x, tuple)
-    if is_a_table:
-        raise ValueError(
-            "vectors of one length may be several points, or one set of parameters: pass "
-            "np.array(x) for the first, or a tuple of arrays for the second"
-        )
-    return (items, form) if isinstance(form, Branches) else (x, None)
+    return np.array([items]), form
 
 
-def _is_a_vector(form: Form) -> bool:
-    return type(form) is tuple and len(form) == 1
+def _as_rows(x: object) -> tuple[Array, Form]:
+    """The numbers of a batch, as a matrix with one item a row; and the form of an item."""
+    batch, count = as_batch(x)
+    if isinstance(batch, np.ndarray):
+        return np.asarray(batch).reshape(count, -1), batch.shape[1:]
+    parts = [np.asarray(array).reshape(count, -1) for array in leaves(batch)]
+    first = map_nest(lambda array: array[0], batch)
+    return np.hstack(parts), flatten_nest(first, lambda _: True)[1]
 
 
-def _are_plain_numbers(rows: list[Any]) -> bool:
-    """Whether they are all numbers, or all lists of numbers of one length. It is quick."""
-    kinds = set(map(type, rows))
-    if kinds == {list}:
-        return len(set(map(len, rows))) == 1 and set(map(type, rows[0])) <= {int, float}
-    return kinds <= {int, float}
-
-
-def _point(f: Bound, row: np.ndarray, form: Form) -> object:
-    return unflatten(row.astype(float if f.uses_numpy else object), form)
-
-
-def _eagerly(f: Bound, x: object, differentiate: bool) -> tuple[object, object]:
-    if differentiate:
-        return transforms.value_and_grad(f)(x)
-    items, form = flatten_argument(x)
-    return f.call_on(list(map(as_value, items)), form), None
-
-
-def _in_floats(f: Bound, x: object, differentiate: bool) -> tuple[object, object]:
-    if differentiate:
-        return transforms.value_and_grad(f, detach=True)(x)
-    read = number_of if transforms.nan_is_allowed.get() else checked_number
-    results, form = flatten_result(_eagerly(f, x, False)[0], flatten_argument(x)[1])
-    return unflatten(np.array(list(map(read, results))), form), ()
+def _as_numbers(points: Array) -> Array:
+    if points.dtype.kind in "fiub":
+        return points
+    return np.vectorize(as_float, [float])(points.astype(object))

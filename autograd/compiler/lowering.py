@@ -50,29 +50,39 @@ class Lowering:
         self._steps: list[AnyStep] = []
         self._trees: list[Tree] = []
         self._costs: list[int] = []
+        self._exact_trees: list[bool] = []
+        self._is_exact = False  # Whether the node that is being lowered leads up to a jump
         self._tree_numbers: dict[tuple[object, ...], int] = {}
         self._built: set[int] = set()
         self._budget = BUDGET
         self._lenient: dict[int, Formula] = {}  # One for each derivative, so that calls are alike
 
-    def program(self, nodes: list[Value], outputs: list[Value], merges: bool = False) -> Program:
+    def program(
+        self, nodes: list[Value], outputs: list[Value], exact: set[int], merges: bool = False
+    ) -> Program:
         graph, results = self._graph(nodes, outputs)
-        graph, results = _merged(graph, results) if merges else (graph, results)
+        if merges:
+            graph, results, exact = _merged(graph, results, exact)
         uses = Counter(chain(results, *[operands for _, operands in graph.values()]))
         zero, one = ~self._constant(0.0), ~self._constant(1.0)
-        sums, of = Sums(graph, self._inputs, uses, zero, one), self._of
+        sums, of = Sums(graph, self._inputs, uses, exact, zero, one), self._of
         of.update({~index: index for index in self._constants})
         unusual = {*sums.rows, *sums.totals, *sums.inner}
         for node, (op, operands) in graph.items():
             if node in unusual:
                 if node in sums.rows and node not in of:
-                    self._add_rows(sums.rows[node])
+                    self._add_rows(sums.rows[node], node in exact)
                 if node in of or node in sums.inner:
                     continue
                 op, operands = table.total, sums.totals[node]
+            self._is_exact = node in exact
+            if exact and not self._is_exact:  # A tree is exact as a whole or not at all.
+                for operand in exact.intersection(operands):
+                    of[operand] = self.stored(of[operand])
             expression = self.applied(op, [of[x] for x in operands])
             of[node] = expression if uses[node] == 1 else self.stored(expression)
-        parts = self._constants, self._trees, self._steps, [self.stored(of[x]) for x in results]
+        stored = [self.stored(of[x]) for x in results]
+        parts = self._constants, self._trees, self._exact_trees, self._steps, stored
         size, inputs, values = next(self._fresh), len(self._inputs), len(nodes) + len(self.weights)
         return Program(size, inputs, range(inputs, inputs + len(self.weights)), *parts, values)
 
@@ -112,21 +122,25 @@ class Lowering:
         self._steps.append(Step(result := next(self._fresh), tree, leaves))
         return result
 
-    def _add_rows(self, rows: Rows) -> None:
+    def _add_rows(self, rows: Rows, is_exact: bool) -> None:
         operands = [self.stored(self._of[x]) for x in rows.vector]
         results = [next(self._fresh) for _ in rows.nodes]
         matrix = tuple(map(self._of.__getitem__, chain.from_iterable(rows.weights[::-1])))
         kind = Lookup if rows.op is special.lookup else Product
-        self._steps.append(kind(results, matrix, operands))
+        self._steps.append(kind(results, matrix, operands, is_exact))
         self._of.update(zip(rows.nodes[::-1], results))
 
     def applied(self, op: Any, operands: list[Any]) -> Expression:
+        if op is special.hypot and self._is_exact:  # Only Python has the eager engine's hypot.
+            return self._expanded(op, operands)
         if op in PLAIN:
             return self._fused(op, operands)
         if isinstance(op, (Variadic, Primitive)):
             return self._expanded(op, operands)
-        if op is internal.identity or (op is table.add and self._number(operands[0]) == 0):
-            return operands[-1]  # Python's `sum` begins by adding 0.
+        # Python's `sum` begins by adding 0, which changes nothing but the sign of a −0.0.
+        adds_zero = op is table.add and self._number(operands[0]) == 0 and not self._is_exact
+        if op is internal.identity or adds_zero:
+            return operands[-1]
         if op is table.power and (n := self._number(operands[1])) in EXPONENTS:
             if n == 1:
                 return operands[0]
@@ -138,7 +152,7 @@ class Lowering:
 
     def _fused(self, op: Op, operands: list[Any]) -> Expression:
         """A float among the operands becomes part of the tree."""
-        parts: list[Any] = [op]
+        parts: list[Any] = [op, self._is_exact]
         leaves = []
         for x in operands:
             if type(x) is int:
@@ -165,6 +179,7 @@ class Lowering:
         branches = (self._trees[x[0]] if type(x) is tuple else _leaf(x) for x in operands)
         self._trees.append((op.name, *branches))
         self._costs.append(cost)
+        self._exact_trees.append(self._is_exact)
         return len(self._trees) - 1
 
     def _expanded(self, op: Op, operands: list[Expression]) -> Expression:
@@ -174,15 +189,21 @@ class Lowering:
             op, operands = table.total, products + operands[2 * n :]
         elif op is special.lookup:
             op, operands = table.total, self._options(operands[0], operands[1:])
-        if op in NEUTRAL:
+        if op is table.total and self._is_exact:
+            return self._in_order(operands)
+        if op in NEUTRAL and (op is special.greatest or not self._is_exact):
             return self._in_fours(op, operands)
-        # A user's operation is its value, with its declared slopes attached.
         terms = [_Stored(self, self.stored(x)) for x in operands]
+        if isinstance(op, Variadic):
+            return self.index_of(op.expanded(terms))
+        # A user's operation is its value, with its declared slopes attached.
         result = internal.detach(self._run(op.forward, op.forward, terms))
+        was_exact, self._is_exact = self._is_exact, False  # A slope decides no jump.
         for term, derivative in zip(terms, op.derivatives):
             lenient = self._lenient.setdefault(id(derivative), partial(_or_nan, derivative))
             slope = self._run(derivative, lenient, terms)
             result = internal.with_slope(result, term, slope)
+        self._is_exact = was_exact
         return result.index
 
     def _options(self, given: Expression, options: list[Expression]) -> list[Expression]:
@@ -193,6 +214,13 @@ class Lowering:
             hit = self._fused(internal.equal, [index, self._constant(float(i))])
             picks.append(self._fused(internal.where, [hit, option, zero]))
         return picks
+
+    def _in_order(self, terms: list[Expression]) -> Expression:
+        """A sum from left to right, as the eager engine takes it."""
+        so_far: Expression = self._constant(0.0)
+        for first in range(0, len(terms), 4):
+            so_far = self._fused(table.total, [self.stored(so_far), *terms[first : first + 4]])
+        return so_far
 
     def _in_fours(self, op: Op, operands: list[Any]) -> Expression:
         """Sums of any length then come to the same few trees, which can run side by side."""
@@ -230,7 +258,7 @@ class _Stored(Algebra):
         return _Stored(self.lowering, self.lowering.stored(expression))
 
 
-def _merged(graph: Graph, results: list[int]) -> tuple[Graph, list[int]]:
+def _merged(graph: Graph, results: list[int], exact: set[int]) -> tuple[Graph, list[int], set[int]]:
     """Of the nodes that apply one row to the same operands, only the first is kept."""
     merged: Graph = {}
     first: dict[object, int] = {}
@@ -239,7 +267,7 @@ def _merged(graph: Graph, results: list[int]) -> tuple[Graph, list[int]]:
         operands = [same.get(x, x) for x in operands]
         same[node] = first.setdefault((op, *operands), node)
         merged.setdefault(same[node], (op, operands))
-    return merged, [same.get(x, x) for x in results]
+    return merged, [same.get(x, x) for x in results], {same.get(x, x) for x in exact}
 
 
 def _leaf(operand: int | float) -> Tree:

@@ -1,8 +1,6 @@
 """Running a program on many points, in machine code."""
 
-import os
 from functools import partial
-from itertools import islice
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,6 +9,7 @@ from autograd.compiler.layout import WIDTH
 from autograd.compiler.memory import Memory, address_of
 from autograd.compiler.plan import Plan
 from autograd.compiler.program import Program
+from autograd.compiler.threads import THREADS, in_background, llvm_lock
 from autograd.core.collector import collector_paused
 
 if TYPE_CHECKING:
@@ -18,8 +17,6 @@ if TYPE_CHECKING:
 
 WORK_PER_CALL = 1e8  # Between calls to machine code, Python gets to see Ctrl-C.
 WORTH_A_THREAD = 2e6
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-THREADS = min(CORES, 4)
 NUMBERS_PER_PART = 1 << 18
 
 Results = tuple[np.ndarray, np.ndarray, list[int]]
@@ -33,15 +30,17 @@ class Machine:
 
     def __init__(self, program: Program, trained: int = 0) -> None:
         self.program, self._trained = program, trained
-        self._built: dict[tuple[bool, bool], tuple[Memory, Code]] = {}
+        self._built: dict[tuple[bool, bool], tuple[Code, list[Memory], Memory]] = {}
+        """The code, the memories that no call is using, and the first of all its memories."""
 
     @collector_paused()
-    def _build(self, many: bool, differentiate: bool) -> tuple[Memory, "Code"]:
-        from autograd.compiler.kernel import build, evaluation
-
+    def _build(self, many: bool, differentiate: bool) -> tuple["Code", list[Memory], Memory]:
         plan = Plan(self.program, self._trained, WIDTH if many else 1, differentiate)
         memory = Memory(plan, THREADS if many and not (plan.calls or self._trained) else 1)
-        return memory, build.built(evaluation.write, memory)
+        with llvm_lock:
+            from autograd.compiler.kernel import build, evaluation
+
+            return build.built(evaluation.write, memory), [memory], memory
 
     def evaluate(
         self, weights: np.ndarray | None, points: np.ndarray, differentiate: bool
@@ -53,7 +52,11 @@ class Machine:
         count, columns = points.shape
         if (key := (count > 1, differentiate)) not in self._built:
             self._built[key] = self._build(*key)
-        memory, code = self._built[key]
+        code, idle, first = self._built[key]
+        try:
+            memory = idle.pop()
+        except IndexError:  # Other threads are using them all.
+            memory = Memory(first.plan, first.threads)
         if weights is not None:
             memory.set_weights(weights)
         if self._trained:
@@ -67,6 +70,7 @@ class Machine:
             failed = np.flatnonzero(is_nan).tolist()
         if self._trained:
             gradients = memory.parts["gradients"][memory.plan.layout.places_of_trained]
+        idle.append(memory)
         return outputs, gradients, failed
 
 
@@ -79,17 +83,15 @@ def _run(memory: Memory, code: "Code", *arrays: np.ndarray, thread: int = 0) -> 
 def _run_in_parts(memory: Memory, code: "Code", *arrays: np.ndarray) -> int:
     """Parts share the cores, keep any copy of the input small, and let Ctrl-C through."""
     (count, columns), threads, run = arrays[0].shape, memory.threads, partial(_run, memory, code)
-    size = int(min(count / threads, WORK_PER_CALL / memory.plan.work, NUMBERS_PER_PART / columns))
-    size += WIDTH - size % WIDTH
-    parts = ([array[i : i + size] for array in arrays] for i in range(0, count, size))
-    if threads == 1:
-        return sum(run(*part) for part in parts)
+    size = min(count / threads, WORK_PER_CALL / memory.plan.work, NUMBERS_PER_PART / (columns + 1))
+    size = int(size) + WIDTH - int(size) % WIDTH
+    nans = []
 
-    from concurrent.futures import ThreadPoolExecutor
+    def run_part(first: int, thread: int) -> None:
+        nans.append(run(*[array[first : first + size] for array in arrays], thread=thread))
 
-    nans = 0
-    with ThreadPoolExecutor(threads) as pool:
-        while group := list(islice(parts, threads)):
-            begun = [pool.submit(run, *part, thread=i) for i, part in enumerate(group)]
-            nans += sum(part.result() for part in begun)
-    return nans
+    for start in range(0, count, size * threads):
+        others = range(start + size, min(start + size * threads, count), size)
+        with in_background(partial(run_part, first, i) for i, first in enumerate(others, 1)):
+            run_part(start, 0)
+    return sum(nans)

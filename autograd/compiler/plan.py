@@ -35,6 +35,7 @@ class Trees(NamedTuple):
     """Those of them whose slope the forward pass saves, because it is no constant."""
     stride: int
     """How many of the steps run at once."""
+    is_exact: bool
 
 
 class Matrices(NamedTuple):
@@ -45,6 +46,7 @@ class Matrices(NamedTuple):
     k: int
     uses: int
     """How many there are, if the code has to know."""
+    is_exact: bool
 
 
 class Calls(NamedTuple):
@@ -76,7 +78,7 @@ class Plan:
         self.is_tiny = lanes == 1 and operations + entries <= TINY
 
         forward, backward, learning = [], [], []
-        kinds = {i: self._kind_of(program.trees[i], groups) for i, groups in by_tree.items()}
+        kinds = {i: self._kind_of(i, groups) for i, groups in by_tree.items()}
         for group in registers.groups:
             if isinstance(group.step, Step):
                 row = self._add_trees(*kinds[group.step.tree], group)
@@ -109,8 +111,9 @@ class Plan:
     def _number(self, kind: Kind) -> int:
         return self.kinds.setdefault(kind, len(self.kinds))
 
-    def _kind_of(self, tree: trees.Tree, groups: list[Group]) -> tuple[Trees, int]:
+    def _kind_of(self, number: int, groups: list[Group]) -> tuple[Trees, int]:
         """One kind serves all the groups of a tree, which keeps the build short."""
+        tree, is_exact = self.program.trees[number], self.program.exact[number]
         fills_vectors = self.lanes == 1 and _count(groups) > 2.5 * len(groups) and not self.is_tiny
         routes, seen = trees.routes(tree), []
         for group in [group for group in groups if len(group.columns[0]) > 1]:
@@ -121,7 +124,9 @@ class Plan:
         wanted = tuple(sorted({i for group in groups for i in group.moving}))
         saved = tuple(i for i in wanted if routes[i].varying)
         stride = SIDE_BY_SIDE if fills_vectors else 1
-        kind = Trees(tree, tuple(patterns or ["same"] * len(routes)), wanted, saved, stride)
+        kind = Trees(
+            tree, tuple(patterns or ["same"] * len(routes)), wanted, saved, stride, is_exact
+        )
         return kind, self._number(kind)
 
     def _lined_up(self, column: list[int]) -> list[int]:
@@ -145,7 +150,9 @@ class Plan:
         step = groups[0].step
         assert isinstance(step, Product)
         m, is_lookup = len(step.results), isinstance(step, Lookup)
-        kind = Matrices(is_lookup, m, len(step.matrix) // m, 0 if is_lookup else uses)
+        kind = Matrices(
+            is_lookup, m, len(step.matrix) // m, 0 if is_lookup else uses, step.is_exact
+        )
         fields = [self._number(kind), _count(groups), self.layout.matrix[matrix_of(step)]]
         for group in groups:
             for i, operands in enumerate(zip(*group.columns)):

@@ -35,6 +35,8 @@ class Product(NamedTuple):
     matrix: tuple[int, ...]
     """Weights and constants: first those for the first result, and so on."""
     operands: Sequence[int]
+    is_exact: bool
+    """Whether each product and each partial sum must be rounded, as jumps.py explains."""
 
 
 class Lookup(Product):
@@ -54,6 +56,8 @@ class Program:
     """The next are the same for all samples, but may change between runs."""
     constants: dict[int, float]
     trees: list[Tree]
+    exact: list[bool]
+    """For each tree, whether it must be rounded just as the eager engine does it."""
     steps: list[AnyStep]
     outputs: list[int]
     nodes: int

@@ -18,7 +18,7 @@ def like_steps(program: Program) -> list[list[Any]]:
     for step in reversed(program.steps):
         if isinstance(step, Product):
             own = max(map(distance.__getitem__, step.results)) + 1
-            kind = matrix_of(step)
+            kind = matrix_of(step), step.is_exact
         else:
             own = distance[step.result] + 1
             kind = step.tree if isinstance(step, Step) else (id(step.formula), len(step.operands))

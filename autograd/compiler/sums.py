@@ -26,8 +26,16 @@ class Rows(NamedTuple):
 
 class Sums:
     def __init__(
-        self, graph: Graph, inputs: Sequence[int], uses: Counter[int], zero: int, one: int
+        self,
+        graph: Graph,
+        inputs: Sequence[int],
+        uses: Counter[int],
+        exact: set[int],
+        zero: int,
+        one: int,
     ) -> None:
+        """The terms of an `exact` node keep their order."""
+        self._exact = exact
         self.rows: dict[int, Rows] = {}
         self.totals: dict[int, list[int]] = {}
         """A long a + b + c + … becomes one total, so that its terms need not wait in line."""
@@ -45,13 +53,15 @@ class Sums:
             elif op is special.lookup and self._varying.isdisjoint(operands[1:]):
                 self._add(op, node, operands[:1], operands[1:])
             elif op in SUMS and node not in seen:
-                seen.update(self._consider_sum(node, operands))
+                seen.update(self._consider_sum(node))
         for rows in filter(_is_worth_a_product, self._found.values()):
             self.rows.update(dict.fromkeys(rows.nodes, rows))
             self.inner.update(*[self._parts[node] for node in rows.nodes if node in self._parts])
 
     def _add(self, op: Op, node: int, vector: Sequence[int], weights: Sequence[int]) -> None:
-        if (rows := self._found.get(key := (op, len(weights), *vector))) is None:
+        if (
+            rows := self._found.get(key := (op, node in self._exact, len(weights), *vector))
+        ) is None:
             rows = self._found[key] = Rows(op, vector, [], [])
         rows.nodes.append(node)
         rows.weights.append(weights)
@@ -61,20 +71,25 @@ class Sums:
         left, right = operands[:n], operands[n : 2 * n]
         weights, vector = (left, right) if self._varying.isdisjoint(left) else (right, left)
         if n and (weights is left or self._varying.isdisjoint(right)):
-            for bias in operands[2 * n :]:  # It comes first, since it need not wait for anything.
-                weights.insert(0, self._one if bias in self._varying else bias)
-                vector.insert(0, bias if bias in self._varying else self._one)
+            # If the order is free, the bias comes first, since it need not wait for anything.
+            place = n if node in self._exact else 0
+            for bias in operands[2 * n :]:
+                weights.insert(place, self._one if bias in self._varying else bias)
+                vector.insert(place, bias if bias in self._varying else self._one)
             self._add(table.dot, node, vector, weights)
 
-    def _consider_sum(self, root: int, operands: list[int]) -> list[int]:
+    def _consider_sum(self, root: int) -> list[int]:
         """Open a tree of additions. Returns the nodes inside it."""
-        terms, inner, scaled, pending = [], [], {}, operands[::-1]
+        is_exact = root in self._exact
+        terms: list[int] = []
+        inner, scaled, pending = [], {}, self._terms_of(root)[::-1]
         while pending:
             term = pending.pop()
-            op, parts = self._graph.get(term, (None, [])) if self._uses[term] == 1 else (None, [])
-            if op in SUMS:
+            op, parts = self._used_once(term)
+            # a + (b + c) is not (a + b) + c to the last digit, so only a first term can be opened.
+            if op in SUMS and not (is_exact and terms):
                 inner.append(term)
-                pending += parts[::-1]
+                pending += self._terms_of(term)[::-1]
                 continue
             terms += [term] * (term != self._zero)  # Python's `sum` begins with 0.
             if op is table.mul and not self._varying.issuperset(parts):
@@ -83,12 +98,27 @@ class Sums:
             self.totals[root] = terms
             self.inner.update(inner)
         if len(scaled) > 1:
-            pairs = [[x, self._one] for x in terms if x not in self._varying]
-            pairs += [scaled.get(x, [self._one, x]) for x in terms if x in self._varying]
+            ordered = terms if is_exact else sorted(terms, key=self._varying.__contains__)
+            pairs = [
+                scaled.get(x, [self._one, x]) if x in self._varying else [x, self._one]
+                for x in ordered
+            ]
             weights, vector = zip(*pairs)
             self._add(table.total, root, vector, weights)
             self._parts[root] = [*inner, *scaled]
         return inner
+
+    def _used_once(self, node: int) -> tuple[Op | None, list[int]]:
+        """Its operation and operands, unless something else needs its result too."""
+        return self._graph.get(node, (None, [])) if self._uses[node] == 1 else (None, [])
+
+    def _terms_of(self, node: int) -> list[int]:
+        """The operands of a sum. b + sum(xs) is exactly sum(xs) + b, so it is turned round."""
+        op, terms = self._graph[node]
+        is_turned = op is table.add and node in self._exact
+        if is_turned and self._used_once(terms[0])[0] not in SUMS:
+            return terms[::-1] if self._used_once(terms[1])[0] in SUMS else terms
+        return terms
 
 
 def _is_worth_a_product(rows: Rows) -> bool:

@@ -3,23 +3,37 @@
 import math
 from bisect import bisect
 from collections.abc import Callable, Iterable, Sequence
-from functools import partialmethod
-from typing import Any, NoReturn, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from autograd.arrays.bools import is_bool
+from autograd.compiler.jumps import before_jumps
 from autograd.compiler.lowering import Lowering
 from autograd.compiler.program import Program
 from autograd.compiler.purity.reach import Reach
-from autograd.core.context import guard, refuse
+from autograd.core.conditions import Condition
+from autograd.core.context import guard, inside_transform, refuse
 from autograd.core.graph import ancestors, as_value
-from autograd.core.internal import both, either, where
+from autograd.core.internal import equal, where
 from autograd.core.node import serials
-from autograd.core.op import Op
+from autograd.core.op import Formula
+from autograd.core.ufuncs import UFUNCS
 from autograd.errors import TraceError
 from autograd.table import total
 from autograd.value import Value, topological_order
+
+
+class Graph(NamedTuple):
+    """What a traced function has built."""
+
+    outputs: list[Value]
+    older: list[Value]
+    """The nodes that it used, but that were there before: inputs and weights."""
+    newer: list[Value]
+    exact: set[int]
+    """The serial numbers of the nodes that lead up to a jump."""
+    derivatives: set[int]
+    """Those of the nodes that the table's derivatives have made."""
 
 
 def trace(
@@ -28,27 +42,36 @@ def trace(
     inputs: Sequence[Value],
     weights: Sequence[Value] = (),
     merges_equal_nodes: bool = False,
+    differentiates: bool = True,
 ) -> tuple[Program, list[Value]]:
     """What `run` computes from `inputs`, and its weights: these, then any other older Values.
 
     `run` must have had one real call since `reach` was taken.
     """
-    outputs, older, newer = traced_graph(run, reach)
-    lowering = Lowering(inputs, weights, older)
-    return lowering.program(newer, outputs, merges_equal_nodes), lowering.weights
+    graph = traced_graph(run, reach, differentiates=differentiates)
+    return lowered(graph, inputs, weights, merges_equal_nodes)
+
+
+def lowered(
+    graph: Graph, inputs: Sequence[Value], weights: Sequence[Value], merges: bool = False
+) -> tuple[Program, list[Value]]:
+    lowering = Lowering(inputs, weights, graph.older)
+    return lowering.program(graph.newer, graph.outputs, graph.exact, merges), lowering.weights
 
 
 def traced_graph(
-    run: Callable[[], Iterable[object]], reach: Reach, is_for_reading: bool = False
-) -> tuple[list[Value], list[Value], list[Value]]:
-    """The outputs of `run`, the older nodes that it used, and the nodes that it made."""
+    run: Callable[[], Iterable[object]],
+    reach: Reach,
+    is_for_reading: bool = False,
+    differentiates: bool = True,
+) -> Graph:
     watching = _Guard(is_for_reading)
     with reach.dry_run():
         token = guard.set(watching)
         try:
-            outputs = list(map(as_value, run()))
+            results = outputs = list(map(as_value, run()))
             if watching.requirements and not is_for_reading:
-                holds = total(*watching.requirements) == len(watching.requirements)
+                holds = equal(total(*watching.requirements), len(watching.requirements))
                 outputs = [where(holds, output, math.nan) for output in outputs]
             watching.unused.difference_update(x.serial for x in outputs + watching.requirements)
             # `is` and `type` cannot be intercepted. Their only mark is a comparison left unused.
@@ -63,12 +86,16 @@ def traced_graph(
             if watching.refusals:
                 raise watching.refusals[0]
     nodes = ancestors(outputs, watching.is_older)
-    older = bisect(nodes, watching.start, key=lambda node: node.serial)
-    return outputs, nodes[:older], nodes[older:]
+    split = bisect(nodes, watching.start, key=lambda node: node.serial)
+    older, newer = nodes[:split], nodes[split:]
+
+    with_kinks = differentiates or bool(watching.derivatives)
+    exact = before_jumps(results, newer, with_kinks, watching.derivatives)
+    return Graph(outputs, older, newer, exact, watching.derivatives)
 
 
-class _Undecided(Value):
-    """A comparison in a trace. Eagerly, this would be a bool of Python's."""
+class Undecided(Condition, Value):
+    """A condition in a trace: a node, since its answer depends on the inputs."""
 
     __slots__ = ()
 
@@ -79,52 +106,25 @@ class _Undecided(Value):
             watching.unused.discard(self.serial)
         return vars(Value)["_data"].__get__(self)
 
-    def _logic(self, op: Op, other: Any) -> Any:
-        watching = guard.get()
-        if not (watching and is_bool(other)):
-            return NotImplemented
-        is_numpys = any(isinstance(x, _InArray | np.bool_) for x in (self, other))
-        return watching.undecided(op(self, other), is_numpys)
-
-    __and__ = __rand__ = partialmethod(_logic, both)
-    __or__ = __ror__ = partialmethod(_logic, either)
+    def _joined(self, operation: Formula, other: object) -> Condition:
+        return _the_guard().undecided(UFUNCS[operation.__name__](self, other))
 
     def __hash__(self) -> int:
         refuse("uses a comparison as a key", "Write where(x > 0, a, b)")
 
-    def __invert__(self) -> Value:
-        refuse("applies ~ to a single comparison", "That gives -1 or -2: write np.logical_not")
-
-    @property
-    def __array_struct__(self) -> NoReturn:
-        """NumPy asks for this of whatever it puts into an array."""
-        self.__class__ = _InArray
-        raise AttributeError("__array_struct__")
-
-
-class _InArray(_Undecided):
-    """Eagerly, this would be a bool of NumPy's, for which True + True is True."""
-
-    __slots__ = ()
-
-    def __add__(self, other: Any) -> Value:
-        if is_bool(other):
-            refuse(
-                "adds comparisons that NumPy may hold as bools",
-                "Write a | b for either one, or total([a, b]) for a count",
-            )
-        return super().__add__(other)
-
-    def __mul__(self, other: Any) -> Value:
-        return self._logic(both, other) if is_bool(other) else super().__mul__(other)
-
-    __radd__, __rmul__ = __add__, __mul__
-
-    def __abs__(self) -> Self:
-        return self
-
-    def __invert__(self) -> Value:
+    def __invert__(self) -> Condition:
+        if inside_transform.get():
+            return super().__invert__()
+        # Eagerly, a model gets plain bools, and compiled it must do the same.
+        if self.serial not in _the_guard().numpy_bools:
+            refuse("applies ~ to a single comparison", "That gives -1 or -2: write np.logical_not")
         return np.logical_not(self)
+
+
+def _the_guard() -> "_Guard":
+    watching = guard.get()
+    assert isinstance(watching, _Guard)
+    return watching
 
 
 class _Guard:
@@ -134,21 +134,26 @@ class _Guard:
         self.requirements: list[Value] = []
         self.softmaxes: dict[int, Any] = {}
         self.comparisons, self.unused = 0, set[int]()
+        self.numpy_bools: set[int] = set()
+        self.derivatives: set[int] = set()
 
     def is_older(self, node: Value) -> bool:
         """Then it is an input or a weight, which will hold other numbers on later runs."""
         return node.serial < self.start
 
-    def undecided(self, condition: Value, in_array: bool = False) -> Value:
-        condition.__class__ = _InArray if in_array else _Undecided
+    def undecided(self, comparison: Any, is_numpys: bool = False) -> Undecided:
+        comparison.__class__ = Undecided
         self.comparisons += 1
-        self.unused.add(condition.serial)
-        return condition
+        self.unused.add(comparison.serial)
+        if is_numpys:
+            self.numpy_bools.add(comparison.serial)
+        return comparison
 
     def __call__(self, node: Value, action: str) -> None:
         if self.is_older(topological_order(node, self.is_older)[0]):
             refuse(
                 f"{action} a Value which depends on an input or a weight",
                 "Write where(x > 0, a, b) in place of an `if`, maximum(a, b) in place of "
-                "max(a, b), and v or v.detach() in place of v.data",
+                "max(a, b), autograd.array([a, b]) in place of np.array([a, b]), and v or "
+                "v.detach() in place of v.data",
             )

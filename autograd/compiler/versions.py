@@ -6,19 +6,25 @@ from contextlib import suppress
 
 import numpy as np
 
-from autograd.compiler.arguments import Bound
+from autograd import table
+from autograd.compiler.arguments import Bound, asks_about_types
 from autograd.compiler.checking import crosscheck, made_up_points, spread
+from autograd.compiler.jumps import before_jumps
 from autograd.compiler.machine import Machine, Results
 from autograd.compiler.purity.reach import Reach
-from autograd.compiler.tracing import trace
+from autograd.compiler.tracing import Graph, lowered, trace, traced_graph
 from autograd.core.collector import collector_paused
-from autograd.core.graph import as_value, number_of, read_data
+from autograd.core.graph import ancestors, as_value, descendants, number_of, read_data
+from autograd.core.internal import detach
+from autograd.core.node import serials
 from autograd.core.noise import QUIET, Noise
+from autograd.core.nonfinite import describe
+from autograd.core.op import Logical, Op
 from autograd.errors import TraceError
 from autograd.functions import dot, mean
-from autograd.special import KEYS
-from autograd.transforms.grad import single
-from autograd.transforms.nests import Form, flatten_nest, flatten_result, unflatten
+from autograd.special import KEYS, absolute
+from autograd.transforms.grad import call_on, single
+from autograd.transforms.nests import Form, flatten_nest, flatten_result, size, unflatten
 from autograd.value import Constant, Value
 
 
@@ -46,7 +52,13 @@ def _reach_of(f: Bound) -> Reach:
 class Version(_Traced):
     @collector_paused()
     def __init__(
-        self, f: Bound, points: np.ndarray, form: Form, differentiate: bool, data: Collection[int]
+        self,
+        f: Bound,
+        points: np.ndarray,
+        form: Form,
+        differentiate: bool,
+        data: Collection[int],
+        detach: bool,
     ) -> None:
         """It is traced at the first of `points`."""
         super().__init__(f, data)
@@ -57,14 +69,20 @@ class Version(_Traced):
         def run(f: Bound, inputs: list[Value]) -> list[object]:
             return flatten_nest(f.call_on(inputs, form))[0]
 
+        start = next(serials)
         inputs = list(map(Value, points[0]))
-        results, self.form = flatten_result(f.call_on(inputs, form), form)
+        results, self.form = flatten_result(f.call_on(inputs, form))
         if not list(map(as_value, results)):
             raise ValueError("the function's result is empty")
         whole.require_pure()
         general, given = f.on_values(self.data) if data else (f, [])
         reach = _reach_of(general) if data else self._reach
-        program, weights = trace(lambda: run(general, inputs), reach, inputs, given)
+        graph = traced_graph(lambda: run(general, inputs), reach)
+        if not detach and graph.older and graph.older[0].serial < start:
+            refuse_outside_values(graph.outputs, start)
+        if given:
+            _refuse_rounded_data(graph, given)
+        program, weights = lowered(graph, inputs, given)
         self.machine, self.weights = Machine(program), weights[len(given) :]
 
         def on_floats(row: np.ndarray) -> list[object]:
@@ -74,17 +92,24 @@ class Version(_Traced):
         def compiled(rows: np.ndarray) -> np.ndarray:
             """With the code that the caller is about to need."""
             parts = [np.vstack([rows, rows[:1]])] if len(points) > 1 else rows[:, None]
-            return np.vstack(
-                [self.evaluate(f, x, differentiate and not self.form)[0] for x in parts]
-            )
+            is_single = size(self.form) == 1
+            return np.vstack([self.evaluate(f, x, differentiate and is_single)[0] for x in parts])
 
-        rows = points[spread(program, len(points))]
-        rows = made_up_points(program, rows[0]) if len(points) == 1 else rows
+        made_up = made_up_points(program, points[0].astype(float))
+        rows = points[spread(program, len(points))] if len(points) > 1 else made_up
         with whole.dry_run():
             # On floats NumPy code is far quicker. Values know their rounding, so they decide.
-            with suppress(TraceError, TypeError, AttributeError):
+            try:
                 if crosscheck(on_floats, compiled, rows):
                     return
+            except TraceError:
+                # Code that asks about types may take another branch on floats. The caller's own
+                # points cannot show that, as they may lie on a jump where NumPy takes its own side.
+                for row in made_up[1:] if whole.asks_identity or asks_about_types(whole) else ():
+                    with suppress(ArithmeticError, LookupError, ValueError):
+                        call_on(f, list(map(Value, row)), form, check="always")
+            except (TypeError, AttributeError):
+                pass
             crosscheck(lambda row: run(f, list(map(Value, row))), compiled, rows)
 
     def evaluate(self, f: Bound, points: np.ndarray, differentiate: bool) -> Results:
@@ -92,6 +117,38 @@ class Version(_Traced):
         if self.weights or self.data:
             weights = np.concatenate([*f.numbers(self.data), read_data(self.weights)])
         return self.machine.evaluate(weights, points, differentiate)
+
+
+def refuse_outside_values(results: Sequence[object], start: int) -> None:
+    """Raise if the results could pass a gradient to a Value that is older than `start`."""
+
+    def stops(node: Value) -> bool:
+        return (
+            node.serial < start or node.operation is detach or isinstance(node.operation, Logical)
+        )
+
+    for node in ancestors((x for x in results if isinstance(x, Value)), stops):
+        if node.serial < start and not node.is_constant:
+            raise TraceError(
+                f"the function uses {describe(node)} from outside, and jit gives floats, which "
+                "would drop its gradient. If no gradient is wanted, write jit(f, detach=True). "
+                "To train it, use jit(f).backward(rows) or leave jit out"
+            )
+
+
+def _refuse_rounded_data(graph: Graph, data: list[Value]) -> None:
+    """Eagerly, NumPy does the work on data alone. Its sums and functions round in their own way."""
+    of_data = {x.serial for x in data}
+    others = {x.serial for x in graph.older} - of_data
+    mixed = {x.serial for x in descendants(others, [*graph.older, *graph.newer])}
+    deciding = before_jumps(graph.outputs, graph.newer, False, graph.derivatives) - mixed
+    for node in descendants(of_data, [*graph.older, *graph.newer]) if deciding else ():
+        if node.serial in deciding and node.operation and not _rounds_alike(node.operation):
+            raise TraceError(f"cannot compile an argument as data, if its {node.op} decides a jump")
+
+
+def _rounds_alike(op: Op) -> bool:
+    return op.selects or op in (table.add, table.sub, table.mul, table.div, table.neg, absolute)
 
 
 class Trainer(_Traced):

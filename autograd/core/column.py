@@ -30,5 +30,20 @@ class Column(Algebra):
         self.numbers = np.asarray(numbers, float)
 
     def _apply(self, op: Op, operands: Sequence["Column | float"]) -> "Column":
-        arrays = [x.numbers if isinstance(x, Column) else x for x in operands]
-        return Column(UFUNCS[op](*arrays)) if op in UFUNCS else op.expanded(operands)
+        if op not in UFUNCS:
+            return op.expanded(operands)
+        return type(self)(UFUNCS[op](*_arrays(operands)))
+
+
+class ExactColumn(Column):
+    """It takes exp, log and so on from the eager engine, since NumPy's round differently."""
+
+    def _apply(self, op: Op, operands: Sequence["Column | float"]) -> Column:
+        if not op.in_c and op is not table.power:
+            return super()._apply(op, operands)
+        of_each = np.vectorize(lambda *numbers: op.value(numbers), [float])
+        return ExactColumn(of_each(*_arrays(operands)))
+
+
+def _arrays(operands: Sequence[Column | float]) -> list[ArrayLike]:
+    return [x.numbers if isinstance(x, Column) else x for x in operands]

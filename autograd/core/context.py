@@ -18,23 +18,26 @@ class Guard(Protocol):
     requirements: list[Any]
     softmaxes: dict[int, Any]
     """The shifted scores of each, by the serial number of their logsumexp."""
+    derivatives: set[int]
+    """The serial numbers of the nodes that the table's derivatives have made."""
     is_for_reading: bool
     """Whether the graph will be shown, and not turned into machine code."""
 
     def __call__(self, node: Any, action: str) -> None:
         """Refuse if `node` depends on an input or a weight."""
 
-    def undecided(self, condition: Any, in_array: bool = False) -> Any:
-        """The node that stands for the answer to a comparison: a bool of Python's or NumPy's."""
+    def undecided(self, comparison: Any, is_numpys: bool = False) -> Any:
+        """The node as a condition. `is_numpys` says that floats would give a bool of NumPy's."""
 
 
 @dataclass
 class TransformedCall:
     """One call of a function that is being differentiated or compiled."""
 
-    uses_numpy: bool
-    """Whether it was given NumPy's floats. Then its comparisons give NumPy's bools."""
     rejections: list[TypeError] = field(default_factory=list)
+    unread_conditions: set[object] = field(default_factory=set)
+    negates: bool = False
+    """Whether the function has applied ~ to a condition."""
 
 
 guard: ContextVar[Guard | None] = ContextVar("guard", default=None)
@@ -54,7 +57,7 @@ def holds(condition: Any) -> bool:
     if watching and isinstance(condition, Symbol):
         watching.requirements.append(condition)
         return True
-    return bool(condition)
+    return bool(condition != 0)  # A comparison with a NaN does not let itself be asked directly.
 
 
 def refuse(what: str, advice: str) -> NoReturn:

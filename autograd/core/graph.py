@@ -12,6 +12,7 @@ import numpy as np
 
 from autograd import table
 from autograd.core import nonfinite
+from autograd.core.conditions import Condition
 from autograd.core.context import guard
 from autograd.core.node import record
 from autograd.core.op import as_float
@@ -52,7 +53,7 @@ def as_recorded(operand: Value | None, number: float) -> Value:
     """The operand with the number it had in the forward pass, even if its data changed since."""
     if operand is None:
         return Constant(number)  # As a Value, 1 / 0 is inf.
-    if operand._data != number:
+    if operand._data != number or isinstance(operand, Condition):  # A formula needs a number.
         operand = +operand
         operand._data = number
     return operand

@@ -4,7 +4,7 @@ import math
 import operator
 from typing import Any
 
-from autograd.core.op import Binary, Condition, Op, Symbol, Unary
+from autograd.core.op import Binary, Logical, Op, Symbol, Unary
 
 
 def pick(condition: Any, a: Any, b: Any) -> Any:
@@ -13,11 +13,13 @@ def pick(condition: Any, a: Any, b: Any) -> Any:
         return a
     if condition is False:
         return b
-    return where(condition, a, b) if isinstance(condition, Symbol) else a if condition else b
+    if isinstance(condition, Symbol):
+        return where(condition, a, b)
+    return a if float(condition) else b
 
 
 def real_power(x: float, y: float) -> float:
-    result = x**y
+    result = x * x if y == 2 else x**y  # A square is then the same in every engine.
     # Python would turn complex for (-4) ** 0.5, and hide the NaN in nan ** 0 and 1 ** nan.
     return math.nan if type(result) is complex or x != x or y != y else result
 
@@ -42,9 +44,9 @@ strict_chain = Binary("strict_chain", "·",  # 0 × inf = nan
 with_slope = Op("with_slope", "with_slope", lambda x, y, z: x, 1.0, lambda x, y, z: z, 0.0,
                 pole=lambda x, y, z: True)
 
-less = Condition("less", "<", operator.lt, "<")
-less_equal = Condition("less_equal", "≤", operator.le, "<=")
-equal = Condition("equal", "=", operator.eq, "==")
-unequal = Condition("unequal", "≠", operator.ne, "!=")
-both = Condition("both", "and", lambda x, y: (x != 0) & (y != 0), "&&")
-either = Condition("either", "or", lambda x, y: (x != 0) | (y != 0), "||")
+less = Logical("less", "<", operator.lt, "<")
+less_equal = Logical("less_equal", "≤", operator.le, "<=")
+equal = Logical("equal", "=", operator.eq, "==")
+unequal = Logical("unequal", "≠", operator.ne, "!=")
+both = Logical("both", "and", lambda x, y: (x != 0) & (y != 0), "&&")
+either = Logical("either", "or", lambda x, y: (x != 0) | (y != 0), "||")

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Callable, Iterable, Sequence
-from dis import opmap, opname
 from functools import lru_cache
 from itertools import count, repeat
 from numbers import Number as AnyNumber
@@ -15,11 +13,11 @@ import numpy as np
 
 from autograd import special, table
 from autograd.core import copying, internal
+from autograd.core.conditions import Decided, Unordered
 from autograd.core.context import guard, inside_transform, refuse
-from autograd.core.op import NUMBER_TYPES, Condition, Number, Op, Symbol, as_float, autograd
+from autograd.core.op import NUMBER_TYPES, Logical, Number, Op, Symbol, as_float, autograd
 from autograd.core.refusals import reject, unsupported
 from autograd.core.ufuncs import NUMPY_NAMES
-from autograd.errors import NonFiniteError
 
 N = TypeVar("N", bound="Conveniences")
 serials, get_serial, get_data = count(1), attrgetter("serial"), attrgetter("_data")
@@ -197,7 +195,7 @@ class Conveniences(Symbol):
         if not guard.get() or self is other:
             return True
         # In a trace, a Value may stand for what would otherwise be a bool or a float.
-        if not any(isinstance(node.operation, Condition) for node in (self, other)):
+        if not any(isinstance(node.operation, Logical) for node in (self, other)):
             refuse("compares two Values with == or !=", "For equal numbers, write a - b == 0")
         return False
 
@@ -243,35 +241,18 @@ def with_foreign_operand(op: Op, a: Any, b: Any) -> Any:
 
 
 def _compare(op: Op, a: Any, b: Any) -> Any:
-    """A bool, except in a trace, where the answer is not known yet and is a node."""
+    """A bool, or under a transform or a trace a condition."""
     if not isinstance(a, _OPERANDS) or not isinstance(b, _OPERANDS):
         return with_foreign_operand(op, a, b)
-    call = inside_transform.get()
-    is_numpys = bool(call and call.uses_numpy)
     if watching := guard.get():
-        return watching.undecided(op(a, b), is_numpys)
+        return watching.undecided(op(a, b))
     x = a._data if isinstance(a, Node) else float(a)
     y = b._data if isinstance(b, Node) else float(b)
-    # A comparison that is written out gives False for a NaN. One inside np.maximum would lose it.
-    if (x != x or y != y) and op in ORDERS and _callers_instructions()[0] != "COMPARE_OP":
-        raise NonFiniteError(
-            "a Value that is nan has no place in an order, so max, min or sort would lose it. For "
-            "NumPy's rules for nan, write autograd.array([a, b]) in place of np.array([a, b])"
-        )
-    if is_numpys:
-        return np.bool_(op.forward(x, y))
-    if call and _callers_instructions()[1] == "UNARY_INVERT":
-        reject("~ of a single comparison is -1 or -2 in Python: write np.logical_not")
-    return op.forward(x, y)
+    if (x != x or y != y) and op in (internal.less, internal.less_equal):
+        return Unordered(False)
+    truth = op.forward(x, y)
+    return Decided(truth) if inside_transform.get() else truth
 
 
-def _callers_instructions() -> tuple[str, str]:
-    """What the code that made a comparison is doing, and what it does next."""
-    frame = sys._getframe(3)
-    codes = frame.f_code.co_code[frame.f_lasti : frame.f_lasti + 20 : 2].replace(CACHE, b"")
-    return opname[codes[0]], opname[codes[min(1, len(codes) - 1)]]
-
-
-ORDERS, CACHE = (internal.less, internal.less_equal), bytes([opmap["CACHE"]])
 AnyNumber.register(Node)  # So that np.isscalar says what it says of a float
 _OPERANDS: Any = Node, *NUMBER_TYPES

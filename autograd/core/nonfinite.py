@@ -30,7 +30,7 @@ def settle(
     if guard.get():
         refuse("calls backward() or gradients()", "Use grad(f) inside it")
     total = sum(gradients.values())
-    if type(total) is not complex and not isnan(total) and not isnan(nodes[-1]._data):
+    if not isnan(total) and not isnan(nodes[-1]._data):
         return gradients, {}
     rules = ZeroTimesInfinity(nodes, wanted)
     return sweep(nodes, rules.shares), rules.causes

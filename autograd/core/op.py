@@ -49,7 +49,7 @@ class Op:
     """
 
     __slots__ = ("name", "symbol", "forward", "derivatives", "fixed_slopes", "selects", "pole",
-                 "printed", "machine")
+                 "printed", "machine", "in_c")
 
     def __init__(self, name: str, symbol: str, forward: Formula, *derivatives: Formula | float,
                  selects: bool = False, pole: Formula | None = None,
@@ -58,9 +58,11 @@ class Op:
         self.selects, self.pole, self.printed = selects, pole, printed
         self.derivatives = tuple(d if callable(d) else _always(d) for d in derivatives)
         self.fixed_slopes = tuple(None if callable(d) else d for d in derivatives)
+        self.in_c = ""
         if not isinstance(self, Primitive):
             is_from_math = getattr(math, forward.__name__, None) is forward
-            self.machine = machine or IN_C.get(forward.__name__, forward.__name__ * is_from_math)
+            self.in_c = forward.__name__ if is_from_math else ""  # Its name in C's math library
+            self.machine = machine or IN_C.get(forward.__name__, self.in_c)
             TABLE.setdefault(name, self)
 
     @overload
@@ -141,7 +143,7 @@ class Variadic(Op):
         return [listed[i] for i in places]
 
 
-class Condition(Op):
+class Logical(Op):
     """A comparison, which becomes a node only while a function is being compiled."""
 
     def __init__(self, name: str, symbol: str, forward: Formula, machine: str) -> None:

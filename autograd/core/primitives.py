@@ -3,7 +3,7 @@
 import copyreg
 import pickle
 
-from autograd.core.op import TABLE, Binary, Condition, Formula, Op, Primitive, Unary, Variadic
+from autograd.core.op import TABLE, Binary, Formula, Logical, Op, Primitive, Unary, Variadic
 
 _declared: dict[str, Op] = {}
 
@@ -37,5 +37,5 @@ def find_row(name: str, built_in: bool) -> Op:
     return (TABLE if built_in else _declared)[name]
 
 
-for kind in Op, Unary, Binary, Variadic, Condition, Primitive:
+for kind in Op, Unary, Binary, Variadic, Logical, Primitive:
     copyreg.pickle(kind, _pickle_by_name)

@@ -221,6 +221,20 @@ def family(probability: Value) -> tuple[object, ...]:
     return *map(id, probability.operands), *probability._numbers
 
 
+def is_whole_softmax(outputs: Sequence[Value]) -> bool:
+    """Whether these outputs of softmax are all those of one, each once. It is not for a trace."""
+    first = outputs[0]
+    if isinstance(first.operation, Softmax):
+        count = len(first.operands)
+        sources: set[object] = {id(p.operands) for p in outputs}
+        sources = sources if len(sources) == 1 else set(map(family, outputs))  # As after pickling
+    else:
+        log_total = first.inputs[1]
+        count = len(log_total.operands)
+        sources = {id(p.operands[-1]) for p in outputs}
+    return len(sources) == 1 and len(set(map(id, outputs))) == len(outputs) == count
+
+
 def with_stable_forms(
     nodes: list[Value], wanted: Collection[int] = ()
 ) -> tuple[list[Value], dict[int, Value]]:

@@ -1,5 +1,6 @@
 """Errors for what floats can do and Values cannot. Each says what to write instead."""
 
+import re
 import traceback
 from collections.abc import Iterable
 from types import FrameType
@@ -8,6 +9,7 @@ from typing import NoReturn
 from autograd.core.context import inside_transform
 
 IN_THIS_LIBRARY = "logsumexp", "softmax", "log_softmax"
+NO_SUCH_METHOD = re.compile("^loop of ufunc does not support|^ufunc .* not supported for the input")
 
 
 def reject(message: str) -> NoReturn:
@@ -21,6 +23,17 @@ def reject(message: str) -> NoReturn:
 def unsupported(name: str, advice: str = "") -> NoReturn:
     advice = advice or "Write it with other functions, or declare it with primitive"
     reject(f"{name} is not supported on Values. {advice}")
+
+
+def advice_for(error: Exception) -> str | None:
+    """A better message, if there is one, for an error that Values caused in NumPy or SciPy."""
+    advice = scipy_advice(traceback.walk_tb(error.__traceback__))
+    if advice is None and NO_SUCH_METHOD.search(str(error)):
+        return (
+            "np.array has made an array of plain objects, which NumPy's functions cannot take: "
+            "write autograd.array in its place"
+        )
+    return advice
 
 
 def scipy_advice(frames: Iterable[tuple[FrameType, int]]) -> str | None:

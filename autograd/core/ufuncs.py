@@ -6,7 +6,7 @@ import numpy as np
 
 from autograd import special, table
 from autograd.core import internal
-from autograd.core.op import TABLE, Condition, Formula, Op
+from autograd.core.op import TABLE, Formula, Logical, Op
 
 _OTHER_NAMES = {
     "sub": "subtract", "mul": "multiply", "div": "divide", "neg": "negative", "pow": "power",
@@ -21,9 +21,7 @@ NUMPY_NAMES: dict[Op, str] = {
     if name in _OTHER_NAMES or isinstance(getattr(np, name, None), np.ufunc)
 }
 
-TESTS: dict[str, Formula] = {
-    x: op for op, x in NUMPY_NAMES.items() if isinstance(op, Condition)
-} | {
+TESTS: dict[str, Formula] = {x: op for op, x in NUMPY_NAMES.items() if isinstance(op, Logical)} | {
     "greater": lambda x, y: internal.less(y, x),
     "greater_equal": lambda x, y: internal.less_equal(y, x),
     "bitwise_and": internal.both,

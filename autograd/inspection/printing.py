@@ -15,7 +15,7 @@ import numpy as np
 from autograd import special, table
 from autograd.core import internal
 from autograd.core.algebra import Algebra
-from autograd.core.op import Condition, Op, Primitive, S, Variadic
+from autograd.core.op import Logical, Op, Primitive, S, Variadic
 
 # How tightly an expression holds together, which decides where it needs brackets.
 CHOICE, COMPARISON, SUM, PRODUCT, POWER, ATOM = range(6)
@@ -75,7 +75,7 @@ class Printed(Algebra):
         if op is table.power and plain[1] == 0:
             return 1.0
         result = written(op, terms)
-        is_decided = isinstance(op, Condition) and result.number is not None
+        is_decided = isinstance(op, Logical) and result.number is not None
         return bool(result.number) if is_decided else result
 
     def within(self, rank: int) -> Printed:

@@ -8,13 +8,12 @@ With `allow_nan=True`, a NaN is returned and not raised.
 """
 
 import math
-import traceback
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -22,22 +21,25 @@ from autograd import table
 from autograd.arrays.array import ValueArray
 from autograd.core import internal
 from autograd.core.collector import collector_paused
+from autograd.core.conditions import Decided
 from autograd.core.context import TransformedCall, guard, inside_transform
 from autograd.core.graph import ancestors, as_value, disagreement, number_of, read_data
 from autograd.core.node import serials
 from autograd.core.op import Array
-from autograd.core.refusals import scipy_advice
+from autograd.core.refusals import advice_for
 from autograd.errors import NonFiniteError
 from autograd.transforms.gradients import gradient_graph
 from autograd.transforms.hessians import hessian_of
 from autograd.transforms.jacobians import jacobian_of
 from autograd.transforms.nests import (
+    Branches,
     Form,
     Several,
     flatten,
     flatten_argument,
     flatten_nest,
-    flatten_result,
+    flatten_like,
+    leaves,
     map_nest,
     unflatten,
 )
@@ -45,7 +47,9 @@ from autograd.value import Value
 
 # What a function gives, and so its derivative, depends on the numbers that it is called with.
 Function = Callable[..., Any]
-ArgNums = int | Sequence[int]
+ArgNums = int | np.integer | Sequence[int]
+
+Check = Literal["never", "in doubt", "always"]
 
 nan_is_allowed: ContextVar[bool] = ContextVar("nan_is_allowed", default=False)
 """Whether a transform around the caller has `allow_nan`."""
@@ -65,11 +69,10 @@ class Derivative:
     is_second: bool = False
 
     def __call__(self, /, *args: object, **kwargs: object) -> Any:
-        places, is_several = self._places(len(args)), not isinstance(self.argnums, int)
-        start, aux = next(serials), None
+        places, is_several = self._places(len(args)), np.ndim(self.argnums) > 0
+        start, auxes = next(serials), []
 
         def f(x: Any) -> object:
-            nonlocal aux
             given = dict(enumerate(args)) | dict(zip(places, x if is_several else [x]))
             try:
                 result = self.f(*given.values(), **kwargs)
@@ -81,24 +84,25 @@ class Derivative:
                 if not isinstance(result, tuple | list) or len(result) != 2:
                     raise TypeError("with has_aux=True, the function must return (result, aux)")
                 result, aux = result
+                auxes.append(map_nest(_as_bool, aux, _holds_no_node))
             return single(result) if self.of_one_number else result
 
         x = Several(args[i] for i in places) if is_several else args[places[0]]
         with allowing_nan(self.f, self.allow_nan):
             value, slopes = _differentiate(f, x, self.detach, self.is_second)
-        pair = Several if inside_transform.get() else tuple
-        if self.has_aux:
-            aux = map_nest(partial(_as_floats, start=0 if self.detach else start), aux)
-            return pair([pair([value, aux]), slopes] if self.with_value else [slopes, aux])
-        return pair([value, slopes]) if self.with_value else slopes
+        if not self.has_aux:
+            return (value, slopes) if self.with_value else slopes
+        as_floats = partial(_as_floats, start=start, detach=self.detach)
+        aux = map_nest(as_floats, auxes[0] if auxes else None, _holds_no_node)
+        return ((value, aux), slopes) if self.with_value else (slopes, aux)
 
     @property
     def is_plain_gradient(self) -> bool:
-        has_options = self.argnums != 0 or self.detach or self.has_aux
-        return self.of_one_number and not (self.is_second or has_options)
+        is_by_first = np.ndim(self.argnums) == 0 and self.argnums == 0
+        return is_by_first and self.of_one_number and not (self.is_second or self.has_aux)
 
     def _places(self, count: int) -> list[int]:
-        wanted = [self.argnums] if isinstance(self.argnums, int) else list(self.argnums)
+        wanted = np.ravel(self.argnums).tolist()
         places = [i % count for i in wanted if -count <= i < count]
         if not places or len(set(places)) != len(wanted):
             raise TypeError(
@@ -138,21 +142,37 @@ def hvp(f: Function, *, detach: bool = False, allow_nan: bool = False) -> Functi
     """The function of (x, v, *args) that gives the Hessian at x times v, without making it."""
 
     def slope_along(x: object, v: object, /, *args: object, **kwargs: object) -> object:
-        (slopes, form), (direction, own) = map(flatten_argument, (grad(f)(x, *args, **kwargs), v))
-        if form != own:
+        slopes, form = flatten_argument(grad(f)(x, *args, **kwargs))
+        direction = flatten_like(v, form)
+        if direction is None:
             raise ValueError("v must have the same form and shapes as x")
         return table.dot(*slopes, *direction)
 
     return grad(slope_along, detach=detach, allow_nan=allow_nan)
 
 
-def _as_floats(x: Any, start: int) -> object:
+def _is_node(x: object) -> bool:
+    return isinstance(x, Value | Decided) or (isinstance(x, np.ndarray) and x.dtype == object)
+
+
+def _holds_no_node(x: object) -> bool:
+    """Then that part of an aux is passed on as the very object that it is."""
+    return not any(map(_is_node, leaves(x)))
+
+
+def _as_bool(x: object) -> object:
+    return x.truth if isinstance(x, Decided) else x
+
+
+def _as_floats(x: Any, start: int, detach: bool) -> object:
     """Values as floats, unless they come from a node older than `start`, which wants a gradient."""
-    if not (isinstance(x, Value) or (isinstance(x, np.ndarray) and x.dtype == object)):
+    if not _is_node(x):
         return x
+    if guard.get():
+        return internal.detach(x) if detach else x
     items, shape = flatten(x)
     nodes = ancestors(item for item in items if isinstance(item, Value))
-    if guard.get() or not nodes or nodes[0].serial < start:
+    if not nodes or (nodes[0].serial < start and not detach):
         return x
     return unflatten(np.array(list(map(number_of, items))), shape)
 
@@ -174,7 +194,9 @@ def _differentiate(f: Function, x: object, detach: bool, is_second: bool) -> tup
     given, in_form = flatten_argument(x)
     start = next(serials)
     xs = [+item if isinstance(item, Value) else Value(item) for item in given]
-    results, out_form = flatten_result(call_on(f, xs, in_form, uses_numpy(x)), in_form)
+    # Several outputs make a matrix. By several arguments, they come first and stay as they are.
+    is_by_sequence = isinstance(in_form, Branches) and not in_form.keys
+    results, out_form = flatten_nest(call_on(f, xs, in_form), lambda _: is_by_sequence)
     ys = list(map(as_value, results))
     nodes = ancestors(ys)
     is_nested = any(isinstance(x, Value) for x in given) or bool(nodes and nodes[0].serial < start)
@@ -206,54 +228,61 @@ def _second(
     return jacobian_of(slopes, xs, ancestors(slopes), as_graph, allow_nan)
 
 
-def uses_numpy(x: object) -> bool:
-    """Whether the numbers in an argument are NumPy's floats, and not Python's."""
-    if isinstance(x, ValueArray | Value):
-        return outer.uses_numpy if (outer := inside_transform.get()) else isinstance(x, ValueArray)
-    if isinstance(x, np.ndarray):
-        return x.dtype != object
-    if isinstance(x, list | tuple):
-        return bool(x) and uses_numpy(x[0])
-    return all(map(uses_numpy, x.values())) if isinstance(x, Mapping) else hasattr(x, "__array__")
+def call_on(f: Function, xs: Sequence[Value], form: Form, check: Check = "in doubt") -> object:
+    """Call `f` on these variables: as one Value, as an array, or as a nest of those.
 
-
-def call_on(
-    f: Function, xs: Sequence[Value], form: Form, as_numpy: bool, checked: bool = True
-) -> object:
-    """Call `f` on these variables: as one Value, as an array, or as a nest of those."""
-    call = TransformedCall(as_numpy)
+    `check` says when the result is held against a call on plain floats.
+    """
+    call = TransformedCall()
     token = inside_transform.set(call)
     try:
         result = f(unflatten(np.fromiter(xs, object).view(ValueArray), form))
-    except (TypeError, ValueError, IndexError) as error:
-        if advice := scipy_advice(traceback.walk_tb(error.__traceback__)):
+    except (TypeError, ValueError, IndexError, AttributeError) as error:
+        if advice := advice_for(error):
             raise TypeError(advice) from error
         if call.rejections and error not in call.rejections:  # NumPy puts its own in their place.
             error.add_note(f"Before that: {call.rejections[-1]}")
         raise
     finally:
         inside_transform.reset(token)
-    # The function caught an error that floats do not raise, so it may have taken another branch.
-    is_in_doubt = call.rejections and checked and not guard.get()
-    if is_in_doubt and (difference := difference_on_floats(f, xs, form, result)):
-        raise TypeError(f"{difference}, after it caught this: {call.rejections[0]}")
+    if check == "never" or guard.get():
+        return result
+
+    if call.rejections:  # Floats do not raise that error, so they may take another branch.
+        cause = f", after it caught this: {call.rejections[0]}"
+    elif (call.unread_conditions or check == "always") and not call.negates:
+        cause = ". Does it ask what type a number has, or whether a comparison `is True`?"
+    else:
+        return result
+    if difference := difference_on_floats(f, xs, form, result):
+        raise TypeError(difference + cause)
     return result
 
 
 def difference_on_floats(f: Function, xs: Sequence[Value], form: Form, result: object) -> str:
-    """How `result` differs from what `f` gives on plain floats. Empty if it takes no floats."""
-    try:
+    """How `result` differs from what `f` gives on plain floats.
+
+    That is empty if `f` takes no floats, or does not give the same twice.
+    """
+
+    def on_floats() -> list[float]:
         with np.errstate(all="ignore"):
-            numbers = list(map(number_of, flatten_nest(f(unflatten(read_data(xs), form)))[0]))
+            return list(map(number_of, flatten_nest(f(unflatten(read_data(xs), form)))[0]))
+
+    try:
+        numbers = on_floats()
     except (TypeError, AttributeError, ArithmeticError, ValueError):
         return ""
     pair = disagreement(flatten_nest(result)[0], numbers)
-    return f"the function gives {pair[0]:.9g} on Values but {pair[1]:.9g} on floats" if pair else ""
+    if pair is None or repr(numbers) != repr(on_floats()):
+        return ""
+    return f"the function gives {pair[0]:.9g} on Values but {pair[1]:.9g} on floats"
 
 
 def single(result: object) -> object:
-    items, form = flatten_nest(result)
-    if form:
+    """The one number in a result, which may be an array of one."""
+    items, _ = flatten_nest(result)
+    if len(items) != 1:
         raise ValueError(
             f"a gradient needs a function that returns one number, not a sequence of {len(items)}: "
             "use jacobian, or add them up with total"

@@ -50,7 +50,7 @@ def gradcheck(f: Function, x: object, tolerance: float = 1e-6) -> GradCheck:
         raise ValueError("gradcheck needs at least one input")
 
     def result() -> Value:
-        return as_value(single(call_on(f, xs, form, bool(form), checked=False)))
+        return as_value(single(call_on(f, xs, form, check="never")))
 
     def result_with(i: int, number: float) -> float:
         held, xs[i].data = xs[i].data, number

@@ -1,6 +1,7 @@
 """Gradients of a graph that leave `.grad` alone: as floats, or as a graph of their own."""
 
 from collections.abc import Collection, Container, Iterable, Iterator
+from contextlib import contextmanager
 from math import inf, isclose, isnan, nan
 from typing import Literal, overload
 
@@ -11,7 +12,7 @@ from autograd.arrays.array import array
 from autograd.core import internal
 from autograd.core.context import guard
 from autograd.core.graph import all_gradients, as_recorded, descendants, number_of, require_value
-from autograd.core.node import sweep
+from autograd.core.node import serials, sweep
 from autograd.core.nonfinite import raise_on_nan
 from autograd.core.op import Op
 from autograd.core.probabilities import with_stable_forms
@@ -57,6 +58,16 @@ def gradient_numbers(
     return {serial: x for serial, x in found.items() if serial in wanted}
 
 
+@contextmanager
+def noted_as_derivatives() -> Iterator[None]:
+    """Tells a trace which nodes come from the table's derivatives, and not from the user's code."""
+    first = next(serials)
+    yield
+    if watching := guard.get():
+        watching.derivatives.update(range(first, next(serials)))
+
+
+@noted_as_derivatives()
 def gradient_graph(
     nodes: list[Value], wanted: Collection[int], allow_nan: bool = False
 ) -> dict[int, Scalar]:
@@ -71,6 +82,9 @@ def gradient_graph(
     def shares(node: Value, gradient: Scalar) -> Iterator[tuple[Value, Scalar]]:
         if node.serial in wanted:
             found[node.serial] = nan_with(y, gradient)
+        # A gradient of 0 passes nothing back through an infinite number, at any order.
+        if not is_traced and abs(node._data) == inf and number_of(gradient) == 0:
+            return
         if node.operation and (isinstance(gradient, Value) or gradient):
             for operand, local in local_graphs(node, node.operation, between, stable):
                 share = _share(node.operation, gradient, local, is_traced)

@@ -15,6 +15,7 @@ from autograd.transforms.gradients import (
     gradient_numbers,
     local_graphs,
     nan_with,
+    noted_as_derivatives,
 )
 from autograd.value import Value, topological_order
 
@@ -78,6 +79,7 @@ def tangents_of(nodes: list[Value], xs: list[Value]) -> dict[int, Array]:
     return tangents
 
 
+@noted_as_derivatives()
 def _tangent_graphs(ys: list[Value], xs: list[Value], nodes: list[Value]) -> Array:
     """The same on Values. Each would be a node, so a tangent holds only those that are not 0."""
     tangents: dict[int, dict[int, Scalar]] = {x.serial: {j: 1.0} for j, x in enumerate(xs)}

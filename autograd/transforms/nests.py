@@ -1,22 +1,29 @@
 """Arguments and results as a flat list of numbers, and the way back to their form."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections import OrderedDict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import fields, is_dataclass
 from math import prod
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from autograd.arrays.array import check_size, size_of
+from autograd.arrays.labelled import has_labels
 from autograd.core.op import Array
 from autograd.value import Value
 
 Shape = tuple[int, ...]
+PLAIN_NUMBERS = {float, int}
 
 
 class Branches(NamedTuple):
-    """The form of a dict, a list or a tuple."""
+    """The form of a container. That of a number or an array is its shape."""
 
     kind: type
-    keys: tuple[object, ...]
+    keys: tuple[Any, ...]
+    """The keys of a dict, or the fields of a dataclass."""
     parts: tuple["Shape | Branches", ...]
 
 
@@ -27,6 +34,34 @@ class Several(tuple[object, ...]):
     """A tuple that stays one, even if its parts would make an array."""
 
 
+def _opened(x: Any) -> tuple[type, tuple[Any, ...], Sequence[Any]] | None:
+    """The kind, the keys and the parts of a container, or None for anything else."""
+    if isinstance(x, Value | np.ndarray):
+        return None
+    if isinstance(x, list):
+        return list, (), x
+    if isinstance(x, tuple):
+        return type(x) if hasattr(x, "_fields") else tuple, (), x
+    if isinstance(x, Mapping):
+        return OrderedDict if isinstance(x, OrderedDict) else dict, tuple(x), list(x.values())
+    if is_dataclass(type(x)) or type(x) is SimpleNamespace:
+        names = tuple(getattr(x, "__dict__", None) or [field.name for field in fields(x)])
+        return type(x), names, [getattr(x, name) for name in names]
+    return None
+
+
+def _closed(kind: Any, keys: tuple[Any, ...], parts: list[object]) -> object:
+    """The container that `_opened` would take apart into these."""
+    if issubclass(kind, dict):
+        return kind(zip(keys, parts))
+    if issubclass(kind, list | tuple):
+        return getattr(kind, "_make", kind)(parts)
+    container = kind.__new__(kind)
+    for name, part in zip(keys, parts):
+        object.__setattr__(container, name, part)  # A frozen dataclass takes it too.
+    return container
+
+
 def flatten(x: object) -> tuple[list[Any], Shape]:
     """The items of a number, a sequence or an array, and its shape."""
     if isinstance(x, Value | float):
@@ -35,50 +70,110 @@ def flatten(x: object) -> tuple[list[Any], Shape]:
     return array.ravel().tolist(), array.shape
 
 
-def flatten_nest(x: Any, keeps_arrays_apart: bool = False) -> tuple[list[Any], Form]:
-    """Like `flatten`, but also for dicts, and for lists and tuples whose parts differ in shape."""
-    is_named = _is_a_named_tuple(x)
-    kind = dict if isinstance(x, Mapping) else tuple if isinstance(x, tuple) else type(x)
-    if kind not in (dict, list, tuple) or not x:
-        return flatten(() if kind is dict else x)
-    parts = x.values() if kind is dict else x
-    items, forms = zip(*[flatten_nest(part, keeps_arrays_apart) for part in parts])
-    form: Form = Branches(type(x) if is_named else kind, tuple(x if kind is dict else ()), forms)
-    is_even = type(forms[0]) is tuple and len(set(forms)) == 1
-    is_apart = keeps_arrays_apart and (is_named or any(getattr(part, "ndim", 0) for part in parts))
-    if is_even and kind is not dict and not (is_apart or isinstance(x, Several)):
-        form = len(x), *forms[0]
-    return [item for part in items for item in part], form
+def flatten_nest(
+    x: object, stays: Callable[[Any], bool] = lambda _: False
+) -> tuple[list[Any], Form]:
+    """Like `flatten`, for any nest of containers.
+
+    A list or a tuple whose parts have one shape counts as an array, unless `stays` says True of it.
+    """
+    opened = _opened(x)
+    if opened is None:
+        return flatten(x)
+    kind, keys, parts = opened
+    may_be_array = isinstance(x, list | tuple) and not stays(x)
+    if may_be_array and set(map(type, parts)) <= PLAIN_NUMBERS:
+        return list(parts), (len(parts),)
+
+    items: list[Any] = []
+    forms = []
+    for part in parts:
+        own_items, form = flatten_nest(part, stays)
+        items += own_items
+        forms.append(form)
+    if may_be_array and len(set(forms)) == 1 and not isinstance(forms[0], Branches):
+        return items, (len(parts), *forms[0])
+    return items, Branches(kind, keys, tuple(forms))
 
 
 def flatten_argument(x: object) -> tuple[list[Any], Form]:
-    """Lists of plain numbers become arrays, and the rest of a nest stays as it is."""
-    return flatten_nest(x, keeps_arrays_apart=True)
+    """Lists and tuples of plain numbers count as arrays, and the rest of a nest stays as it is."""
+    found = leaves(x)
+    check_size(sum(map(size_of, found)))
+    for leaf in found:
+        check_plain(leaf)
+    return flatten_nest(x, lambda x: type(x) not in (list, tuple) or _holds_arrays(x))
 
 
-def flatten_result(y: object, argument: Form) -> tuple[list[Any], Form]:
-    """Arrays of one shape are stacked, unless they may be a new version of a list of parameters."""
-    return flatten_nest(y, isinstance(argument, Branches) and argument.kind is not dict)
+def flatten_result(y: object) -> tuple[list[Any], Form]:
+    """Lists of plain numbers count as arrays, and the rest of a nest stays as it is."""
+    return flatten_nest(y, lambda y: isinstance(y, tuple) or _holds_arrays(y))
+
+
+def _holds_arrays(parts: Sequence[object]) -> bool:
+    kinds = set(map(type, parts))
+    return not kinds <= PLAIN_NUMBERS and any(getattr(part, "ndim", 0) for part in parts)
+
+
+def check_plain(leaf: Any) -> None:
+    """Refuse an array that means more than its numbers, since a function would get only those."""
+    if has_labels(leaf) and (leaf.ndim > 1 or list(leaf.index) != list(range(len(leaf)))):
+        raise TypeError(
+            f"a {type(leaf).__name__} would lose its labels as the argument to differentiate or "
+            "compile by: pass .to_numpy()"
+        )
+    if isinstance(leaf, np.ndarray) and hasattr(leaf, "mask"):
+        raise TypeError("a masked array would lose its mask: pass .filled(…) or .compressed()")
+    if isinstance(leaf, np.matrix):
+        raise TypeError("an np.matrix would lose the meaning of its *: pass np.asarray(x), with @")
+
+
+def flatten_like(x: object, form: Form) -> list[Any] | None:
+    """The items of `x` in the order of `form`, or None if `x` has another form."""
+    opened = _opened(x)
+    if not isinstance(form, Branches) or opened is None:
+        items, own = flatten_argument(x)
+        return items if own == form else None
+    _, keys, parts = opened
+    if len(parts) != len(form.parts) or set(keys) != set(form.keys):
+        return None
+    if keys:
+        by_key = dict(zip(keys, parts))
+        parts = [by_key[key] for key in form.keys]
+    items = []
+    for part, part_form in zip(parts, form.parts):
+        part_items = flatten_like(part, part_form)
+        if part_items is None:
+            return None
+        items += part_items
+    return items
+
+
+def is_table(x: object) -> bool:
+    """Whether it is a list or a tuple of plain numbers, or of such lists. That is quick to tell."""
+    if type(x) not in (list, tuple) or not isinstance(x, Sequence):
+        return False
+    kinds = set(map(type, x))
+    return kinds <= PLAIN_NUMBERS or (kinds <= {list, tuple} and is_table(x[0]))
+
+
+def leaves(x: object) -> list[Any]:
+    """The numbers, arrays and tables that a nest holds."""
+    opened = _opened(x)
+    if opened is None or is_table(x):
+        return [x]
+    return [leaf for part in opened[2] for leaf in leaves(part)]
 
 
 def map_nest(
-    f: Callable[[Any], object], x: Any, is_leaf: Callable[[Any], bool] | None = None
+    f: Callable[[Any], object], x: object, is_leaf: Callable[[Any], bool] = lambda _: False
 ) -> Any:
-    """The same dicts, lists and tuples, with `f` of all else."""
-    if type(x) is dict:
-        return {key: map_nest(f, part, is_leaf) for key, part in x.items()}
-    is_sequence = type(x) in (list, tuple) or _is_a_named_tuple(x)
-    if is_sequence and not (is_leaf and is_leaf(x)):
-        return _made(type(x), [map_nest(f, part, is_leaf) for part in x])
-    return f(x)
-
-
-def _is_a_named_tuple(x: object) -> bool:
-    return isinstance(x, tuple) and hasattr(x, "_fields")
-
-
-def _made(kind: type, parts: list[object]) -> object:
-    return getattr(kind, "_make", kind)(parts)
+    """The same containers, with `f` of all that they hold."""
+    opened = _opened(x)
+    if opened is None or is_leaf(x):
+        return f(x)
+    kind, keys, parts = opened
+    return _closed(kind, keys, [map_nest(f, part, is_leaf) for part in parts])
 
 
 def size(form: Form) -> int:
@@ -95,4 +190,4 @@ def unflatten(array: Array, *forms: Form, lead: Shape = ()) -> Any:
     axis = array.ndim - len(forms)
     pieces = np.split(array, np.cumsum([size(part) for part in form.parts[:-1]], dtype=int), axis)
     parts = [unflatten(x, part, *inner, lead=lead) for x, part in zip(pieces, form.parts)]
-    return dict(zip(form.keys, parts)) if form.kind is dict else _made(form.kind, parts)
+    return _closed(form.kind, form.keys, parts)

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from autograd import Value
 from nn.core.contents import contents, holds_only_parameters, values_in, walk
-from nn.core.data import Data, Names, as_matrix
+from nn.core.data import Data, Names, as_matrix, is_a_row
 from nn.core.prediction import predict
 from nn.core.ragged import is_ragged, listed, padded
 from nn.core.settings import Engine, check_engine
@@ -44,6 +44,8 @@ class ModuleBase:
     def predict(self, X: Data, engine: Engine = "auto") -> np.ndarray:
         """The output for each row of X: shape (n,) if the model has one output, else (n, k)."""
         check_engine(engine)
+        if is_a_row(X, self._input_names(), self._input_count()):
+            X = X.to_frame().T  # type: ignore[attr-defined]
         if not is_ragged(X := listed(X)):
             rows = as_matrix(X, "X", self._input_names())
             return predict(self, lambda: len(self.parameters()), rows, engine)
@@ -83,6 +85,10 @@ class ModuleBase:
 
     def _input_names(self) -> Names:
         return self.input_names
+
+    def _input_count(self) -> int | None:
+        """How many inputs it takes, if that is known."""
+        return None
 
     def _remember_names(self, inputs: Names, outputs: Names) -> None:
         for attribute, names in ("input_names", inputs), ("output_names", outputs):

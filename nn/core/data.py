@@ -21,7 +21,8 @@ def column_names(data: object) -> Names:
 
 def as_matrix(data: Any, name: str, columns: Names = None) -> np.ndarray:
     """A 2-D array of finite numbers, one sample a row, with any named columns in this order."""
-    order = _order(column_names(data), columns, name)
+    labels = column_names(data)
+    order = _order(labels, columns, name)
     if isinstance(data, Iterator):
         data = list(data)
     if isinstance(data, np.ndarray) and hasattr(data, "mask"):  # What it masks is missing.
@@ -36,7 +37,7 @@ def as_matrix(data: Any, name: str, columns: Names = None) -> np.ndarray:
     if not matrix.size:
         raise ValueError(f"{name} has no {'columns' if len(matrix) else 'rows'}")
     if matrix.dtype.kind not in "biuf":
-        matrix = _only_numbers(np.asarray(data, object), name)
+        matrix = _only_numbers(np.asarray(data, object), name, labels)
     matrix = matrix.reshape(len(matrix), -1)
     if columns and not _are_numbers(columns) and matrix.shape[1] != len(columns):
         raise ValueError(
@@ -44,8 +45,21 @@ def as_matrix(data: Any, name: str, columns: Names = None) -> np.ndarray:
         )
     if not np.isfinite([matrix.min(), matrix.max()]).all():
         row, column = np.argwhere(~np.isfinite(matrix))[0]
-        raise ValueError(_bad_cell(name, row, column, float(matrix[row, column])))
+        raise ValueError(_bad_cell(name, row, column, labels, float(matrix[row, column])))
     return matrix if order is None else matrix[:, order]
+
+
+def is_a_row(data: Any, columns: Names, count: int | None) -> bool:
+    """Whether `data` is a pandas Series that holds one sample, and not one column.
+
+    That shows in its labels or, for a model that takes `count` inputs, in its length.
+    """
+    if not hasattr(data, "axes") or data.ndim != 1:
+        return False
+    if isinstance(data.name, str) and data.index.dtype.kind in "iu":  # As in X["height"]
+        return False
+    count = len(columns) if columns else count
+    return len(data) == count and (count != 1 or list(data.index) == columns)
 
 
 class Row(list[Any]):
@@ -117,21 +131,29 @@ def _order(given: Names, wanted: Names, name: str) -> list[int] | None:
         return [place[label] for label in wanted]
     if _are_numbers(given) or _are_numbers(wanted):
         return None
+    missing = list(Counter(wanted) - Counter(given))
+    extra = list(Counter(given) - Counter(wanted))
+    faults = []
+    if extra:
+        faults.append(f"has the columns {reprlib.repr(extra)} too many")
+    if missing:
+        faults.append(f"lacks the columns {reprlib.repr(missing)}, which the model expects")
+    fault = ", and ".join(faults) or "has columns of one name, in another order than the model's"
     raise ValueError(
-        f"{name} has the columns {reprlib.repr(given)}, but the model expects "
-        f"{reprlib.repr(wanted)}. Select or rename them, or pass .to_numpy() to go by position"
+        f"{name} {fault}. Select or rename them, or pass .to_numpy() to go by position"
     )
 
 
-def _only_numbers(cells: np.ndarray, name: str) -> np.ndarray:
+def _only_numbers(cells: np.ndarray, name: str, labels: Names) -> np.ndarray:
     for (row, column), cell in np.ndenumerate(cells.reshape(len(cells), -1)):
         if not isinstance(cell, NUMBER_TYPES):
-            raise ValueError(_bad_cell(name, row, column, cell))
+            raise ValueError(_bad_cell(name, row, column, labels, cell))
     return cells.astype(float)
 
 
-def _bad_cell(name: str, row: int, column: int, cell: object) -> str:
-    return f"{name} must hold finite numbers, but row {row}, column {column} is {cell!r}"
+def _bad_cell(name: str, row: int, column: int, labels: Names, cell: object) -> str:
+    label = repr(labels[column]) if labels and not _are_numbers(labels) else column
+    return f"{name} must hold finite numbers, but row {row}, column {label} is {cell!r}"
 
 
 def _uneven_row(data: Data, name: str) -> str:

@@ -1,8 +1,7 @@
 """Running a model on many rows."""
 
 from collections.abc import Callable
-from functools import cached_property, partial
-from threading import Lock
+from functools import partial
 from weakref import ref
 
 import numpy as np
@@ -61,8 +60,12 @@ class _Traced:
     @collector_paused()
     def __init__(self, model: Model, reach: Reach, X: np.ndarray, cost: float, engine: str) -> None:
         inputs, key = sample(X[0], "x"), id(model)
-        self.program, self.weights = trace(lambda: flatten(model(list(inputs)))[0], reach, inputs)
-        self.cost, self._kind, self._states, self._lock = cost, type(model), reach.states(), Lock()
+        self.program, self.weights = trace(
+            lambda: flatten(model(list(inputs)))[0], reach, inputs, differentiates=False
+        )
+        self.cost, self._kind, self._states = cost, type(model), reach.states()
+        self._machine = Machine(self.program)
+        self._columns: Columns | None = None
         self._check(model, reach, X, engine)
         self._model = ref(model, lambda _: _remembered.pop(key, None))
         _remembered[key] = self
@@ -86,18 +89,10 @@ class _Traced:
 
     def evaluate(self, X: np.ndarray, in_kernel: bool) -> np.ndarray:
         weights = read_data(self.weights)
-        if not in_kernel:
-            return self._columns.evaluate(weights, X)
-        with self._lock:  # A machine has one memory.
+        if in_kernel:
             return self._machine.evaluate(weights, X, False)[0]
-
-    @cached_property
-    def _columns(self) -> Columns:
-        return Columns(self.program)
-
-    @cached_property
-    def _machine(self) -> Machine:
-        return Machine(self.program)
+        self._columns = self._columns or Columns(self.program)
+        return self._columns.evaluate(weights, X)
 
 
 _remembered: dict[int, _Traced] = {}

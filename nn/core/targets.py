@@ -13,7 +13,8 @@ import numpy as np
 
 from autograd import Value, log_softmax, total
 from autograd.internals import (
-    NUMBER_TYPES, as_float, chain, guard, holds, is_compiling, logs, looked_up, number_of, pick,
+    NUMBER_TYPES, as_float, chain, guard, holds, is_compiling, is_whole_softmax, logs, looked_up,
+    number_of, pick,
 )  # fmt: skip
 
 Scalar = Any  # A Value or a float
@@ -84,6 +85,12 @@ def log_probabilities(prediction: object) -> list[Scalar]:
             "binary_cross_entropy"
         )
     if all(isinstance(x, Value) and x.op == "softmax" for x in scores):
+        # A trace follows a real call, which has checked this.
+        if not guard.get() and not is_whole_softmax(scores):
+            raise ValueError(
+                "cross_entropy takes scores, or all the outputs of one softmax. For only some of "
+                "them, write -log(p[k]); to make those add up to 1 again, pass np.log of them"
+            )
         return logs(scores)
     if _are_probabilities(scores):
         raise ValueError(

@@ -128,7 +128,7 @@ def _trace(job: Job, inputs: list[Value], targets: list[Value], key: Value) -> l
             prediction = job.output(inputs)
             return [*flatten(prediction)[0], job.compare(prediction, targets)]
 
-    results, older, newer = traced_graph(run, reach, is_for_reading=True)
+    results, older, newer, *_ = traced_graph(run, reach, is_for_reading=True)
     _check_size("nodes", len(newer))
     refuse_earlier_results(older)
     if not checks.gradient_flows(job, results[-1]):

@@ -16,7 +16,7 @@ import numpy as np
 
 from autograd import Value
 from autograd.compiler import Trust, trust
-from autograd.internals import Op
+from autograd.internals import Op, is_plain_array
 from nn.module import Module
 
 CONTAINERS: dict[str, Any] = {x.__name__: x for x in (list, tuple, dict, deque, set, frozenset)}
@@ -25,7 +25,7 @@ CONTAINERS: dict[str, Any] = {x.__name__: x for x in (list, tuple, dict, deque, 
 def is_plain(item: Any) -> bool:
     """Numbers, text and None, and built-in containers and arrays of those."""
     if isinstance(item, np.ndarray | np.generic):
-        if type(item) not in (np.ndarray, item.dtype.type):
+        if not is_plain_array(item) and type(item) is not item.dtype.type:
             return False
         return all(map(is_plain, item.flat)) if item.dtype == object else item.dtype.kind in "biufU"
     if type(item) in CONTAINERS.values():

@@ -52,6 +52,8 @@ class Metric:
             for own, scored, rows in self._groups:
                 scores[own] = predict(scored, lambda: 0, rows, engine)
         except TraceError as error:
+            if engine == "eager":
+                raise
             self.reason = f"the metric ran eagerly: {error}"
             return self.mean(engine)
         return float(np.average(scores, weights=self._job.validation_weights))

@@ -4,13 +4,13 @@ import ctypes
 import weakref
 from collections.abc import Callable
 from hashlib import sha256
-from threading import Lock
 from typing import Any
 
 from llvmlite import binding, ir
 
 from autograd.compiler.memory import Memory
 from autograd.compiler.plan import Plan
+from autograd.compiler.threads import llvm_lock
 
 MOST_REMEMBERED = 64
 
@@ -28,7 +28,6 @@ PASSES.add_sroa_pass()
 PASSES.add_instruction_combine_pass()
 
 _remembered: dict[bytes, "Code"] = {}
-_lock = Lock()
 
 
 class Code:
@@ -55,7 +54,7 @@ class Code:
 
 
 def built(write: Callable[..., None], memory: Memory, *options: object) -> Code:
-    """The code that `write(module, memory, *options)` gives."""
+    """The code that `write(module, memory, *options)` gives. The caller holds `llvm_lock`."""
     plan = memory.plan
     sizes = memory.starts, memory.threads, memory.frames, memory.states, memory.settings
     counts = memory.trained, memory.below, memory.above, plan.registers.trained_weights
@@ -70,18 +69,17 @@ def built(write: Callable[..., None], memory: Memory, *options: object) -> Code:
     )
     whole = repr((write.__module__, options, sizes, counts, lists, traits)).encode()
     key = sha256(whole + memory.parts["table"].tobytes()).digest()
-    with _lock:
-        code = _remembered.pop(key, None)
+    code = _remembered.pop(key, None)
     if code is None:
         write(module := ir.Module(), memory, *options)
         code = Code(module, plan)
-    with _lock:
-        _remembered[key] = code
-        if len(_remembered) > MOST_REMEMBERED:
-            del _remembered[next(iter(_remembered))]
+    _remembered[key] = code
+    if len(_remembered) > MOST_REMEMBERED:
+        del _remembered[next(iter(_remembered))]
     return code
 
 
 def _close(engine: binding.ExecutionEngine, context: Any) -> None:
-    engine.close()
-    context.close()
+    with llvm_lock:
+        engine.close()
+        context.close()

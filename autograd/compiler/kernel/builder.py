@@ -24,10 +24,18 @@ class Builder(ir.IRBuilder):
         self.variables = ir.IRBuilder(function.append_basic_block())
         super().__init__(function.append_basic_block())
         self.unrolls = unrolls
+        self.is_exact = False
+        """Whether arithmetic must be rounded just as the eager engine does it."""
         self.known: dict[object, Any] = {}
         """What has been computed on every way to this point."""
         self.stored: dict[object, Any] = {}
         """Where loops are written out: what known places hold, since the last branch."""
+
+    @contextmanager
+    def rounding(self, is_exact: bool) -> Iterator[None]:
+        self.is_exact = is_exact
+        yield
+        self.is_exact = False
 
     @contextmanager
     def branching(self) -> Iterator[None]:

@@ -104,9 +104,11 @@ class Frame:
         self._doubt = Variable(Lanes.of(0.0, self.lanes))
         for kind, fields in self.parts.instructions(self.plan.forward):
             if isinstance(kind, Trees):
-                self._trees(kind, fields, kind.saved if saves_slopes else ())
+                with current().rounding(kind.is_exact):
+                    self._trees(kind, fields, kind.saved if saves_slopes else ())
             elif isinstance(kind, Matrices):
-                matrix(kind, fields, self.lanes).forward(self, self.parts.weights + fields[1])
+                with current().rounding(kind.is_exact):
+                    matrix(kind, fields, self.lanes).forward(self, self.parts.weights + fields[1])
             else:
                 self._call_python(fields[0], used)
 

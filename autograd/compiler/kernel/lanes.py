@@ -19,7 +19,8 @@ from autograd.core.op import Formula, Op
 # What a row's name in C comes to. A function that is not LLVM's own is called for each lane.
 ARITHMETIC = {"+": "fadd", "-": "fsub", "*": "fmul", "/": "fdiv"}
 LOGIC = {"&&": "and_", "||": "or_"}
-INTRINSICS = "fabs", "sqrt", "floor", "exp", "log", "sin", "cos"
+EXACT_INTRINSICS = "fabs", "sqrt", "floor"
+INTRINSICS = *EXACT_INTRINSICS, "exp", "log", "sin", "cos"
 MOST_FACTORS = 4
 
 
@@ -43,12 +44,14 @@ class Lanes(Algebra):
     def _apply(self, op: Op, operands: Sequence[Lanes | float]) -> Any:
         """A value and its slope have much in common, and that is written only once."""
         known = current().known
-        key = op, *[x.llvm if type(x) is Lanes else repr(x) for x in operands]
+        key = op, current().is_exact, *[x.llvm if type(x) is Lanes else repr(x) for x in operands]
         if key not in known:
             known[key] = self._written(op, operands)
         return known[key]
 
     def _written(self, op: Op, operands: Sequence[Any]) -> Any:
+        if current().is_exact and op.in_c and op.in_c not in EXACT_INTRINSICS:
+            return Lanes(self._each_lane(op.in_c, *map(_widest(operands).widened, operands)))
         if series := self.series.get(op) or (self.width > 1 and self.vector_series.get(op)):
             return series(self)
         if op is table.total:
@@ -58,7 +61,7 @@ class Lanes(Algebra):
             return Lanes(other.widened(other))
         if not op.machine or callable(op.machine):
             return op.expanded(operands)
-        widest = max((x for x in operands if isinstance(x, Lanes)), key=lambda x: x.width)
+        widest = _widest(operands)
         if op is table.power:
             return widest._power(*operands)
         return Lanes(widest._native(op.machine, operands))
@@ -75,12 +78,14 @@ class Lanes(Algebra):
         if len(numbers) == 1:
             return builder.fneg(*numbers)
         if name in ARITHMETIC:  # Of all fast-math freedoms, only fusing a·b + c is safe for NaN.
-            return getattr(builder, ARITHMETIC[name])(*numbers, flags=["contract"])
+            flags = [] if builder.is_exact else ["contract"]
+            return getattr(builder, ARITHMETIC[name])(*numbers, flags=flags)
         return (builder.fcmp_unordered if name == "!=" else builder.fcmp_ordered)(name, *numbers)
 
-    def _power(self, x: Any, y: Lanes | float) -> Any:
-        if isinstance(y, Lanes) or (2 * y) % 1 or not 0 < abs(y) <= MOST_FACTORS:
-            result = Lanes(self._intrinsic("pow", self.widened(x), self.widened(y)))
+    def _power(self, x: Any, y: Any) -> Any:
+        is_small = not isinstance(y, Lanes) and not (2 * y) % 1 and 0 < abs(y) <= MOST_FACTORS
+        if not is_small or (current().is_exact and y not in (1, 2)):
+            result = Lanes(self._each_lane("pow", self.widened(x), self.widened(y)))
             return internal.pick((x == x) & (y == y), result, x + y)
         base = 1 / x if y < 0 else x
         root = [table.sqrt(x + 0.0) if y > 0 else 1 / table.sqrt(x + 0.0)] if y % 1 else []
@@ -113,7 +118,10 @@ class Lanes(Algebra):
 
     def _each_lane(self, name: str, *values: ir.Value) -> ir.Value:
         lanes = zip(*[Lanes(x).split() for x in values])
-        return joined([Lanes(call(name, DOUBLE, *[x.llvm for x in own])) for own in lanes]).llvm
+        results = [Lanes(call(name, DOUBLE, *[x.llvm for x in own])) for own in lanes]
+        # Otherwise LLVM would put a formula of its own in the place of some calls.
+        current().module.globals[name].attributes.add("nobuiltin")
+        return joined(results).llvm
 
     def split(self) -> list[Lanes]:
         if self.width == 1:
@@ -156,6 +164,10 @@ class Lanes(Algebra):
         with when(trouble.any(), likely=False):
             result.value = internal.pick(trouble, Lanes(self._native(name, [x])), self)
         return result.value
+
+
+def _widest(operands: Sequence[Lanes | float]) -> Lanes:
+    return max((x for x in operands if isinstance(x, Lanes)), key=lambda x: x.width)
 
 
 def joined(lanes: Sequence[Lanes]) -> Lanes:

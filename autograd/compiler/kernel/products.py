@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from autograd.compiler.kernel.build import NATIVE
-from autograd.compiler.kernel.builder import Variable, Whole, loop, strips
+from autograd.compiler.kernel.builder import Variable, Whole, current, loop, strips
 from autograd.compiler.kernel.lanes import Lanes, joined
 from autograd.compiler.kernel.pointers import Floats, Table
 from autograd.compiler.layout import WIDTH
@@ -29,7 +29,8 @@ def tile(rows: int, widths: Sequence[int], factors: Iterable[Factors]) -> list[l
 
     Each a[i] is loaded only when it is needed, since there are no registers to spare.
     """
-    sums = [[Variable(Lanes.of(-0.0, width)) for width in widths] for _ in range(rows)]
+    zero = 0.0 if current().is_exact else -0.0  # Adding to −0.0 takes no instruction.
+    sums = [[Variable(Lanes.of(zero, width)) for width in widths] for _ in range(rows)]
     for left, right in factors:
         for a, row in zip(left, sums):
             for b, total in zip(right, row):

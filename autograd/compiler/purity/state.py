@@ -58,7 +58,8 @@ class State:
         return get()
 
     def watch_container(self, path: str, container: Any, only_atoms: bool = False) -> None:
-        is_plain = only_atoms and type(container) is list  # Then == is enough, and much quicker.
+        # Then == is enough, and much quicker. It would take −0.0 for 0.0.
+        is_plain = only_atoms and type(container) is list and not _has_zeros(container)
         watched = path, container, _contents(container), is_plain
         self._containers.append(watched)
         if type(container) in (list, dict) and not is_plain:
@@ -113,7 +114,13 @@ def is_atom(kind: type) -> bool:
 def same(a: Any, b: Any) -> bool:
     if a is b or type(a) is not type(b) or not is_atom(type(a)):
         return a is b
+    if isinstance(a, float | np.floating):  # 0.0 equals −0.0, and a NaN equals nothing.
+        return repr(a) == repr(b)
     return bool(a == b or (a != a and b != b))
+
+
+def _has_zeros(items: list[object]) -> bool:
+    return any(isinstance(x, float) and x == 0 for x in items)
 
 
 def _are_equal(members: object, before: object) -> bool:
