@@ -81,8 +81,13 @@ def _one_less_square(x: float) -> float:
 
 
 def _length(x: float, y: float) -> float:
-    """Python's hypot(inf, nan) is inf, which would hide the NaN."""
-    return math.nan if math.isnan(x) or math.isnan(y) else math.hypot(x, y)
+    """C's hypot, which `abs` of a complex number calls. For inf and NaN that would give inf."""
+    if math.isnan(x) or math.isnan(y):
+        return math.nan
+    try:
+        return abs(complex(x, y))
+    except OverflowError:
+        return math.inf
 
 
 def _hypot(x: float, y: float) -> float:
@@ -301,6 +306,7 @@ atan2 = Binary("atan2", "atan2", math.atan2,
                printed=[lambda x, y, h: y / (x**2 + y**2), lambda x, y, h: -(x / (x**2 + y**2))])
 hypot = Binary("hypot", "hypot", _length, _direction, lambda x, y: _direction(y, x), machine=_hypot,
                printed=[lambda x, y, h: x / h, lambda x, y, h: y / h])
+hypot.in_c = "hypot"
 norm = Variadic("norm", "norm", _norm, _norm_derivatives,
                 printed=[lambda xs, h: [x / h for x in xs]])
 # The square root in a norm. A norm's slopes are bounded, so this one's 0 is no pole.

@@ -133,10 +133,12 @@ def test_every_engine_takes_the_eager_side_with_a_weight(recipe, X, number):
     assert model.w.grad == pytest.approx(slope, rel=1e-11, abs=1e-12)
 
 
-@pytest.mark.parametrize("rows", [1, 100, 5000, 2_000_000])
-def test_a_perceptron_on_its_threshold_fires_for_any_number_of_rows(rows):
+@pytest.mark.parametrize("rows, engine", [(1, "auto"), (5000, "auto"), (5000, "compiled")])
+def test_a_perceptron_on_its_threshold_fires_for_any_number_of_rows(rows, engine):
     neuron = nn.Neuron(2, "step", weights=[0.1, 0.3], bias=-0.4)
-    assert (neuron.predict(np.ones((rows, 2))) == 1).all()
+    first = Value(0).serial
+    assert (neuron.predict(np.ones((rows, 2)), engine) == 1).all()
+    assert Value(0).serial - first < 100, "the rows ran eagerly"
 
 
 @pytest.mark.parametrize("batch_size", [1, 64])

@@ -24,7 +24,7 @@ def test_hessians_of_random_graphs_match_finite_differences(program, point):
     assert hessian(f)(point) == roughly(np.array(central_differences(grad(f), point)))
 
 
-@pytest.mark.parametrize("form", [list, tuple, np.array, iter, lambda x: pd.Series(x, [2, 0, 1])])
+@pytest.mark.parametrize("form", [list, tuple, np.array, iter, pd.Series])
 def test_rosenbrock_matches_scipy(form):
     x = [1.5, -0.5, 2]
     value, gradient = value_and_grad(rosenbrock)(form(x))

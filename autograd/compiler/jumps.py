@@ -24,10 +24,11 @@ def before_jumps(
 
     At a kink only the derivative jumps. The `ignored` nodes do not count as jumps themselves.
     """
+    listed = set(map(id, nodes))
     used = set(map(id, outputs))
     exact: set[int] = set()
     for node in reversed(nodes):
-        operands = map(id, node.operands)
+        operands = listed.intersection(map(id, node.operands))  # Weights are many, and left out.
         if id(node) in exact:
             exact.update(operands)
         elif id(node) in used:

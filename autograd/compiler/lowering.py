@@ -131,8 +131,6 @@ class Lowering:
         self._of.update(zip(rows.nodes[::-1], results))
 
     def applied(self, op: Any, operands: list[Any]) -> Expression:
-        if op is special.hypot and self._is_exact:  # Only Python has the eager engine's hypot.
-            return self._expanded(op, operands)
         if op in PLAIN:
             return self._fused(op, operands)
         if isinstance(op, (Variadic, Primitive)):
@@ -198,12 +196,10 @@ class Lowering:
             return self.index_of(op.expanded(terms))
         # A user's operation is its value, with its declared slopes attached.
         result = internal.detach(self._run(op.forward, op.forward, terms))
-        was_exact, self._is_exact = self._is_exact, False  # A slope decides no jump.
         for term, derivative in zip(terms, op.derivatives):
             lenient = self._lenient.setdefault(id(derivative), partial(_or_nan, derivative))
             slope = self._run(derivative, lenient, terms)
             result = internal.with_slope(result, term, slope)
-        self._is_exact = was_exact
         return result.index
 
     def _options(self, given: Expression, options: list[Expression]) -> list[Expression]:

@@ -1,5 +1,6 @@
 """Running a program on many points, in machine code."""
 
+import math
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -83,8 +84,9 @@ def _run(memory: Memory, code: "Code", *arrays: np.ndarray, thread: int = 0) -> 
 def _run_in_parts(memory: Memory, code: "Code", *arrays: np.ndarray) -> int:
     """Parts share the cores, keep any copy of the input small, and let Ctrl-C through."""
     (count, columns), threads, run = arrays[0].shape, memory.threads, partial(_run, memory, code)
-    size = min(count / threads, WORK_PER_CALL / memory.plan.work, NUMBERS_PER_PART / (columns + 1))
-    size = int(size) + WIDTH - int(size) % WIDTH
+    most = min(WORK_PER_CALL / memory.plan.work, NUMBERS_PER_PART / max(columns, 1))
+    rounds = math.ceil(count / threads / most)
+    size = WIDTH * math.ceil(count / threads / rounds / WIDTH)
     nans = []
 
     def run_part(first: int, thread: int) -> None:
