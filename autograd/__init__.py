@@ -26,15 +26,15 @@ from autograd.transforms.gradients import gradients
 from autograd.transforms.vmap import vmap
 
 if TYPE_CHECKING:
-    from autograd.inspection.draw import draw
-    from autograd.inspection.explain import explain
+    from autograd.pictures.draw import draw
+    from autograd.explanations.explain import explain
     from autograd.marking.engines import mark_engine
     from autograd.marking.mark import mark
 else:
 
     def __getattr__(name: str) -> object:
         """These are loaded on first use, which keeps importing quick."""
-        homes = {"explain": "inspection.explain", "draw": "inspection.draw"}
+        homes = {"explain": "explanations.explain", "draw": "pictures.draw"}
         homes |= {"mark": "marking.mark", "mark_engine": "marking.engines"}
         if name in homes:
             return getattr(import_module(f"autograd.{homes[name]}"), name)

@@ -16,7 +16,7 @@ from autograd.core.nonfinite import describe
 from autograd.core.op import NUMBER_TYPES, Array, Formula, Number, Op, as_float
 from autograd.core.probabilities import has_scores, is_whole_softmax, logs
 from autograd.core.signatures import Comparison, typed
-from autograd.inspection.language import Catalogue, Language
+from autograd.notation.language import Catalogue, Language
 from autograd.special import KEYS
 from autograd.table import div, sub
 from autograd.transforms.grad import Function

@@ -11,7 +11,7 @@ import nn
 from autograd import special, table
 from autograd.core import internal
 from autograd.core.op import TABLE, Variadic
-from autograd.inspection.printing import local_form, name, softmax_slope, sum_of, written
+from autograd.notation.printing import local_form, name, softmax_slope, sum_of, written
 
 DOCS = Path(__file__).parent
 OPERATORS = ["add", "sub", "mul", "div", "pow", "neg", "abs"]

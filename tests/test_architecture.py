@@ -15,7 +15,8 @@ from autograd.core.node import Node
 LAYERS = [
     "autograd: errors table special value core",
     "autograd: arrays functions stats transforms",
-    "autograd: compiler inspection marking pages internals __init__",
+    "autograd: compiler notation inspection explanations answers pages",
+    "autograd: pictures marking internals __init__",
     "nn: core state module layers blocks losses metrics optimizers schedules",
     "nn: training diagnosis plot live exercises __init__",
 ]

@@ -12,7 +12,7 @@ import autograd as ag
 import nn
 from autograd import Value, draw
 from autograd.inspection.account import Account
-from autograd.inspection.scene import Scene
+from autograd.pictures.scene import Scene
 
 FORMATS = {"svg": b"<?xml", "png": b"\x89PNG", "pdf": b"%PDF", "dot": b"digraph", "html": b"<!DOC"}
 

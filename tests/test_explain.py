@@ -11,7 +11,7 @@ import autograd as ag
 import nn
 from autograd import NonFiniteError, Value, explain
 from autograd.core.op import TABLE, Variadic
-from autograd.inspection.language import Catalogue
+from autograd.notation.language import Catalogue
 
 
 @pytest.mark.parametrize(

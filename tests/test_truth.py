@@ -14,7 +14,7 @@ import nn
 from autograd import Value, explain
 from autograd.core.op import TABLE, Variadic
 from autograd.inspection.account import Account
-from autograd.inspection.printing import local_form, name
+from autograd.notation.printing import local_form, name
 
 FUNCTIONS = {
     f: getattr(math, f) for f in ["exp", "log", "sqrt", "sin", "cos", "tan", "atan", "tanh"]

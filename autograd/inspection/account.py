@@ -10,12 +10,12 @@ from autograd import table
 from autograd.core.graph import all_gradients
 from autograd.core.nonfinite import nan_origin, partners
 from autograd.core.probabilities import Softmax
-from autograd.inspection import printing
-from autograd.inspection.language import Catalogue, Language
 from autograd.inspection.naming import SCALINGS, SUMS, Name, Names
-from autograd.inspection.printing import ATOM, Printed, digits, faithful, numeral
 from autograd.inspection.textbook import Textbook
 from autograd.inspection.views import Edge, View
+from autograd.notation import printing
+from autograd.notation.language import Catalogue, Language
+from autograd.notation.printing import ATOM, Printed, digits, faithful, numeral
 from autograd.value import Constant, Value
 
 # An unnamed node is written out where it is used, up to these numbers of symbols.

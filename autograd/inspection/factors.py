@@ -8,12 +8,12 @@ from autograd import table
 from autograd.core import internal
 from autograd.core.op import Op
 from autograd.core.probabilities import softmax
-from autograd.inspection import printing
 from autograd.inspection.account import Account, distinct
 from autograd.inspection.naming import SUMS
 from autograd.inspection.paths import Path, largest_paths
-from autograd.inspection.printing import Printed, digits, faithful, numeral, product_of, sum_of
 from autograd.inspection.views import Edge, View, direct_edges
+from autograd.notation import printing
+from autograd.notation.printing import Printed, digits, faithful, numeral, product_of, sum_of
 from autograd.value import Value
 
 MOST_ROUTES, MOST_FACTORS, MOST_REASONS = 8, 12, 3

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from math import isclose
 from typing import Any, NamedTuple
 
-from autograd.inspection.draw import Picture, draw
-from autograd.inspection.language import Catalogue, Language
-from autograd.inspection.printing import digits
 from autograd.marking.mark import Marks, mark
+from autograd.notation.language import Catalogue, Language
+from autograd.notation.printing import digits
+from autograd.pictures.draw import Picture, draw
 from autograd.value import Value
 
 # Each operation alone, and the method that a class needs for it

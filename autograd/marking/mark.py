@@ -7,24 +7,24 @@ from typing import Any
 
 import numpy as np
 
+from autograd.answers.reading import read
+from autograd.answers.slips import slips
+from autograd.answers.verdicts import TOLERANCE, VERDICTS, WRONG, judged, leaves_of
+from autograd.answers.working import Working
 from autograd.core.collector import collector_paused
 from autograd.core.graph import require_value
 from autograd.core.nonfinite import raise_on_nan
 from autograd.core.op import as_float
-from autograd.inspection import diagram
+from autograd.explanations.answer_key import AnswerKey
+from autograd.explanations.explain import MOST_IN_A_KEY
 from autograd.inspection.account import Account
-from autograd.inspection.answer_key import AnswerKey
-from autograd.inspection.diagram import LARGE, MUTED, SMALL, cell
-from autograd.inspection.draw import MOST_BOXES, Picture
-from autograd.inspection.explain import MOST_IN_A_KEY
-from autograd.inspection.language import Catalogue, Language
-from autograd.inspection.printing import digits
 from autograd.inspection.questions import Question, Questions, in_order
-from autograd.inspection.worksheet import worksheet
-from autograd.marking.reading import read
-from autograd.marking.slips import slips
-from autograd.marking.verdicts import TOLERANCE, VERDICTS, WRONG, judged, leaves_of
-from autograd.marking.working import Working
+from autograd.notation.language import Catalogue, Language
+from autograd.notation.printing import digits
+from autograd.pictures import diagram
+from autograd.pictures.diagram import LARGE, MUTED, SMALL, cell
+from autograd.pictures.draw import MOST_BOXES, Picture
+from autograd.pictures.worksheet import worksheet
 from autograd.value import Value, topological_order
 
 SIGNS = {"right": "✓", "follows": "→", "wrong": "✗"}

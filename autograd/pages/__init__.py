@@ -12,8 +12,8 @@ worksheet the page that asks for it, and marks it
 """
 
 # ruff: noqa: F401
+from autograd.explanations.updates import formula, setting_names
 from autograd.inspection.account import Account
-from autograd.inspection.updates import formula, setting_names
 from autograd.pages.assembly import Page, document
 from autograd.pages.forms import tree_of
 from autograd.pages.live import LiveGraph

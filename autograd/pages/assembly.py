@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from string import Template
 
-from autograd.inspection.language import Catalogue, Language
-from autograd.marking import reading
+from autograd.answers import reading
+from autograd.notation.language import Catalogue, Language
 from autograd.pages.script import literal
 
 HERE = Path(__file__).parent

@@ -7,7 +7,7 @@ from typing import Any
 from autograd.core import internal
 from autograd.core.algebra import Algebra
 from autograd.core.op import Op, as_float
-from autograd.inspection.printing import ATOM, Printed
+from autograd.notation.printing import ATOM, Printed
 
 Tree = float | dict[str, Any]
 RowFinder = Callable[[Op, int], int]

@@ -7,8 +7,9 @@ from autograd import table
 from autograd.core import internal
 from autograd.core.graph import ancestors
 from autograd.core.probabilities import Softmax, with_stable_forms
-from autograd.inspection import factors, printing
+from autograd.inspection import factors
 from autograd.inspection.account import Account
+from autograd.notation import printing
 from autograd.pages.rows import Rows
 from autograd.pages.script import function
 from autograd.value import Value

@@ -8,9 +8,9 @@ from autograd.core import internal
 from autograd.core.nonfinite import partners
 from autograd.core.op import Op, Variadic
 from autograd.core.probabilities import Softmax, softmax, softmax_slopes
-from autograd.inspection import printing
 from autograd.inspection.factors import is_a_sign
-from autograd.inspection.printing import NEEDS_FLOATS, Printed
+from autograd.notation import printing
+from autograd.notation.printing import NEEDS_FLOATS, Printed
 from autograd.pages.forms import Form, blank, template, tree_of
 from autograd.pages.script import function
 from autograd.value import Value

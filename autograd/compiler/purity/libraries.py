@@ -16,7 +16,8 @@ PURE = {
 }
 # Files, clocks, randomness and global settings
 EXCEPTIONS = {
-    "autograd.inspection", "autograd.pages", "nn.plot", "nn.state.files", "nn.training.fit",
+    "autograd.notation", "autograd.inspection", "autograd.explanations", "autograd.pictures",
+    "autograd.pages", "nn.plot", "nn.state.files", "nn.training.fit",
     "statistics.NormalDist", "statistics.kde_random",
     *(f"builtins.{name}" for name in [
         "print", "input", "eval", "exec", "compile", "__import__", "globals", "id", "breakpoint",

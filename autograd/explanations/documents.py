@@ -2,8 +2,8 @@
 
 import html
 
-from autograd.inspection.equations import LATEX_SIGNS, TEXT_SIGNS, Block
-from autograd.inspection.printing import words
+from autograd.notation.equations import LATEX_SIGNS, TEXT_SIGNS, Block
+from autograd.notation.printing import words
 
 # This class sets Japanese under pdfLaTeX, LuaLaTeX, XeLaTeX and upLaTeX alike.
 JAPANESE = r"\documentclass[a4paper,autodetect-engine,dvi=dvipdfmx,ja=standard]{bxjsarticle}"

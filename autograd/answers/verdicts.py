@@ -7,10 +7,10 @@ from operator import or_
 
 import numpy as np
 
+from autograd.answers.slips import is_a_mean
+from autograd.answers.working import Expected, Slip, Term, Working
 from autograd.core.internal import pick
 from autograd.inspection.questions import Question, Questions
-from autograd.marking.slips import is_a_mean
-from autograd.marking.working import Expected, Slip, Term, Working
 from autograd.value import Value
 
 VERDICTS = "right", "follows", "wrong", "blank"

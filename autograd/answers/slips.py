@@ -6,11 +6,11 @@ from functools import partial
 from itertools import islice
 
 from autograd import table
+from autograd.answers.working import Slip, Term, Working
 from autograd.core.op import Variadic
-from autograd.inspection import printing
 from autograd.inspection.account import Account
 from autograd.inspection.naming import SUMS
-from autograd.marking.working import Slip, Term, Working
+from autograd.notation import printing
 from autograd.value import Value
 
 MOST_PATHS = 6

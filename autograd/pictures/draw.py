@@ -11,17 +11,17 @@ import graphviz
 
 from autograd.core.collector import collector_paused
 from autograd.core.graph import require_value
+from autograd.explanations.answer_key import AnswerKey
 from autograd.inspection.account import Account
-from autograd.inspection.answer_key import AnswerKey
-from autograd.inspection.diagram import LARGE, MUTED, SMALL, cell, diagram
-from autograd.inspection.language import Language
 from autograd.inspection.questions import Questions
-from autograd.inspection.rendering import Paper, render
-from autograd.inspection.scene import Scene
-from autograd.inspection.worksheet import BLANK, formula, worksheet
+from autograd.notation.language import Language
 from autograd.pages.assembly import Page
-from autograd.pages.stepper import stepper
-from autograd.pages.worksheet import worksheet_page
+from autograd.pictures.diagram import LARGE, MUTED, SMALL, cell, diagram
+from autograd.pictures.rendering import Paper, render
+from autograd.pictures.scene import Scene
+from autograd.pictures.sheet import worksheet_page
+from autograd.pictures.stepper import stepper
+from autograd.pictures.worksheet import BLANK, formula, worksheet
 from autograd.value import Value
 
 Show = Literal["all", "values", "given"]

@@ -6,11 +6,11 @@ from collections.abc import Mapping
 import graphviz
 
 from autograd.core.graph import descendants
-from autograd.inspection import diagram
-from autograd.inspection.answer_key import AnswerKey
-from autograd.inspection.diagram import GRADIENT, INK, MUTED, SMALL, cell, table
-from autograd.inspection.printing import digits
+from autograd.explanations.answer_key import AnswerKey
 from autograd.inspection.questions import Question, when_computed
+from autograd.notation.printing import digits
+from autograd.pictures import diagram
+from autograd.pictures.diagram import GRADIENT, INK, MUTED, SMALL, cell, table
 from autograd.value import Value
 
 BLANK = cell("_" * 9, SMALL, MUTED, HEIGHT="30", VALIGN="BOTTOM")

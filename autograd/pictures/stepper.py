@@ -1,14 +1,15 @@
 """The page that steps through backpropagation: what stepper.js needs to know of the picture."""
 
 from collections import defaultdict
+from pathlib import Path
 
-from autograd.inspection.diagram import legend
-from autograd.inspection.scene import Scene
-from autograd.inspection.updates import descend
+from autograd.explanations.updates import descend
 from autograd.inspection.views import Edge
-from autograd.pages.assembly import HERE, Page, document
+from autograd.pages.assembly import Page, document
 from autograd.pages.live import LiveGraph
 from autograd.pages.script import function
+from autograd.pictures.diagram import legend
+from autograd.pictures.scene import Scene
 from autograd.value import Value
 
 
@@ -29,7 +30,9 @@ def stepper(scene: Scene, svg: str) -> Page:
         "descend": function(lambda given: descend(*given), 3),
     }
     picture = svg[svg.index("<svg") :]
-    return document(HERE / "stepper.html", scene.say, goal.text, data, picture=picture)
+    return document(
+        Path(__file__).with_suffix(".html"), scene.say, goal.text, data, picture=picture
+    )
 
 
 def _links(scene: Scene, box: Value, place: dict[Value, int]) -> list[dict[str, object]]:

@@ -9,10 +9,10 @@ from autograd import table
 from autograd.core.algebra import Algebra
 from autograd.core.op import TABLE
 from autograd.core.recording import Recording, recorded
-from autograd.inspection import printing
 from autograd.inspection.account import Account, distinct
-from autograd.inspection.equations import Block, Line, equation
-from autograd.inspection.printing import Printed, digits, faithful, numeral, words
+from autograd.notation import printing
+from autograd.notation.equations import Block, Line, equation
+from autograd.notation.printing import Printed, digits, faithful, numeral, words
 from autograd.value import Value
 
 A = TypeVar("A", bound=Algebra)

@@ -13,8 +13,8 @@ from autograd import special, table
 from autograd.core.internal import chain, pick
 from autograd.core.op import Formula, Variadic
 from autograd.core.probabilities import Softmax, softmax
-from autograd.inspection import printing
 from autograd.inspection.questions import Question, Questions, when_computed
+from autograd.notation import printing
 from autograd.value import Value
 
 Term = Any  # A float, or a symbol

@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from autograd.inspection.printing import Printed, joined, words
+from autograd.notation.printing import Printed, joined, words
 
 WIDTH = 72  # Of what stands to the right of the first equals sign
 TEXT_SIGNS = {"=": " = ", "+": " + ", "←": " ← ", ":": ": "}

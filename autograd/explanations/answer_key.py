@@ -5,13 +5,13 @@ from collections.abc import Container, Iterable
 from dataclasses import replace
 from itertools import islice
 
-from autograd.inspection import printing
 from autograd.inspection.account import Account, distinct
-from autograd.inspection.equations import Block, block
 from autograd.inspection.factors import FLAT, MOST_REASONS, Factors, symbolic
-from autograd.inspection.printing import Printed, faithful, numeral, product_of, sum_of
 from autograd.inspection.questions import when_computed
 from autograd.inspection.views import Edge, View
+from autograd.notation import printing
+from autograd.notation.equations import Block, block
+from autograd.notation.printing import Printed, faithful, numeral, product_of, sum_of
 from autograd.value import Value
 
 

@@ -12,8 +12,8 @@ import numpy as np
 from autograd import table
 from autograd.core.probabilities import Softmax
 from autograd.inspection.account import Account
-from autograd.inspection.equations import Block, block
-from autograd.inspection.printing import (
+from autograd.notation.equations import Block, block
+from autograd.notation.printing import (
     ATOM, PRODUCT, Printed, applied, as_matrix, joined, numeral, partial, words,
 )  # fmt: skip
 from autograd.value import Value

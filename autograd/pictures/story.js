@@ -1,8 +1,8 @@
 // Backpropagation as steps through the picture's boxes, and what is known after each.
 
-import { digits, numeral, say, sumOf, times, worked } from "./text.js";
-import { along, sum } from "./view.js";
-import { Working } from "./working.js";
+import { digits, numeral, say, sumOf, times, worked } from "../pages/text.js";
+import { along, sum } from "../pages/view.js";
+import { Working } from "../pages/working.js";
 
 export const boxes = new Map(data.boxes);
 

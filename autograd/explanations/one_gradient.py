@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterable
 
 from autograd.core.graph import descendants
-from autograd.inspection import printing
 from autograd.inspection.account import Account, distinct
-from autograd.inspection.equations import Block, Line, block, equation
 from autograd.inspection.factors import MOST_FACTORS, MOST_REASONS, TINY, Factors
 from autograd.inspection.paths import Path, largest_paths
-from autograd.inspection.printing import Printed, digits, faithful, numeral, product_of, sum_of
 from autograd.inspection.views import Edge, direct_edges, labelled_view
+from autograd.notation import printing
+from autograd.notation.equations import Block, Line, block, equation
+from autograd.notation.printing import Printed, digits, faithful, numeral, product_of, sum_of
 from autograd.value import Value
 
 MOST_OPENED, MOST_DEFINITIONS, MOST_SHARES = 24, 24, 16

@@ -1,8 +1,8 @@
 // One step of gradient descent on the page's graph, and the curve that it slides down.
 
-import { BLUE, Chart, evenly, ORANGE, spanOf } from "./chart.js";
-import { digits, enoughDigits, faithful, numeral, say, times } from "./text.js";
-import { Working } from "./working.js";
+import { BLUE, Chart, evenly, ORANGE, spanOf } from "../pages/chart.js";
+import { digits, enoughDigits, faithful, numeral, say, times } from "../pages/text.js";
+import { Working } from "../pages/working.js";
 
 const MOST_UPDATES = 12;
 const WORK_PER_CURVE = 1.5e5; // Nodes computed, so that a large graph still answers at once

@@ -1,14 +1,15 @@
 """The worksheet's page. Its marking is Python's own formula, written out as JavaScript."""
 
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
-from autograd.inspection.printing import NEEDS_FLOATS
+from autograd.answers.slips import slips
+from autograd.answers.verdicts import TOLERANCE, VERDICTS, judged, leaves_of, truths
+from autograd.answers.working import Working
 from autograd.inspection.questions import Question, Questions, in_order
-from autograd.marking.slips import slips
-from autograd.marking.verdicts import TOLERANCE, VERDICTS, judged, leaves_of, truths
-from autograd.marking.working import Working
-from autograd.pages.assembly import HERE, Page, document
+from autograd.notation.printing import NEEDS_FLOATS
+from autograd.pages.assembly import Page, document
 from autograd.pages.script import Source, function
 
 
@@ -40,4 +41,6 @@ def worksheet_page(
         "notes": notes,
     }
     picture = svg[svg.index("<svg") :]
-    return document(HERE / "worksheet.html", say, say("worksheet"), data, picture=picture)
+    return document(
+        Path(__file__).with_suffix(".html"), say, say("worksheet"), data, picture=picture
+    )

@@ -11,16 +11,16 @@ from autograd.core.collector import collector_paused
 from autograd.core.graph import require_value
 from autograd.core.nonfinite import raise_on_nan
 from autograd.core.op import as_float
+from autograd.explanations.answer_key import AnswerKey
+from autograd.explanations.documents import as_html, as_tex
+from autograd.explanations.matrices import MatrixForm
+from autograd.explanations.one_gradient import OneGradient
+from autograd.explanations.updates import Optimizer, descent, enough_digits, step_of
 from autograd.inspection.account import Account
-from autograd.inspection.answer_key import AnswerKey
-from autograd.inspection.documents import as_html, as_tex
-from autograd.inspection.equations import Block, Line, as_latex, as_text
-from autograd.inspection.language import Language
-from autograd.inspection.matrices import MatrixForm
-from autograd.inspection.one_gradient import OneGradient
 from autograd.inspection.paths import Path
-from autograd.inspection.printing import digits, words
-from autograd.inspection.updates import Optimizer, descent, enough_digits, step_of
+from autograd.notation.equations import Block, Line, as_latex, as_text
+from autograd.notation.language import Language
+from autograd.notation.printing import digits, words
 from autograd.value import Value, topological_order
 
 Form = Literal["scalar", "matrix"]

@@ -6,9 +6,9 @@ from itertools import groupby, pairwise
 
 import graphviz
 
-from autograd.inspection.printing import digits, words
-from autograd.inspection.scene import Scene, columns, depth
 from autograd.inspection.views import Edge
+from autograd.notation.printing import digits, words
+from autograd.pictures.scene import Scene, columns, depth
 from autograd.value import Value
 
 PAPER, INK, MUTED, RULE = "#fcfbf8", "#1c2430", "#556070", "#8b95a5"

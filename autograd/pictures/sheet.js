@@ -1,7 +1,7 @@
 // The worksheet: a field for each blank. `data.judge` is the formula that Python's `mark` runs.
 
-import { byId, element, followTheme, paragraphs, part } from "./controls.js";
-import { readNumber, say } from "./text.js";
+import { byId, element, followTheme, paragraphs, part } from "../pages/controls.js";
+import { readNumber, say } from "../pages/text.js";
 
 const blanks = data.names.map((name) => {
   const field = element("input", { type: "text", name, autocomplete: "off", spellcheck: false });

@@ -8,8 +8,8 @@ from typing import Literal
 from autograd.core.graph import descendants
 from autograd.inspection.account import Account
 from autograd.inspection.paths import Path, largest_paths
-from autograd.inspection.printing import digits, faithful, numeral, product_of
 from autograd.inspection.views import Edge, View, along, labelled_view
+from autograd.notation.printing import digits, faithful, numeral, product_of
 from autograd.value import Value
 
 Show = Literal["all", "values"]
