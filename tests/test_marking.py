@@ -145,6 +145,31 @@ def test_a_missing_path_and_a_missing_mean():
     assert marks.slips == {"L": "mean", "∂L/∂w1": "mean"} and "1/n" in str(marks)
 
 
+def test_a_slip_has_to_fit_more_closely_than_a_right_answer():
+    y = (Value(3, "x") * 100).named("y")
+    assert mark(y, {"dy/dx": 100.8}).ok
+    assert mark(y, {"dy/dx": -100.4}).slips == {"∂y/∂x": "sign"}
+    assert mark(y, {"dy/dx": -100.8}).slips == {}
+
+
+@pytest.mark.parametrize(
+    "scale, is_a_mean",
+    [
+        (lambda total: total / 2, True),
+        (lambda total: total * 0.5, True),
+        (lambda total: 0.5 * total, True),
+        (lambda total: 2 / total, False),
+        (lambda total: 0.5 / total, False),
+        (lambda total: total / 2.5, False),
+        (lambda total: total * 2, False),
+        (lambda total: total * 0, False),
+    ],
+)
+def test_only_a_sum_divided_by_a_whole_number_is_a_mean(scale, is_a_mean):
+    y = scale(Value(3, "a") + Value(4, "b")).named("y")
+    assert mark(y, {"y": 7}).slips == ({"y": "mean"} if is_a_mean else {})
+
+
 def test_a_long_arrow_follows_from_a_short_one_and_a_gradient_from_either():
     answers = {"∂o1/∂z_o1": 0.5, "∂o1/∂h1": 0.5, "∂L/∂h1": -0.476, "∂L/∂w5": -0.0226}
     verdicts = mark(hanako()[0], answers).verdicts

@@ -1,98 +1,202 @@
-"""The usual mistakes. Where several would explain a number, the first is named."""
+"""The usual mistakes in backpropagation, such as a lost sign or a missing factor.
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator
+A `Slip` changes one part of the backward pass. The pass is run again with each slip, and the first
+slip that gives a learner's wrong number is named.
+
+To add a kind of slip:
+
+1. Yield it in `_candidates`, or in `_slips_in_a_slope` if it changes one operation's slope. The
+   class `Slip`, in working.py, lists what can be changed. This one halves the slope of tanh:
+
+       if op is table.tanh:
+           yield Slip("halved", nodes, lambda working, node, i, slope: slope / 2)
+
+   Use `pick` in place of `if` on a slope or another number, since the same code is run on symbols
+   to write the worksheet's page.
+
+2. Give it a sentence in en.toml and ja.toml, in notation/messages/. The key is "slip_" and its
+   kind, and {factor} stands for the name of the slope at its nodes:
+
+       slip_halved = "{factor} seems to be halved."
+
+`mark`, `mark_engine` and the page then know it. docs/teaching.md lists the kinds for users.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import islice
 
 from autograd import table
-from autograd.answers.working import Slip, Term, Working
+from autograd.answers.working import Expected, Slip, Term, Working
 from autograd.core.op import Variadic
 from autograd.inspection.account import Account
 from autograd.inspection.naming import SUMS
 from autograd.notation import printing
 from autograd.value import Value
 
-MOST_PATHS = 6
-MOST_WORK = 60_000  # Each slip takes one more backward pass, over so many arrows in all.
+MOST_PATHS = 6  # In a sum over paths, only this many terms are tried as the one that slipped.
+MOST_ARROWS = 60_000  # Each slip takes a backward pass. Together they visit about this many arrows.
 
 
 def slips(account: Account) -> list[Slip]:
+    """The slips to try on a graph. A large graph gets only the first few."""
     arrows = sum(len(node.operands) for node in account.nodes)
-    return list(islice(_all(account), 4 + MOST_WORK // (arrows + 1)))
+    return list(islice(_candidates(account), 4 + MOST_ARROWS // (arrows + 1)))
+
+
+def _candidates(account: Account) -> Iterator[Slip]:
+    """Every slip that can be made in this graph, in the order in which they are tried."""
+    yield Slip("sign", results=_negated)
+
+    means = list(filter(is_a_mean, account.nodes))
+    if means:
+        yield Slip("mean", means, _left_out, results=_with_undivided_means)
+
+    most_uses = max(len(account.users[node]) for node in account.nodes)
+    if most_uses > 1:
+        for i in range(min(most_uses, MOST_PATHS)):
+            yield Slip("path", paths=partial(_only_one_path, i))
+            yield Slip("path", paths=partial(_all_paths_but_one, i))
+
+    groups = _groups(account)
+    for nodes in groups:
+        yield from _slips_in_a_slope(nodes)
+
+    yield Slip("upstream", upstream=lambda gradient: 1.0)
+
+    for nodes in groups:
+        yield Slip("sign", nodes, lambda working, node, i, slope: -slope)
+
+
+def _slips_in_a_slope(nodes: Sequence[Value]) -> Iterator[Slip]:
+    """The wrong slopes that a learner may take at `nodes`, which all have the same operation."""
+    op = nodes[0].operation
+    if op in (table.mul, table.dot, table.div):
+        yield Slip("operand", nodes, _by_the_other_operand)
+    if len(nodes[0].operands) == 1 and not isinstance(op, Variadic):
+        yield Slip("output", nodes, _at_the_output)
+    if op not in (table.sub, table.neg):
+        yield Slip("missing", nodes, _left_out)
+        yield Slip("doubled", nodes, lambda working, node, i, slope: slope * slope)
+    if op is table.power:
+        yield Slip("exponent", nodes, _without_the_exponent)
+
+
+def _groups(account: Account) -> list[tuple[Value, ...]]:
+    """The groups of nodes at which a learner may make the same slip, from the output backwards.
+
+    First come single nodes, or those that share a label. Then come all the nodes of an operation.
+    """
+    by_label = defaultdict(list)
+    by_operation = defaultdict(list)
+    for node in reversed(account.nodes):
+        if node.operation is table.sub or node.operation not in (None, *SUMS):
+            by_label[node.op, node.label or node.serial].append(node)
+            by_operation[node.op].append(node)
+    groups = map(tuple, [*by_label.values(), *by_operation.values()])
+    return list(dict.fromkeys(groups))  # A group that is of both sorts is listed once.
 
 
 def is_a_mean(node: Value) -> bool:
-    """Whether it divides by a whole number, or multiplies by one over it."""
-    numbers = [n for x, n in zip(node.operands, node.numbers) if x is None and n]
-    if not numbers or node.operation not in (table.div, table.mul):
+    """Whether `node` divides a sum by a whole number, or multiplies it by one over that."""
+    if node.operation not in (table.div, table.mul):
         return False
-    count = numbers[0] if node.operation is table.div else 1 / numbers[0]
-    is_divisor = node.operation is table.mul or node.operands[1] is None
-    summed = next(x for x in node.operands if x is not None).operation in SUMS
-    return is_divisor and summed and count > 1 and abs(count - round(count, 0)) < 1e-9
+    left, right = node.operands
+    if right is None:
+        total = left
+        number = node.numbers[1]
+    elif left is None and node.operation is table.mul:
+        total = right
+        number = node.numbers[0]
+    else:
+        return False
+    if total is None or total.operation not in SUMS or number == 0:
+        return False
+    count = number if node.operation is table.div else 1 / number
+    return count > 1 and abs(count - round(count, 0)) < 1e-9
 
 
-def _all(account: Account) -> Iterator[Slip]:
-    def slip(kind: str, nodes: list[Value], local: Term, **parts: str) -> Slip:
-        return Slip(kind, account.say(f"slip_{kind}", 0, **parts), set(nodes), local)
-
-    inner, say = [node for node in account.nodes if node.operation], account.say
-    yield slip("sign", [], None)
-    if means := list(filter(is_a_mean, inner)):
-        yield slip("mean", means, lambda *_: 1.0)
-    most = max(len(account.users[node]) for node in account.nodes)
-    for i in range(min(most, MOST_PATHS) if most > 1 else 0):
-        for keeps_only in True, False:
-            yield Slip("path", say("slip_path"), paths=partial(_some_paths, i, keeps_only))
-
-    by_name, by_row = defaultdict(list), defaultdict(list)
-    for node in reversed(inner):
-        if node.operation not in SUMS or node.operation is table.sub:
-            by_name[node.op, node.label or node.serial].append(node)
-            by_row[node.op].append(node)
-    names = Counter(op for op, _ in by_name)
-    groups = [*by_name.values(), *(nodes for op, nodes in by_row.items() if names[op] > 1)]
-    for nodes in groups:
-        op, factor = nodes[0].operation, _described(account, nodes)
-        if op in (table.mul, table.dot, table.div):
-            yield slip("operand", nodes, _other_operand, factor=factor)
-        if len(nodes[0].operands) == 1 and not isinstance(op, Variadic):
-            yield slip("output", nodes, _at_the_output, factor=factor)
-        if op not in (table.sub, table.neg):
-            yield slip("missing", nodes, lambda *_: 1.0, factor=factor)
-            yield slip("doubled", nodes, lambda working, node, i, x: x * x, factor=factor)
-        if op is table.power:
-            yield slip("exponent", nodes, lambda working, node, i, x: x / working.operands(node)[1])
-    yield slip("upstream", [], None)
-    yield from (slip("sign", nodes, lambda working, node, i, x: -x) for nodes in groups)
+# ---- Wrong slopes
 
 
-def _described(account: Account, nodes: list[Value]) -> str:
-    node, op = nodes[0], nodes[0].operation
-    assert op
-    if len(node.operands) > 1:
-        what = account.formula(node, False).text if len(nodes) == 1 else op.name
-        return account.say("slope_of", what=what)
-    if len(nodes) > 1 or node.operands[0] is None:
-        return op.symbol + "′"
-    return printing.primed(op, 0, [account.term(node.operands[0], False)]).text
+def _left_out(working: Working, node: Value, i: int, slope: Term) -> Term:
+    return 1.0
 
 
-def _some_paths(i: int, keeps_only: bool, terms: list[Term]) -> list[Term]:
-    """Only one term, as when `=` stands for `+=`, or all but one. The last is always tried."""
-    i = len(terms) - 1 if i == MOST_PATHS - 1 else min(i, len(terms) - 1)
-    return terms[i : i + 1] if keeps_only or len(terms) == 1 else terms[:i] + terms[i + 1 :]
+def _without_the_exponent(working: Working, node: Value, i: int, slope: Term) -> Term:
+    return slope / working.operands(node)[1]
 
 
-def _other_operand(working: Working, node: Value, i: int, slope: Term) -> Term:
-    """The slope by the operand's partner. For w·x by w, that is w in place of x."""
-    xs, op = working.operands(node), node.operation
-    if op is table.div:
-        return table.div.derivatives[1 - i](*xs)
-    return xs[i] if i < len(xs) // 2 * 2 else slope
+def _by_the_other_operand(working: Working, node: Value, i: int, slope: Term) -> Term:
+    """For the slope of w·x by w, this gives w in place of x."""
+    numbers = working.operands(node)
+    if node.operation is table.div:
+        return table.div.derivatives[1 - i](*numbers)
+    is_bias = i >= len(numbers) // 2 * 2  # The bias of a dot product comes after all the pairs.
+    return slope if is_bias else numbers[i]
 
 
 def _at_the_output(working: Working, node: Value, i: int, slope: Term) -> Term:
+    """For h = σ(z), this gives σ′(h) in place of σ′(z)."""
     assert node.operation
     return node.operation.derivatives[0](working.values[node])
+
+
+# ---- Wrong sums over paths
+
+
+def _only_one_path(i: int, terms: list[Term]) -> list[Term]:
+    """Keep one term, as happens when `=` is written for `+=`."""
+    return [terms[_position(i, terms)]]
+
+
+def _all_paths_but_one(i: int, terms: list[Term]) -> list[Term]:
+    others = list(terms)
+    del others[_position(i, terms)]
+    return others or terms
+
+
+def _position(i: int, terms: list[Term]) -> int:
+    """The term that attempt number `i` is about. The last attempt always takes the last term."""
+    return i if i < min(len(terms), MOST_PATHS - 1) else -1
+
+
+# ---- Wrong results
+
+
+def _negated(working: Working, expected: Expected) -> Expected:
+    return {
+        question: [-number for number in numbers]
+        for question, numbers in (working.forward | expected).items()
+    }
+
+
+def _with_undivided_means(working: Working, expected: Expected) -> Expected:
+    """Give the value of each mean as its sum."""
+    for question in working.forward:
+        if is_a_mean(question.node):
+            operands = question.node.operands
+            expected[question] = [working.values[x] for x in operands if x is not None]
+    return expected
+
+
+# ---- Telling the learner
+
+
+def sentence(account: Account, slip: Slip) -> str:
+    factor = _slope_name(account, slip.nodes) if slip.nodes else ""
+    return account.say(f"slip_{slip.kind}", factor=factor)
+
+
+def _slope_name(account: Account, nodes: Sequence[Value]) -> str:
+    """A name such as "the slope of w1·x1" or "σ′(z_h1)", or just "σ′" for several nodes."""
+    node = nodes[0]
+    op = node.operation
+    assert op
+    if len(node.operands) > 1:
+        what = account.formula(node, numeric=False).text if len(nodes) == 1 else op.name
+        return account.say("slope_of", what=what)
+    if len(nodes) > 1 or node.operands[0] is None:
+        return op.symbol + "′"
+    return printing.primed(op, 0, [account.term(node.operands[0], numeric=False)]).text

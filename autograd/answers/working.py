@@ -1,140 +1,227 @@
-"""A learner's working: what each step comes to, given their own earlier answers.
+"""A learner's working: what each step should come to, given their own earlier answers.
 
-All of it is a formula of the answers, in which NaN is a blank. So it runs on floats, and on the
-symbols that write the page's JavaScript.
+The code here is a formula of the answers, in which NaN stands for a blank. It never branches on a
+number, and uses `pick` instead. So it runs on floats for `mark`, and also on the symbols that write
+the JavaScript of the worksheet's page.
 """
+
+from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Container, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 from autograd import special, table
+from autograd.core.algebra import Algebra
 from autograd.core.internal import chain, pick
-from autograd.core.op import Formula, Variadic
+from autograd.core.op import Variadic
 from autograd.core.probabilities import Softmax, softmax
 from autograd.inspection.questions import Question, Questions, when_computed
 from autograd.notation import printing
 from autograd.value import Value
 
-Term = Any  # A float, or a symbol
-Slopes = dict[Value, list[tuple[Value, Term]]]  # For each node, its arrows' tails and factors
-Expected = dict[Question, list[Term]]
-# A learner takes these rows' slopes from their results. This leads back to the operand.
+Term = float | Algebra
+Slopes = dict[Value, Sequence[Term]]  # For each node, its local derivative by each operand
+Arrows = dict[Value, list[tuple[Value, Term]]]  # For each node, its arrows' sources and slopes
+Expected = dict[Question, list[Term]]  # For each question, the numbers that it may come to
+
+# A learner takes the slopes of exp and sqrt from their results. The inverse gives the operand that
+# goes with the learner's result.
 INVERSES = {table.exp: table.log, table.sqrt: special.square}
 
 
-@dataclass(frozen=True)
-class Slip:
-    """A way to go wrong. With the defaults, it is the right way."""
+class Slip(NamedTuple):
+    """A mistake, as changes to the backward pass. The defaults change nothing."""
 
     kind: str = ""
-    sentence: str = ""
-    nodes: Container[Value] = ()
-    local: Callable[..., Term] | None = None
-    """At those nodes, the slope taken, from the working, the node, the operand and its slope."""
-    paths: Callable[[list[Term]], list[Term]] = field(default=list)
-    """Which of the terms of a sum over paths are added."""
+    nodes: Sequence[Value] = ()
+    """The nodes at which `slope` applies."""
+    slope: Callable[[Working, Value, int, Term], Term] = lambda working, node, i, slope: slope
+    """The slope that the learner takes for operand `i` of `node`, in place of the right `slope`."""
+    paths: Callable[[list[Term]], list[Term]] = list
+    """The terms that the learner adds up, out of all that flow back into a node."""
+    upstream: Callable[[Term], Term] = lambda gradient: gradient
+    """What the learner multiplies a node's slopes by, in place of the node's gradient."""
+    results: Callable[[Working, Expected], Expected] = lambda working, expected: expected
+    """What the learner writes down, in place of the numbers that the backward pass has given."""
+
+
+NO_SLIP = Slip()
 
 
 class Working:
+    """The forward and backward pass, in which each step goes on from the learner's answers."""
+
     def __init__(
         self, questions: Questions, answers: Mapping[Question, Term], leaves: Mapping[Value, Term]
     ) -> None:
-        self.account, self.views, self.answers = questions.account, questions.views, answers
-        self._asked: dict[object, Question] = {
-            (x.kind, x.node, x.source, x.level): x for x in answers
-        }
-        self._levels = sorted({0, *(x.level for x in answers)})
-        self.values: dict[Value, Term] = dict(leaves)
+        """Run the forward pass from the numbers of the `leaves`."""
+        self.account = questions.account
+        self.views = questions.views
+        self.answers = answers
+        self.values = dict(leaves)
         self.forward: Expected = defaultdict(list)
-        self._softmaxes: dict[int, list[Term]] = {}
-        nodes = {*self.account.nodes, *(x.node for x in answers)}
+        self._asked: dict[object, Question] = {
+            (question.kind, question.node, question.source, question.level): question
+            for question in answers
+        }
+        self._levels = sorted({0, *(question.level for question in answers)})
+        self._softmax_cache: dict[int, list[Term]] = {}
+
+        # An answer may be about an output of a softmax that is no part of the graph.
+        nodes = {*self.account.nodes, *(question.node for question in answers)}
         for node in sorted(nodes, key=when_computed):
-            number = self._value(node) if node.operation else self.values[node]
-            self.values[node] = self._own(self.forward, number, "value", node)
+            self.values[node] = self._step(self.forward, self._value(node), "value", node)
 
-    def operands(self, node: Value) -> list[Term]:
-        return [n if x is None else self.values[x] for x, n in zip(node.operands, node.numbers)]
-
-    def _value(self, node: Value) -> Term:
-        op = node.operation
-        assert op
-        return self._outputs(node)[op.k] if isinstance(op, Softmax) else op(*self.operands(node))
-
-    def _outputs(self, probability: Value) -> list[Term]:
-        if (key := id(probability.operands)) not in self._softmaxes:
-            self._softmaxes[key] = softmax(self.operands(probability))
-        return self._softmaxes[key]
-
-    def _own(self, expected: Expected, number: Term, kind: str, node: Value, *arrow: Any) -> Term:
-        """Note what this step should have come to, and go on with the learner's answer, if any."""
-        if (question := self._asked.get((kind, node, *(arrow or (None, 0))))) is None:
+    def _step(
+        self,
+        expected: Expected,
+        number: Term,
+        kind: str,
+        node: Value,
+        source: Value | None = None,
+        level: int = 0,
+    ) -> Term:
+        """Note that a step should come to `number`. Return the learner's answer, or else that."""
+        question = self._asked.get((kind, node, source, level))
+        if question is None:
             return number
         expected[question].append(number)
-        return pick((answer := self.answers[question]) == answer, answer, number)
+        answer = self.answers[question]
+        return pick(answer == answer, answer, number)  # Only NaN differs from itself.
 
-    def local_slopes(self, from_results: bool) -> dict[Value, Sequence[Term]]:
-        """σ′ may be taken as h·(1 − h), or from z. If h is wrong, either follows."""
-        return {x: self._slopes(x, from_results) for x in self.account.nodes if x.operation}
+    # ---- The forward pass
 
-    def _slopes(self, node: Value, from_result: bool) -> Sequence[Term]:
-        op, xs, result = node.operation, self.operands(node), self.values[node]
-        assert op
-        if isinstance(op, Softmax):
-            ps = list(self._outputs(node))
-            for k in range(len(ps)) if from_result else ():
-                ps[k] = self.values.get(self.account.names.sibling(node, k), ps[k])
-            return [
-                printing.softmax_slope(ps[op.k], None if k == op.k else p) for k, p in enumerate(ps)
-            ]
-        if isinstance(op, Variadic):
-            return printing.printed_slopes(op, xs, result) if from_result else op.derivatives[0](xs)
-        if from_result and op in INVERSES:
-            xs = [INVERSES[op](result)]
+    def operands(self, node: Value) -> list[Term]:
+        """The numbers that go into `node`, as the learner has them."""
         return [
-            0.0
-            if x is None
-            else printing.printed_slope(op, i, xs, result)
-            if from_result
-            else slope(*xs)
-            for i, (x, slope) in enumerate(zip(node.operands, op.derivatives))
+            number if operand is None else self.values[operand]
+            for operand, number in zip(node.operands, node.numbers)
         ]
 
-    def backward(self, local: Mapping[Value, Sequence[Term]], slip: Slip) -> Expected:
+    def _value(self, node: Value) -> Term:
+        if node.operation is None:
+            return self.values[node]
+        if isinstance(node.operation, Softmax):
+            return self._softmax(node)[node.operation.k]
+        return node.operation(*self.operands(node))
+
+    def _softmax(self, node: Value) -> list[Term]:
+        """All the outputs of the softmax that `node` is one output of."""
+        key = id(node.operands)  # The outputs of a softmax share one tuple of operands.
+        if key not in self._softmax_cache:
+            self._softmax_cache[key] = softmax(self.operands(node))
+        return self._softmax_cache[key]
+
+    # ---- Local derivatives
+    # For h = σ(z), a learner may take the slope from the result, as h·(1 − h), or from the operand,
+    # as σ′(z). The two differ if the answer for h is wrong, and either one counts as following.
+
+    @cached_property
+    def slopes_from_results(self) -> Slopes:
+        return self.slopes(from_result=True)
+
+    def slopes(self, from_result: bool) -> Slopes:
+        return {node: self._slopes_of(node, from_result) for node in self.account.nodes}
+
+    def _slopes_of(self, node: Value, from_result: bool) -> Sequence[Term]:
+        op = node.operation
+        if op is None:
+            return []
+        if isinstance(op, Softmax):
+            return self._softmax_slopes(node, op.k, from_result)
+        numbers = self.operands(node)
+        result: Any = self.values[node]  # `printing` is typed for symbols, but also takes floats.
+        if isinstance(op, Variadic):
+            if from_result:
+                return printing.printed_slopes(op, numbers, result)
+            return op.derivatives[0](numbers)
+        if from_result and op in INVERSES:
+            numbers = [INVERSES[op](result)]
+        slopes: list[Term] = []
+        for i, operand in enumerate(node.operands):
+            if operand is None:  # A plain number needs no slope.
+                slopes.append(0.0)
+            elif from_result:
+                slopes.append(printing.printed_slope(op, i, numbers, result))
+            else:
+                slopes.append(op.derivatives[i](*numbers))
+        return slopes
+
+    def _softmax_slopes(self, node: Value, own: int, from_result: bool) -> list[Term]:
+        """The slopes of `node`, which is output number `own` of a softmax, by each score."""
+        outputs: list[Any] = self._softmax(node)
+        if from_result:
+            outputs = [
+                self.values.get(self.account.names.sibling(node, k), output)
+                for k, output in enumerate(outputs)
+            ]
+        return [
+            printing.softmax_slope(outputs[own], None if k == own else output)
+            for k, output in enumerate(outputs)
+        ]
+
+    # ---- The backward pass
+
+    @cached_property
+    def without_slips(self) -> list[Expected]:
+        """The results of the forward pass, and of a backward pass with each kind of slopes."""
+        both_kinds = [self.slopes_from_results, self.slopes(from_result=False)]
+        return [self.forward, *map(self.backward, both_kinds)]
+
+    def backward(self, local: Slopes, slip: Slip = NO_SLIP) -> Expected:
         """What each arrow and gradient comes to. A gradient gets a number for each view in use."""
         expected: Expected = defaultdict(list)
-        slopes: Slopes = {}
-        for node, factors in local.items():
-            if slip.local and node in slip.nodes:
-                factors = [slip.local(self, node, i, factor) for i, factor in enumerate(factors)]
-            slopes[node] = [
-                (x, factor) for x, factor in zip(node.operands, factors) if x is not None
-            ]
+        slipped_nodes = set(slip.nodes)
+        arrows: Arrows = {}
+        for node, slopes in local.items():
+            if node in slipped_nodes:
+                slopes = [slip.slope(self, node, i, slope) for i, slope in enumerate(slopes)]
+            arrows[node] = [(x, slope) for x, slope in zip(node.operands, slopes) if x is not None]
+
+        def passed_on(node: Value, gradient: Term) -> Term:
+            return slip.upstream(self._step(expected, gradient, "gradient", node))
+
         for level in self._levels:
-            shown, finer, slopes = self.views[level].shown, slopes, {}
-            for node in (node for node in finer if node in shown):
-                region = self.views[level].region(node)
-                found = _swept(region, finer, slip, lambda x, s: (s, x not in shown))  # noqa: B023
-                slopes[node] = [
-                    (x, self._own(expected, slope, "arrow", node, x, level))
-                    for x, slope in found.items()
-                    if x in shown and x is not node
+            arrows = self._arrows_of_view(level, arrows, slip, expected)
+            _chain_rule(self.account.nodes, arrows, slip, passed_on)
+        return slip.results(self, expected)
+
+    def _arrows_of_view(self, level: int, finer: Arrows, slip: Slip, expected: Expected) -> Arrows:
+        """The arrows between the nodes that a view shows, worked out from those of a finer view."""
+        view = self.views[level]
+        arrows: Arrows = {}
+        for node in finer:
+            if node.operation and node in view.shown:
+                slopes = _chain_rule(view.region(node), finer, slip, stop_at=view.shown)
+                arrows[node] = [
+                    (source, self._step(expected, slope, "arrow", node, source, level))
+                    for source, slope in slopes.items()
+                    if source in view.shown and source is not node
                 ]
-
-            def settle(node: Value, gradient: Term) -> tuple[Term, bool]:
-                own = self._own(expected, gradient, "gradient", node)
-                return 1.0 if slip.kind == "upstream" else own, True
-
-            _swept(self.account.nodes, slopes, slip, settle)
-        return expected
+        return arrows
 
 
-def _swept(nodes: list[Value], slopes: Slopes, slip: Slip, settle: Formula) -> dict[Value, Term]:
-    """The chain rule from the last node. `settle` gives a node's gradient, and whether to go on."""
-    terms, found = defaultdict(list, {nodes[-1]: [1.0]}), {}
-    for node in (node for node in reversed(nodes) if node in terms):
-        found[node], goes_on = settle(node, table.total(*slip.paths(terms[node])))
-        for source, slope in slopes.get(node, ()) if goes_on or node is nodes[-1] else ():
-            terms[source].append(chain(found[node], slope))
-    return found
+def _chain_rule(
+    nodes: list[Value],
+    arrows: Arrows,
+    slip: Slip,
+    passed_on: Callable[[Value, Term], Term] = lambda node, gradient: gradient,
+    stop_at: Container[Value] = (),
+) -> dict[Value, Term]:
+    """The derivative of the last node by each node that `arrows` lead back to.
+
+    `passed_on` may replace a node's gradient. Nothing flows back through the nodes in `stop_at`.
+    """
+    output = nodes[-1]
+    terms: dict[Value, list[Term]] = defaultdict(list, {output: [1.0]})
+    gradients = {}
+    for node in reversed(nodes):
+        if node not in terms:
+            continue
+        gradients[node] = passed_on(node, table.total(*slip.paths(terms[node])))
+        if node is output or node not in stop_at:
+            for source, slope in arrows.get(node, ()):
+                terms[source].append(chain(gradients[node], slope))
+    return gradients

@@ -1,9 +1,7 @@
-"""Marking a learner's own backpropagation.
+"""Marking a learner's own backpropagation, done by hand or by an engine of their own.
 
-reading   numbers as people type them
-working   what each step comes to, given the learner's earlier answers
-slips     the usual mistakes, as changes to that working
-verdicts  right, follows or wrong. With those two it is one formula, which Python and the page run.
-mark      `mark`, and its result
-engines   `mark_engine`, for a learner's own Value class
+mark     `mark`, which marks answers with the help of the folder answers/
+engines  `mark_engine`, which marks a learner's own Value class
+checks   the expressions that `mark_engine` tries, and what a failure on each one means
+report   `Marks`, which both functions return
 """

@@ -1,16 +1,14 @@
 """`mark`: where a learner's backpropagation first went wrong."""
 
-from collections.abc import Callable, Container, Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
 from math import isnan
-from typing import Any
 
 import numpy as np
 
 from autograd.answers.reading import read
-from autograd.answers.slips import slips
-from autograd.answers.verdicts import TOLERANCE, VERDICTS, WRONG, judged, leaves_of
-from autograd.answers.working import Working
+from autograd.answers.slips import sentence, slips
+from autograd.answers.verdicts import TOLERANCE, VERDICTS, WRONG, judge, leaves_of
+from autograd.answers.working import Slip, Working
 from autograd.core.collector import collector_paused
 from autograd.core.graph import require_value
 from autograd.core.nonfinite import raise_on_nan
@@ -19,66 +17,22 @@ from autograd.explanations.answer_key import AnswerKey
 from autograd.explanations.explain import MOST_IN_A_KEY
 from autograd.inspection.account import Account
 from autograd.inspection.questions import Question, Questions, in_order
-from autograd.notation.language import Catalogue, Language
+from autograd.marking.report import SIGNS, Marks
+from autograd.notation.language import Language
 from autograd.notation.printing import digits
-from autograd.pictures import diagram
-from autograd.pictures.diagram import LARGE, MUTED, SMALL, cell
-from autograd.pictures.draw import MOST_BOXES, Picture
-from autograd.pictures.worksheet import worksheet
+from autograd.pictures.draw import MOST_BOXES
+from autograd.pictures.picture import Picture
+from autograd.pictures.style import ALARM, ALARM_FILL, GRADIENT, LARGE, MUTED, SMALL, cell
+from autograd.pictures.worksheet_diagram import worksheet_diagram
 from autograd.value import Value, topological_order
 
-SIGNS = {"right": "✓", "follows": "→", "wrong": "✗"}
-COLORS = {"right": "#17693a", "follows": diagram.GRADIENT, "wrong": diagram.ALARM}
-
-
-@dataclass(repr=False)
-class Marks:
-    """Print it. A step that "follows" is right, given the earlier answers, and gets its mark."""
-
-    verdicts: dict[str, str]
-    slips: dict[str, str]
-    """The kind of mistake, for each wrong answer that one explains."""
-    _lines: dict[str, str]
-    _say: Catalogue
-    _picture: Callable[["Marks"], Picture]
-    _notes: list[str] = field(default_factory=list)
-    _sentences: dict[str, str] = field(default_factory=dict)
-    _earning: Container[str] = ("right", "follows")
-
-    @property
-    def first_error(self) -> str | None:
-        return next((name for name, x in self.verdicts.items() if x == "wrong"), None)
-
-    @property
-    def ok(self) -> bool:
-        return self.first_error is None
-
-    @property
-    def score(self) -> float:
-        return sum(x in self._earning for x in self.verdicts.values()) / len(self.verdicts)
-
-    def draw(self) -> Picture:
-        return self._picture(self)
-
-    def summary(self) -> str:
-        count, earned = len(self.verdicts), round(self.score * len(self.verdicts))
-        if self.ok:
-            return self._say("all_right", count)
-        carried = earned - list(self.verdicts.values()).count("right")
-        score = self._say("score", count, earned=earned, name=self.first_error)
-        return f"{score} {self._say('carried', carried, earned=earned)}" if carried else score
-
-    def __str__(self) -> str:
-        lines = [f"{SIGNS[x]} {self._lines[name]}" for name, x in self.verdicts.items()]
-        return "\n".join([self.summary(), "", *lines, *[""] * bool(self._notes), *self._notes])
-
-    __repr__ = __str__
+COLORS = {"right": "#17693a", "follows": GRADIENT, "wrong": ALARM}
 
 
 @collector_paused()
 def mark(
     y: Value,
-    answers: Mapping[str, Any] | None = None,
+    answers: Mapping[str, object] | None = None,
     *,
     tolerance: float = TOLERANCE,
     samples: Iterable[object] | None = None,
@@ -91,45 +45,34 @@ def mark(
     require_value(y, "mark")
     if not 0 <= as_float(tolerance) < 1:
         raise ValueError(f"tolerance must be at least 0 and below 1, got {tolerance}")
-    if (size := len(topological_order(y))) > MOST_IN_A_KEY:
+    size = len(topological_order(y))
+    if size > MOST_IN_A_KEY:
         raise ValueError(f"{size:,} nodes are too many to mark (the limit is {MOST_IN_A_KEY:,})")
     account = Account(y, None, samples, language)
     raise_on_nan(account.nodes, account.causes, account.weights)
-    questions, say = Questions(account), account.say
-    given = _read(questions, _set_by_hand(account) if answers is None else answers)
-    truths, tolerance = {x: x.truth for x in given}, max(float(tolerance), 1e-12)
-    with np.errstate(all="ignore"):
-        working = Working(questions, given, leaves_of(questions))
-    has_errors = any(verdict == WRONG for verdict, _ in judged(working, truths, [], tolerance))
-    known = slips(account) if has_errors else []
-
-    marks = Marks({}, {}, {}, say, lambda marks: _drawn(account, given, marks))
-    for (question, answer), (code, i) in zip(
-        given.items(), judged(working, truths, known, tolerance)
-    ):
-        name, verdict = question.name, VERDICTS[int(code)]
-        parts = {"name": name, "answer": digits(answer, 6), "truth": digits(question.truth)}
-        marks.verdicts[name] = "wrong" if verdict == "blank" else verdict
-        marks._lines[name] = say(f"marked_{verdict}", 0, **parts)
-        if i >= 0:
-            marks.slips[name], marks._sentences[name] = known[int(i)].kind, known[int(i)].sentence
-            marks._lines[name] += " " + marks._sentences[name]
-    return marks
+    questions = Questions(account)
+    if answers is None:
+        answers = _grads_set_by_hand(account)
+    return _marks(questions, _read(questions, answers), max(float(tolerance), 1e-12))
 
 
-def _set_by_hand(account: Account) -> dict[str, float]:
-    grads = {account.gradient_name(x).text: account.original(x).grad for x in account.nodes}
+def _grads_set_by_hand(account: Account) -> dict[str, float]:
+    grads = {
+        account.gradient_name(node).text: account.original(node).grad for node in account.nodes
+    }
     if not any(grads.values()):
         raise ValueError("there is nothing to mark: set some nodes' .grad, or pass answers")
     return {name: grad for name, grad in grads.items() if grad}
 
 
-def _read(questions: Questions, answers: Any) -> dict[Question, float]:
-    if not hasattr(answers, "items"):
+def _read(questions: Questions, answers: Mapping[str, object]) -> dict[Question, float]:
+    """The answers as numbers, in the order in which backpropagation comes to their questions."""
+    if not hasattr(answers, "items"):  # A pandas Series will do, though it is no Mapping.
         raise TypeError(f'answers must be such as {{"∂L/∂w1": 0.02}}, got {type(answers).__name__}')
     given: dict[Question, float] = {}
     for name, answer in answers.items():
-        if (question := questions.find(name)) in given:
+        question = questions.find(name)
+        if question in given:
             raise ValueError(f"{question.name} is answered twice")
         given[question] = np.float64(read(question.name, answer))
     if not given:
@@ -137,20 +80,54 @@ def _read(questions: Questions, answers: Any) -> dict[Question, float]:
     return {question: given[question] for question in in_order(list(given))}
 
 
-def _drawn(account: Account, given: dict[Question, float], marks: Marks) -> Picture:
-    shown = account.steps | {x for q in given for x in (q.node, q.source) if x in account.gradient}
+@np.errstate(all="ignore")
+def _marks(questions: Questions, given: dict[Question, float], tolerance: float) -> Marks:
+    account = questions.account
+    working = Working(questions, given, leaves_of(questions))
+    truths = {question: question.truth for question in given}
+    known_slips: list[Slip] = []
+    results = judge(working, truths, known_slips, tolerance)
+    if any(code == WRONG for code, _ in results):  # Trying slips is slow, so it waits for an error.
+        known_slips = slips(account)
+        results = judge(working, truths, known_slips, tolerance)
+
+    marks: Marks = Marks(account.say, lambda: _draw(account, given, marks))
+    for question, (code, slip_position) in zip(given, results):
+        name = question.name
+        verdict = VERDICTS[int(code)]
+        marks.verdicts[name] = "wrong" if verdict == "blank" else verdict
+        marks._lines[name] = account.say(
+            f"marked_{verdict}",
+            name=name,
+            answer=digits(given[question], 6),
+            truth=digits(question.truth),
+        )
+        if slip_position >= 0:
+            slip = known_slips[int(slip_position)]
+            marks.slips[name] = slip.kind
+            marks._sentences[name] = sentence(account, slip)
+            marks._lines[name] += " " + marks._sentences[name]
+    return marks
+
+
+def _draw(account: Account, given: dict[Question, float], marks: Marks) -> Picture:
+    """The worksheet, with the answers and their marks in its blanks."""
+    asked_about = {node for question in given for node in (question.node, question.source)}
+    shown = account.steps | (account.gradient.keys() & asked_about)
     if len(shown) > MOST_BOXES:
         raise ValueError(f"{len(shown):,} boxes are too many to draw (the limit is {MOST_BOXES})")
+    header = [cell(marks.summary(), LARGE, bold=True)]
     entries = {}
     for question, answer in given.items():
         verdict = marks.verdicts[question.name]
         text = f"{'' if isnan(answer) else digits(answer)} {SIGNS[verdict]}"
-        text += f" ({digits(question.truth)})" * (verdict != "right")
-        fill = {"BGCOLOR": diagram.ALARM_FILL} if question.name == marks.first_error else {}
-        entries[question] = cell(text, SMALL, COLORS[verdict], True, ALIGN="LEFT", **fill)
-    header = [cell(marks.summary(), LARGE, bold=True)]
-    header += [
-        cell(marks._lines[name], SMALL + 1, diagram.ALARM) for name in [marks.first_error] if name
-    ]
+        if verdict != "right":
+            text += f" ({digits(question.truth)})"
+        style = {"ALIGN": "LEFT"}
+        if question.name == marks.first_error:
+            style["BGCOLOR"] = ALARM_FILL
+        entries[question] = cell(text, SMALL, COLORS[verdict], bold=True, **style)
+    if marks.first_error:
+        header.append(cell(marks._lines[marks.first_error], SMALL + 1, ALARM))
     header.append(cell(account.say("legend_marks"), SMALL, MUTED))
-    return Picture(worksheet(AnswerKey(account, shown), entries, header), None)
+    return Picture(worksheet_diagram(AnswerKey(account, shown), entries, header))

@@ -1,20 +1,27 @@
-"""Pages that compute. Python emits every formula; the JavaScript walks graphs and shows things.
+"""The parts from which pages are built: HTML files that compute in the browser, offline.
 
-script    a formula as a JavaScript function
-forms     a formula as a template, for the page to put names or numbers into
-rows      the rows of the table, in both those ways
-live      a graph as data, which graph.js runs and working.js writes out
-assembly  one HTML file from all its parts
-stepper   the page that steps through backpropagation
-worksheet the page that asks for it, and marks it
+Python writes out every formula. The JavaScript only walks graphs and shows things.
 
-`nn` builds its playground from the names below.
+script      turns a formula into a JavaScript function
+templates   turns a formula into a template, which the page fills with names or numbers
+operations  describes each operation of the table in both those ways
+live        turns a graph into the data that a page computes with
+assembly    joins markup, style, scripts and data into one file, with base.html and base.css
+
+graph.js     runs the forward and the backward pass
+view.js      folds hidden nodes into edges, and finds the largest paths
+working.js   writes out how a value or a gradient is computed
+text.js      formats sentences, numbers and formulas
+controls.js  builds elements, and handles fields, keys and the theme
+chart.js     draws on a canvas
+
+`nn` builds its playground from the names that are imported below.
 """
 
 # ruff: noqa: F401
 from autograd.explanations.updates import formula, setting_names
 from autograd.inspection.account import Account
 from autograd.pages.assembly import Page, document
-from autograd.pages.forms import tree_of
 from autograd.pages.live import LiveGraph
 from autograd.pages.script import function
+from autograd.pages.templates import tree_of

@@ -12,7 +12,7 @@ from autograd.notation.language import Catalogue, Language
 from autograd.pages.script import literal
 
 HERE = Path(__file__).parent
-IMPORT = re.compile(r'(?m)^import [^;]*"(.+)";\n')
+IMPORT = re.compile(r'(?m)^import [^;]*"(.+)";\n')  # An import statement of JavaScript
 
 
 @dataclass(frozen=True)
@@ -38,31 +38,41 @@ class Page:
 
 
 def document(
-    markup: Path, say: Catalogue, title: str, data: dict[str, object], **parts: str
+    markup: Path, say: Catalogue, title: str, data: dict[str, object], picture: str = ""
 ) -> Page:
-    """`markup` has a .css and a .js file beside it, and blanks for messages and further `parts`."""
-    texts = {key: html.escape(text) for key, text in say.messages.items()}
-    styles = HERE / "base.css", markup.with_suffix(".css")
+    """Build the page whose body is the file `markup`, which has a .css and a .js file beside it.
+
+    In the markup, $picture stands for `picture`, and any other $name for a message of the
+    catalogue. The page's scripts find `data` in a variable of that name.
+    """
+    messages = {key: html.escape(text) for key, text in say.messages.items()}
+    style = _read(HERE / "base.css") + _read(markup.with_suffix(".css"))
+    script = _with_imports(markup.with_suffix(".js"), set())
     data = data | {
         "messages": list(say.messages.items()),
-        "replaced": [[a, re.sub(r"\\(\d)", r"$\1", b)] for a, b in reading.REPLACED],
+        # Where Python writes \1 for a group of a pattern, JavaScript writes $1.
+        "replaced": [(old, new.replace("\\", "$")) for old, new in reading.REPLACEMENTS],
         "number": reading.NUMBER,
     }
-    page = Template((HERE / "base.html").read_text("utf-8")).substitute(
+    page = Template(_read(HERE / "base.html")).substitute(
         language=say.language,
         title=html.escape(title),
-        body=Template(markup.read_text("utf-8")).substitute(texts, **parts),
-        style=f"<style>{''.join(path.read_text('utf-8') for path in styles)}</style>",
+        body=Template(_read(markup)).substitute(messages, picture=picture),
+        style=f"<style>{style}</style>",
         data=f"<script>const data = {literal(data)};</script>",
-        script=f'<script type="module">{_joined(markup.with_suffix(".js"), set())}</script>',
+        script=f'<script type="module">{script}</script>',
     )
     return Page(page, say.language)
 
 
-def _joined(module: Path, seen: set[Path]) -> str:
-    """The module, with each one that it imports written out in place. They share one scope."""
-    if module.resolve() in seen:
+def _with_imports(module: Path, included: set[Path]) -> str:
+    """The module's text, with each module that it imports written out once. All share one scope."""
+    if module.resolve() in included:
         return ""
-    seen.add(module.resolve())
-    text = module.read_text("utf-8")
-    return IMPORT.sub(lambda found: _joined(module.parent / found[1], seen), text)
+    included.add(module.resolve())
+    text = _read(module)
+    return IMPORT.sub(lambda match: _with_imports(module.parent / match[1], included), text)
+
+
+def _read(path: Path) -> str:
+    return path.read_text("utf-8")

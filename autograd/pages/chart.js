@@ -57,7 +57,7 @@ export class Sheet {
   }
 }
 
-/** A sheet with axes. Each is {name, span}, and may say how to `write` its ticks. */
+/** A canvas with two axes. An axis is {name, span}, and may say how to `write` its ticks. */
 export class Chart extends Sheet {
   constructor(canvas, across, up) {
     super(canvas);
@@ -93,7 +93,7 @@ export class Chart extends Sheet {
     this.pen.clip();
   }
 
-  /** The pixel of a point. */
+  /** The pixel at which a point of the data is drawn. */
   at([x, y]) {
     const share = (number, { span: [low, high] }) => (number - low) / (high - low);
     return [
@@ -108,7 +108,7 @@ export class Chart extends Sheet {
   }
 }
 
-/** The range of the finite ones among `numbers`, with a margin. */
+/** The range of the finite `numbers`, with a margin. */
 export function spanOf(numbers, margin = 0.08) {
   const finite = numbers.filter(Number.isFinite);
   if (!finite.length) return [0, 1];

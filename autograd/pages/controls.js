@@ -10,7 +10,7 @@ export function element(tag, properties, ...children) {
   return made;
 }
 
-/** A line is a text, or a text and its class. Those that are empty are left out. */
+/** A paragraph for each line that is not empty. A line is a text, or [text, CSS class]. */
 export const paragraphs = (lines, className = "") =>
   lines.filter(Boolean).map((line) => paragraph(...[line, className].flat()));
 
@@ -24,7 +24,7 @@ function paragraph(text, className) {
   return element("p", { className }, ...unbroken(`${left} ${first}`), ...later.flatMap(side));
 }
 
-/** A line would break at the minus sign in 1e-08. */
+/** Keep the browser from breaking a line at the minus sign of a number such as 1e-08. */
 const unbroken = (text) =>
   text.split(/(\de-\d)/).map((x, i) => (i % 2 ? element("span", { className: "whole" }, x) : x));
 
@@ -32,7 +32,7 @@ const unbroken = (text) =>
 export const part = (title, children) =>
   children.length ? [element("h3", {}, title), ...children] : [];
 
-/** Text that is set anew would be read out anew, and would lose a click in Firefox. */
+/** Set text only if it differs. Otherwise screen readers repeat it, and Firefox loses a click. */
 export function setText(id, text) {
   if (byId(id).textContent !== text) byId(id).textContent = text;
 }
@@ -43,9 +43,9 @@ const KINDS = {
   count: (number) => Number.isInteger(number) && number > 0,
 };
 const complaints = new Map();
-let finishTyping = null; // For the field that holds a number which is not applied yet
+let finishTyping = null; // Applies the number that is being typed, if there is one.
 
-/** Call `apply` once a number is complete, at Enter or on leaving the field. Or say what is wrong. */
+/** At Enter or on leaving the field, call `apply` with its number, or show what is wrong. */
 export function onNumber(field, kind, apply) {
   const finish = () => {
     finishTyping = null;
@@ -74,14 +74,14 @@ export function complain(field, sentence) {
   setText("complaint", [...complaints.values()].join("\n"));
 }
 
-/** Whether every field holds what was applied. If not, the keyboard goes to one that does not. */
+/** Apply what is being typed, and say whether all fields are valid. If one is not, focus it. */
 export function fieldsAreValid() {
   applyTyped();
   [...complaints.keys()][0]?.focus();
   return complaints.size === 0;
 }
 
-/** Follow the system's theme until the button is pressed, and redraw when the looks change. */
+/** Follow the system's theme until the button is pressed, and redraw when theme or size changes. */
 export function followTheme(redraw) {
   const system = matchMedia("(prefers-color-scheme: dark)");
   const set = (isDark) => {

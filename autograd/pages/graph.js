@@ -1,4 +1,5 @@
-// The engine: a forward and a backward pass. Every formula is in `data.rows`, emitted by Python.
+// The engine: a forward and a backward pass. `data.rows` holds the operations, with every formula,
+// as operations.py wrote them. A graph's `rows` has each node's operation, or null for a leaf.
 
 /** Nodes are numbered so that operands come first. Plain numbers are kept after the nodes. */
 export class Graph {
@@ -18,7 +19,7 @@ export class Graph {
     }
   }
 
-  /** The numbers of a node's operands, until the next call. */
+  /** The numbers of a node's operands, in an array that the next call overwrites. */
   gather(node) {
     const operands = this.operands[node];
     for (let k = 0; k < operands.length; k++) this.gathered[k] = this.values[operands[k]];
@@ -67,7 +68,7 @@ export class Graph {
     return this.values[partner] === 0 && !this.varies[partner];
   }
 
-  /** What 0 × inf comes to. */
+  /** What to pass back to operand k when gradient × slope is NaN, as 0 × inf is. */
   settle(node, k, slope) {
     const moves = this.varies[this.operands[node][k]] && !this.meetsZero(node, k);
     const atPole = moves && this.rows[node].pole(this.gather(node));
@@ -126,7 +127,7 @@ export class TextbookGraph extends Graph {
     return name === "lookup" ? 1 + first : undefined;
   }
 
-  /** The node where the NaN in `node` began. */
+  /** The node where the NaN in `start` began. */
   nanOrigin(start) {
     let node = start;
     for (;;) {

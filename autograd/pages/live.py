@@ -1,91 +1,116 @@
-"""An account's graph in the form that a page computes with."""
+"""An account's graph as the data that graph.js computes with, and working.js writes out."""
 
 from collections.abc import Container, Sequence
-from typing import Any
 
 from autograd import table
-from autograd.core import internal
 from autograd.core.graph import ancestors
+from autograd.core.internal import passed_back, pick
 from autograd.core.probabilities import Softmax, with_stable_forms
 from autograd.inspection import factors
 from autograd.inspection.account import Account
 from autograd.notation import printing
-from autograd.pages.rows import Rows
-from autograd.pages.script import function
+from autograd.pages.operations import Operations
+from autograd.pages.script import Code, function
 from autograd.value import Value
 
 
 class LiveGraph:
-    """Two graphs. The `exact` one computes each probability in its stable form. The `plain` one is
-    the account's, which is written out, and takes its numbers from its twins in the other."""
+    """A page holds a graph twice, and refers to each node by its position.
+
+    The exact graph computes the numbers, with each probability in its stable form. The plain graph
+    is the account's, which the page writes out. Each plain node takes its number from its twin in
+    the exact graph.
+    """
 
     def __init__(self, account: Account, also: Sequence[Value] = ()) -> None:
-        """`also` are further nodes to compute."""
-        self.account, self.rows = account, Rows()
+        """The exact graph computes the account's output, and `also` these nodes."""
+        self.account = account
+        self.operations = Operations()
         originals = ancestors([account.textbook.originals[-1], *also])
-        self._originals, self._stable = with_stable_forms(originals)
-        self.exact = {node.serial: i for i, node in enumerate(self._originals)}
+        self._exact_nodes, self._stable_forms = with_stable_forms(originals)
+        self.exact = {node.serial: i for i, node in enumerate(self._exact_nodes)}
         self.plain = {node: i for i, node in enumerate(account.nodes)}
 
-    def indices(self, nodes: Container[Value]) -> list[int]:
+    def _positions(self, nodes: Container[Value]) -> list[int]:
+        """The positions of these nodes in the plain graph."""
         return [i for node, i in self.plain.items() if node in nodes]
 
     def data(self, shown: Container[Value]) -> dict[str, object]:
-        """Factors will run between the `shown` nodes."""
-        account, nodes, names = self.account, self.account.nodes, self.account.names
-        given = {x.serial for x in nodes if not x.operation}
-        titles = list(map(account.title, nodes))
+        """What the page's scripts read. The chain rule's factors run between the `shown` nodes."""
+        nodes = self.account.nodes
+        names = self.account.names
+        leaves = {node.serial for node in nodes if not node.operation}
+        titles = list(map(self.account.title, nodes))
         return {
-            "exact": self._graph(self._originals, given, self._stable),
-            "plain": self._graph(nodes, (), {}),
-            "rows": self.rows.made,
-            "needsPython": self.rows.needs_python,
+            "exact": self._graph(self._exact_nodes, leaves, self._stable_forms),
+            "plain": self._graph(nodes, leaves, {}),
+            "rows": self.operations.descriptions,
+            "needsPython": self.operations.needs_python,
             "passBack": function(_pass_back, 3),
-            "twins": [self.exact[x.serial] for x in nodes],
+            "twins": [self.exact[node.serial] for node in nodes],
             "names": [title.text for title in titles],
             "ranks": [title.rank for title in titles],
             "siblings": [
-                [i, [printing.name(*names.sibling_name(x, k)).text for k in range(len(x.operands))]]
-                for x, i in self.plain.items()
-                if isinstance(x.operation, Softmax)
+                [i, self._output_names(node)]
+                for i, node in enumerate(nodes)
+                if isinstance(node.operation, Softmax)
             ],
-            "steps": self.indices(account.steps),
-            "shown": self.indices(shown),
+            "steps": self._positions(self.account.steps),
+            "shown": self._positions(shown),
             "samples": names.samples,
             "sampleOf": [names.row.get(node, -1) for node in nodes] if names.row else [],
             "limits": {"flat": factors.FLAT, "tiny": factors.TINY},
         }
 
+    def _output_names(self, node: Value) -> list[str]:
+        """The names of all the outputs of the softmax that `node` is one output of."""
+        return [
+            printing.name(*self.account.names.sibling_name(node, k)).text
+            for k in range(len(node.operands))
+        ]
+
     def _graph(
-        self, nodes: list[Value], given: Container[int], stable: dict[int, Value]
+        self, nodes: list[Value], leaves: Container[int], stable_forms: dict[int, Value]
     ) -> dict[str, object]:
-        """Each node has a place in `numbers`. After them come the plain numbers that they use."""
-        place = {node.serial: i for i, node in enumerate(nodes)}
-        recorded = self.account.textbook.changed
-        numbers, rows, operands = [0.0] * len(nodes), [], []
+        """A graph as lists. Nodes whose serial numbers are in `leaves` are not computed.
+
+        `numbers` has a place for each node, and then for each operand that is a plain number.
+        """
+        positions = {node.serial: i for i, node in enumerate(nodes)}
+        numbers = [0.0] * len(nodes)
+        operations = [-1] * len(nodes)
+        operands: list[list[int]] = [[] for _ in nodes]
         for i, node in enumerate(nodes):
-            places = []
-            if not node.operation or node.serial in given:
-                numbers[i] = recorded.get(node.serial, node.data)
-                rows.append(-1)
-            else:
-                node = +stable[node.serial] if node.serial in stable else node
-                rows.append(self.rows.of_node(node))
-                for x in _operands(node):
-                    places.append(place[x.serial] if isinstance(x, Value) else len(numbers))
-                    numbers += [] if isinstance(x, Value) else [x]
-            operands.append(places)
-        weights = [i for i, x in enumerate(nodes) if not x.operation and not x.is_constant]
-        return {"numbers": numbers, "rows": rows, "operands": operands, "weights": weights}
+            if not node.operation or node.serial in leaves:
+                # A leaf that has changed since the forward pass gets the number that it had then.
+                numbers[i] = self.account.textbook.changed.get(node.serial, node.data)
+                continue
+            if node.serial in stable_forms:
+                node = +stable_forms[node.serial]  # The + makes a node that copies its operand.
+            operations[i] = self.operations.position_for(node)
+            for operand in _operands(node):
+                if isinstance(operand, Value):
+                    operands[i].append(positions[operand.serial])
+                else:
+                    operands[i].append(len(numbers))
+                    numbers.append(operand)
+        weights = [i for i, node in enumerate(nodes) if not node.operation and not node.is_constant]
+        return {"numbers": numbers, "rows": operations, "operands": operands, "weights": weights}
 
 
 def _operands(node: Value) -> list[Value | float]:
-    """A softmax's output also says which one it is."""
-    own = [node.operation.k] if isinstance(node.operation, Softmax) else []
-    return [n if x is None else x for x, n in zip(node.operands, node.numbers)] + own
+    """The node's operands. On a page, an output of a softmax also gets its own number as one."""
+    operands = [number if x is None else x for x, number in zip(node.operands, node.numbers)]
+    if isinstance(node.operation, Softmax):
+        operands.append(node.operation.k)
+    return operands
 
 
-def _pass_back(given: list[Any]) -> object:
-    gradient, local, at_pole = given
-    strict, lenient = (internal.passed_back(table.mul, gradient, local, x) for x in (True, False))
-    return internal.pick(at_pole, strict, lenient)
+def _pass_back(arguments: list[Code]) -> Code:
+    """One step of the chain rule, with the engine's rules for 0 × inf."""
+    gradient, local, at_pole = arguments
+    return pick(
+        at_pole,
+        passed_back(table.mul, gradient, local, at_pole=True),
+        passed_back(table.mul, gradient, local, at_pole=False),
+    )

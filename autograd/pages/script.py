@@ -1,65 +1,58 @@
-"""The symbol that turns a formula into JavaScript."""
+"""Turning a formula into JavaScript, by running it on symbols that record each operation."""
 
 import json
 from collections.abc import Callable, Sequence
-from typing import Any
 
 from autograd.core.algebra import Algebra
 from autograd.core.op import Op, as_float
 
-# JavaScript has C's operators, and its functions in Math, but for these.
-DIFFERENT = {
+# An operation's `machine` is its name in C. JavaScript has the same operators, and the same
+# functions in Math, except for these.
+UNLIKE_C = {
     "&&": "{} !== 0 && {} !== 0",
     "||": "{} !== 0 || {} !== 0",
     "?:": "{} !== 0 ? {} : {}",
     "fabs": "Math.abs({})",
-    # Its own power hides the NaN in NaN ** 0, and makes one of 1 ** Infinity.
+    # Math.pow gives 1 for NaN ** 0 and NaN for 1 ** Infinity. Both have to be the other way round.
     "pow": "Number.isNaN({0}) ? NaN : Math.abs({0}) === 1 && Math.abs({1}) === Infinity "
     "? 1 : Math.pow({0}, {1})",
 }
 
 
 class Source(str):
-    """JavaScript, as opposed to a string."""
+    """JavaScript source, which `literal` writes out as it is, without quotes."""
 
 
 class Code(Algebra):
-    """A number in the function being written. Arithmetic on it adds a line, if that is new."""
+    """A number in the function that is being written. Arithmetic on it adds a line to that."""
 
     def __init__(self, lines: dict[str, str], text: str) -> None:
-        self.lines, self.text = lines, text
+        self.lines = lines  # Each expression so far, and the variable that holds it
+        self.text = text  # The variable that holds this number
 
-    def _apply(self, op: Op, operands: Sequence[object]) -> Any:
+    def _apply(self, op: Op, operands: Sequence[object]) -> "Code | float":
         if not op.machine or callable(op.machine):
             return op.expanded(operands)
-        expression = _expression(op.machine, [*map(_text, operands)])
+        expression = _expression(op.machine, list(map(_text, operands)))
+        # An expression that has come up before keeps its variable, and is computed only once.
         return Code(self.lines, self.lines.setdefault(expression, f"t[{len(self.lines)}]"))
 
 
-def _expression(name: str, operands: list[str]) -> str:
-    if name in DIFFERENT:
-        return DIFFERENT[name].format(*operands)
-    if name.isidentifier():
-        return f"Math.{name}({', '.join(operands)})"
-    return f" {name} ".join(operands) if len(operands) > 1 else f"{name}({operands[0]})"
-
-
-def function(formula: Callable[[list[Any]], object], count: int) -> Source:
-    """`formula` as a function of an array of so many numbers. It gives a number, or a list."""
+def function(formula: Callable[[list[Code]], object], count: int) -> Source:
+    """`formula` as a JavaScript function, from an array of `count` numbers to its result."""
     lines: dict[str, str] = {}
-    result = formula([Code(lines, f"x[{i}]") for i in range(count)])
-    returned = _text(result)
+    result = _text(formula([Code(lines, f"x[{i}]") for i in range(count)]))
     if not lines:
-        return Source(f"(x) => {returned}")
-    # Interim results go into an array, as a long formula's would overflow the stack.
-    body = " ".join([*(f"{name} = {x};" for x, name in lines.items()), f"return {returned};"])
-    return Source(f"((t) => (x) => {{ {body} }})(new Float64Array({len(lines)}))")
+        return Source(f"(x) => {result}")
+    # Interim results go into the array t, since many local variables would overflow the stack.
+    body = " ".join(f"{variable} = {expression};" for expression, variable in lines.items())
+    return Source(f"((t) => (x) => {{ {body} return {result}; }})(new Float64Array({len(lines)}))")
 
 
 def literal(data: object) -> str:
-    """`data` in JavaScript, fit to stand inside a script element. A dict may hold `Source`."""
+    """`data` in JavaScript, safe to put inside a script element. A dict may hold `Source`."""
     if isinstance(data, dict):
-        return "{" + ",\n".join(f"{key}: {literal(x)}" for key, x in data.items()) + "}"
+        return "{" + ",\n".join(f"{key}: {literal(item)}" for key, item in data.items()) + "}"
     if isinstance(data, list) and data and isinstance(data[0], dict):
         return "[" + ",\n".join(map(literal, data)) + "]"
     if isinstance(data, Source):
@@ -67,7 +60,21 @@ def literal(data: object) -> str:
     return json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
 
 
-def _text(x: object) -> str:
-    if isinstance(x, (list, tuple)):
-        return f"[{', '.join(map(_text, x))}]"
-    return x.text if isinstance(x, Code) else json.dumps(as_float(x))
+def _expression(name: str, operands: list[str]) -> str:
+    """The operator or function that C calls `name`, applied to the operands."""
+    if name in UNLIKE_C:
+        return UNLIKE_C[name].format(*operands)
+    if name.isidentifier():
+        return f"Math.{name}({', '.join(operands)})"
+    if len(operands) == 1:
+        return f"{name}({operands[0]})"
+    return f" {name} ".join(operands)
+
+
+def _text(term: object) -> str:
+    """The JavaScript for a symbol, a plain number, or a list of those."""
+    if isinstance(term, (list, tuple)):
+        return f"[{', '.join(map(_text, term))}]"
+    if isinstance(term, Code):
+        return term.text
+    return json.dumps(as_float(term))

@@ -36,7 +36,7 @@ export function readNumber(typed) {
   return whole && Number(below) ? above / below : null;
 }
 
-/** So many digits that a change shows. */
+/** The number of digits that it takes to tell two numbers apart. */
 export function enoughDigits(before, after) {
   const counts = [4, 5, 6, 7, 8, 9, 10, 11, 12];
   return counts.find((count) => digits(before, count - 1) !== digits(after, count - 1)) ?? 4;
@@ -82,7 +82,7 @@ export function productOf(terms) {
 
 export const times = (numbers) => productOf(numbers.map((number) => numeral(number)));
 
-/** A template from Python, with these terms in its blanks. */
+/** A template from templates.py, with these terms in its blanks. */
 export function filled({ text, rank }, terms, row) {
   const blank = /\0(\d+):(\d)\0/g;
   const number = row && numberOf(terms, row.value);
@@ -90,7 +90,7 @@ export function filled({ text, rank }, terms, row) {
   return { text: text.replace(blank, (_, i, least) => within(terms[i], least)), rank, number };
 }
 
-/** A tree of templates, whose leaves are numbers or ask `termAt` for a term.
+/** Write out a tree of templates. Its leaves are numbers, or positions to pass to `termAt`.
  *
  * Conditions are not written, but decided by the terms from `exactAt`.
  */
@@ -125,13 +125,13 @@ export function faithful(write, number, count = 4) {
   }
 }
 
-/** Equal forms on one line, less those that are missing or read like a later one. */
+/** Equal expressions on one line. One that is missing, or reads like a later one, is left out. */
 export function equation(left, forms, equals = " = ") {
   const texts = forms.filter(Boolean).map((form) => form.text);
   return [left.text, ...texts.filter((text, i) => texts.lastIndexOf(text) === i)].join(equals);
 }
 
-/** `left` = the product of these numbers = `result` */
+/** The equation: `left` = the expression that `write` gives = `result`. */
 export function worked(left, write, result) {
   return equation(words(left), [faithful(write, result), numeral(result)]);
 }

@@ -1,10 +1,10 @@
 // A graph seen through some of its nodes, and the largest paths through it.
 
-/** gradient × factor. Wherever a gradient is not NaN, each 0 × inf on its way was 0. */
+/** gradient × factor, where 0 × inf counts as 0, as it did in any gradient that is not NaN. */
 export const along = (gradient, factor) => (gradient === 0 || factor === 0 ? 0 : gradient * factor);
 export const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
 
-/** Edges run between the shown nodes. A view holds for the numbers that the graph has now. */
+/** Edges run between the shown nodes. Make a new view when the graph's numbers change. */
 export class View {
   constructor(graph, isShown) {
     this.graph = graph;
@@ -44,7 +44,7 @@ export class View {
     return [...found.values()];
   }
 
-  /** The hidden nodes behind `target`, and then itself. */
+  /** The hidden nodes that lead into `target`, followed by `target` itself. */
   region(target) {
     const found = new Set([target]);
     for (const node of found) {
@@ -111,8 +111,11 @@ function join(edges, source, target, factor, isIdle) {
 
 const logSize = ({ factor }) => (Number.isFinite(factor) ? Math.log(Math.abs(factor)) : 1e6);
 
-/** One pass over `nodes` finds the size of each one's largest path, as a logarithm. Then a path
- * follows the best edges back from `target`, and the next begins with the best edge passed by. */
+/** The `most` largest paths from `target` back to `source`, and how many paths there are.
+ *
+ * One pass over `nodes` finds the size of each one's largest path, as a logarithm. The first path
+ * follows the best edges. Each later one branches off at the best edge that is not yet taken.
+ */
 function largestPaths(nodes, edgesInto, target, source, most) {
   const best = new Map([[source, { size: 0, count: 1, edges: [] }]]);
   for (const node of nodes) {

@@ -25,7 +25,7 @@ const [steps, shown] = [data.steps, data.shown].map((x) => new Set(x));
 const siblings = new Map(data.siblings);
 const bySize = (a, b) => Math.abs(a.factor) - Math.abs(b.factor);
 
-/** It holds for the numbers that the graph has now. Factors may also end at the node `also`. */
+/** Writes equations for the graph's current numbers. The node `also` is treated as shown. */
 export class Working {
   constructor(graph, also) {
     this.graph = graph;
@@ -41,7 +41,7 @@ export class Working {
     return partial(this.title(this.graph.output), this.title(node), this.graph.gradients[node]);
   }
 
-  /** A node by name or by number, or else as its own formula. `depth` is for a node's equation. */
+  /** A node as a name, a number or its own formula. `depth` counts nesting within an equation. */
   term(node, numeric, depth) {
     const { graph } = this;
     const taken = !shown.has(node) && graph.branch(node);
@@ -64,14 +64,14 @@ export class Working {
       terms[0].text = terms[0].number ? "True" : "False";
     }
     if (siblings.has(node)) {
-      // A softmax's last operand says which output it is. There the notation has that one's score.
+      // A softmax's last operand says which output it is. Write that output's score in its place.
       const own = graph.values[operands.at(-1)];
       terms[terms.length - 1] = { ...terms[own], number: own };
     }
     return filled(row.written, terms, row);
   }
 
-  /** The node's name, its formula, and unless `isSecret` that in numbers and its value. */
+  /** The node's name and formula. Unless `isSecret`, also the formula in numbers and the value. */
   equation(node, isSecret = false) {
     const value = this.graph.values[node];
     if (!this.graph.rows[node]) return equation(this.title(node), [numeral(value)]);
@@ -138,7 +138,7 @@ export class Working {
       : name;
   }
 
-  /** An edge's symbol, its formula, that with numbers put in, and its value. */
+  /** An edge's symbol, its formula, the formula in numbers, and its value. */
   opened(edge) {
     const { paths, count } = this.view.routes(edge, MOST_ROUTES);
     const overRoutes = (write) => {
@@ -212,7 +212,7 @@ export class Working {
     return top < 1 - flat && this.numberOf(node) > flat / scores.length;
   }
 
-  /** An equation for each name that has come up, but is none of the shown ones. */
+  /** An equation for each hidden node whose name has been mentioned. */
   definitions() {
     const lines = [];
     for (const node of this.mentioned) {
@@ -257,7 +257,7 @@ export class Working {
     const all = [...(edges.size ? forms() : []), numeral(gradient)];
     this.mentioned.clear();
     const factors = [...edges.values()].slice(0, MOST_OPENED).map((edge) => this.opened(edge));
-    const isOneFactor = count === 1 && edges.size === 1; // Then that is the whole answer.
+    const isOneFactor = count === 1 && edges.size === 1; // The gradient is just that factor.
     const name = this.gradientName(node);
     const onPaths = [...new Set([...edges.values()].map((edge) => edge.source))];
     const errors = onPaths.flatMap((x) => this.error(x) ?? []).slice(0, MOST_REASONS);
@@ -295,7 +295,7 @@ export class Working {
   }
 }
 
-/** A formula in names holds even where no number of digits in its constants shows that. */
+/** A formula in names. It is written even if its rounded constants do not give `number`. */
 const inNames = (write, number) => faithful(write, number) ?? write();
 
 /** Of a long path, only the two ends are written out. */

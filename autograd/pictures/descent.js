@@ -5,9 +5,9 @@ import { digits, enoughDigits, faithful, numeral, say, times } from "../pages/te
 import { Working } from "../pages/working.js";
 
 const MOST_UPDATES = 12;
-const WORK_PER_CURVE = 1.5e5; // Nodes computed, so that a large graph still answers at once
+const WORK_PER_CURVE = 1.5e5; // A limit on nodes computed, which keeps a large graph quick
 
-/** The output along one leaf, as the graph is now. The leaf is to `reach` another number. */
+/** The output as one leaf alone changes. `reach` is the number that a step moves the leaf to. */
 export function slice(graph, leaf, reach = graph.values[leaf]) {
   const at = graph.values[leaf];
   const radius = Math.max(Math.abs(at) / 2, 1.5 * Math.abs(reach - at), 2);
@@ -95,7 +95,7 @@ export function descend(graph, rate, chosen) {
   };
 }
 
-/** The same step, told for another leaf. */
+/** Redo the `last` step, to describe it for another `chosen` leaf. */
 export function descendAgain(graph, last, chosen) {
   if (!last.start) return last;
   for (const weight of graph.weights) graph.set(weight, last.start[weight]);

@@ -32,7 +32,7 @@ export function details(story, known, node) {
   ];
 }
 
-/** A box's shares are those of the steps. Any other node's come from its users. */
+/** A gradient and its shares: for a box from the steps so far, and otherwise from its users. */
 function gradientLines(story, known, node) {
   const { graph, working } = story;
   const name = working.gradientName(node).text;

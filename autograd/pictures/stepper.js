@@ -27,14 +27,14 @@ const isEditable = !data.needsPython.length;
 const canDescend = isEditable && data.show === "all" && graph.weights.length > 0;
 const canEdit = (node) => isEditable && graph.rows[node] === null;
 const isEdited = (node) => canEdit(node) && !Object.is(original[node], graph.values[node]);
-window.graph = graph; // For those who open the browser's console
+window.graph = graph; // Lets a reader explore the graph in the browser's console.
 
 graph.run();
 const original = graph.values.slice();
 let story = new Story(graph);
 let current = 0;
 let selected = null;
-let chosen = canEdit(data.asked) ? data.asked : graph.weights[0]; // The curve runs along it.
+let chosen = canEdit(data.asked) ? data.asked : graph.weights[0]; // The leaf on the curve's x axis
 let lastDescent = null;
 let rate = Number(byId("rate").value);
 let timer = null;
@@ -146,7 +146,7 @@ function renderDescent(isLast) {
   drawSlice(byId("curve"), curve);
 }
 
-// ---- Changing it
+// ---- Changing the state
 
 function show(index) {
   current = Math.max(0, Math.min(index, story.steps.length - 1));
@@ -156,7 +156,7 @@ function show(index) {
   byId("panel").scrollTop = 0;
 }
 
-/** After leaves have changed. Steps for folded nodes may come and go, so find this one again. */
+/** Update after leaves have changed. Steps may come and go, so find the current one again. */
 function recompute(descent = null) {
   const { kind, box } = story.steps[current];
   lastDescent = descent;
@@ -190,12 +190,12 @@ function showLeaf(source) {
   });
 }
 
-/** 1 for everyday numbers, and more for large ones. */
+/** The scale for a slider or a drag: 1 for small numbers, and a power of ten for large ones. */
 const unitOf = (number) =>
   Math.abs(number) < Infinity ? 10 ** Math.max(Math.floor(Math.log10(Math.abs(number) / 2)), 0) : 1;
 
 function select(node) {
-  applyTyped(); // A number that is being typed belongs to the node before.
+  applyTyped(); // A number that is being typed belongs to the node selected until now.
   selected = node;
   complain(byId("number"), null);
   if (canEdit(node) && node !== chosen) {
@@ -213,14 +213,14 @@ function select(node) {
   byId("details").scrollIntoView({ block: "nearest" });
 }
 
-/** Select a node from the panel, and leave the keyboard there. */
+/** Select a node from the panel, and keep the focus in the panel. */
 function goTo(node) {
   select(node);
   if (boxes.has(node)) viewport.reveal(byId(boxes.get(node)));
   byId("name").focus();
 }
 
-/** The keyboard goes back to the box, or it would be lost with the panel. */
+/** Close the panel. The focus goes back to the box, or it would be lost with the panel. */
 function close() {
   const box = byId(boxes.get(selected));
   const hadFocus = byId("details").contains(document.activeElement);
@@ -312,7 +312,7 @@ function typeOver(node) {
   byId("number").select();
 }
 
-/** The second tap of a double one is on a box that is selected already. */
+/** A tap selects a box. A second tap on the same box starts typing over its number. */
 function tap(box) {
   const node = nodeOf.get(box) ?? null;
   if (node === selected) typeOver(node);

@@ -3,46 +3,52 @@
 from collections import defaultdict
 from pathlib import Path
 
+import graphviz
+
 from autograd.explanations.updates import descend
 from autograd.inspection.views import Edge
 from autograd.pages.assembly import Page, document
 from autograd.pages.live import LiveGraph
 from autograd.pages.script import function
-from autograd.pictures.diagram import legend
-from autograd.pictures.scene import Scene
+from autograd.pictures.rendering import svg_element
+from autograd.pictures.scene import Scene, goal
 from autograd.value import Value
 
 
-def stepper(scene: Scene, svg: str) -> Page:
-    account, live = scene.account, LiveGraph(scene.account)
-    asked = scene.wrt if scene.wrt is not None and scene.show != "values" else None
-    goal = account.title(scene.output) if asked is None else account.gradient_name(asked)
+def stepper_page(scene: Scene, diagram: graphviz.Digraph) -> Page:
+    live = LiveGraph(scene.account)
+    title = goal(scene.account, scene.wrt)
     data = live.data(scene.shown) | {
         "show": scene.show,
-        "goal": goal.text,
+        "goal": title,
         "isFolded": scene.is_folded,
-        "asked": None if asked is None else live.plain.get(asked, -1),
-        "folding": scene.folding,
-        "foldingAfterEdit": [scene.say("folded_before_edit")] * scene.is_folded,
-        "legend": legend(scene) + account.standing_notes(),
-        "boxes": [[live.plain[box], scene.ids[box]] for box in scene.boxes],
+        # -1 stands for a node that the output does not depend on.
+        "asked": None if scene.wrt is None else live.plain.get(scene.wrt, -1),
+        "folding": scene.folding_notes(),
+        "foldingAfterEdit": [scene.say("folded_before_edit")] if scene.is_folded else [],
+        "legend": scene.legend() + scene.account.standing_notes(),
+        "boxes": [[live.plain[box], box_id] for box, box_id in scene.ids.items()],
         "links": [link for box in scene.boxes for link in _links(scene, box, live.plain)],
-        "descend": function(lambda given: descend(*given), 3),
+        "descend": function(lambda arguments: descend(*arguments), 3),
     }
-    picture = svg[svg.index("<svg") :]
-    return document(
-        Path(__file__).with_suffix(".html"), scene.say, goal.text, data, picture=picture
-    )
+    markup = Path(__file__).with_suffix(".html")
+    return document(markup, scene.say, title, data, svg_element(diagram))
 
 
-def _links(scene: Scene, box: Value, place: dict[Value, int]) -> list[dict[str, object]]:
-    """The arrows into `box`, by their source. Each stands for a sum of products of edges."""
+def _links(scene: Scene, box: Value, position: dict[Value, int]) -> list[dict[str, object]]:
+    """The arrows into `box`, with one link for all those that come from the same source.
+
+    An arrow lists stretches of edges. Its number is the sum of the products along those.
+    """
 
     def edge_data(edge: Edge) -> list[int | None]:
-        return [place[edge.source], place[edge.target], edge.operand]
+        return [position[edge.source], position[edge.target], edge.operand]
 
-    arrows = defaultdict(list)
-    for name, edge in scene.arrows_into[box].items():
-        stretches = [list(map(edge_data, x)) for x in scene.skipped.get(edge, [(edge,)])]
-        arrows[edge.source].append({"id": name, "stretches": stretches})
-    return [{"source": place[x], "target": place[box], "arrows": own} for x, own in arrows.items()]
+    by_source = defaultdict(list)
+    for arrow_id, edge in scene.arrows_into[box].items():
+        stretches = [list(map(edge_data, edges)) for edges in scene.skipped.get(edge, [(edge,)])]
+        by_source[edge.source].append({"id": arrow_id, "stretches": stretches})
+    return [
+        {"source": position[source], "target": position[box], "arrows": arrows}
+        for source, arrows in by_source.items()
+    ]

@@ -6,7 +6,7 @@ import { Working } from "../pages/working.js";
 
 export const boxes = new Map(data.boxes);
 
-/** It holds for the numbers that the graph has now.
+/** The steps for the graph's current numbers. Make a new story when those change.
  *
  * Each step has a `kind`, and perhaps a `box`. A step that adds to gradients has `shares`.
  */
@@ -23,7 +23,7 @@ export class Story {
     }
   }
 
-  /** A link is all the arrows from one box to another. It `isWhole` if they hide no other way. */
+  /** Add numbers to a link: the arrows from one box to another. It `isWhole` if none is folded. */
   numbered({ source, target, arrows }) {
     const { view } = this.working;
     const factorOf = ([from, to, operand]) =>

@@ -3,7 +3,7 @@
 const [MARGIN, TAP, LEGIBLE, READABLE, LARGEST] = [10, 12, 0.45, 0.6, 1.4];
 
 export class Viewport {
-  /** `onTap(box)` gets a box or null. `dragger(box, pointerType)` may give what takes over a drag. */
+  /** `onTap` gets a box or null. `dragger(box, pointerType)` may return a handler for the drag. */
   constructor(svg, onTap, dragger) {
     this.svg = svg;
     this.view = svg.viewBox.baseVal;
@@ -80,7 +80,7 @@ export class Viewport {
 
   /** Bring these parts into view: closely, if the whole picture is too small to read. */
   follow(parts) {
-    if (!this.svg.getBoundingClientRect().height) return; // A notebook has not shown it yet.
+    if (!this.svg.getBoundingClientRect().height) return; // The picture is not on screen yet.
     if (!this.isOwn) {
       this.fit();
       if (parts.length && this.scale < READABLE) this.fit(parts);

@@ -42,7 +42,7 @@ def _described(job: Job, live: LiveGraph) -> dict[str, object]:
 
 def _formulas(rule: Recording, live: LiveGraph, zero: int | None) -> list[object]:
     """One for each result. Their terms are the rule's arguments, and then its results."""
-    terms: list[Any] = live.rows.terms(rule.arguments + len(rule.results))
+    terms: list[Any] = live.operations.terms(rule.arguments + len(rule.results))
     given = [0.0 if i == zero else x for i, x in enumerate(terms[: rule.arguments])]
     named = dict(zip(rule.results, terms[rule.arguments :]))
     return [tree_of(formula(rule, given, named, place, False)) for place in rule.results]

@@ -74,9 +74,9 @@ def playground(
 
     labelled = {x for x in account.nodes if x.label or not x.operation}
     data = live.data(labelled | account.scores | {account.output})
-    if live.rows.needs_python:
+    if live.operations.needs_python:
         raise TraceError(
-            f"a browser cannot compute {live.rows.needs_python[0]}, which needs Python: "
+            f"a browser cannot compute {live.operations.needs_python[0]}, which needs Python: "
             "write its formulas with this library's functions"
         )
     say, trained, count = account.say, job.optimizer.params, len(job.training[0])

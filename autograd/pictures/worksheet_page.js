@@ -1,4 +1,4 @@
-// The worksheet: a field for each blank. `data.judge` is the formula that Python's `mark` runs.
+// The worksheet: a field for each blank. `data.judge` is `judge` of answers/verdicts.py.
 
 import { byId, element, followTheme, paragraphs, part } from "../pages/controls.js";
 import { readNumber, say } from "../pages/text.js";
