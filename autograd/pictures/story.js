@@ -46,7 +46,7 @@ export class Story {
     };
   }
 
-  /** A share with no finite value counts as 0 if the gradient has one. `stepsBack` adds the rest. */
+  /** A non-finite share counts as 0 if the gradient is finite. `stepsBack` adds the rest. */
   share(source, target, factor) {
     const { gradients } = this.graph;
     const share = gradients[target] * factor;
