@@ -9,17 +9,26 @@ if TYPE_CHECKING:
     from matplotlib.artist import Artist
     from matplotlib.axes import Axes
 
-# fmt: off
 JAPANESE_FONTS = [
-    "Noto Sans CJK JP", "Noto Sans JP", "Source Han Sans JP", "Hiragino Sans", "Yu Gothic",
-    "Meiryo", "MS Gothic", "IPAexGothic", "IPAGothic", "TakaoGothic", "VL Gothic",
+    "Noto Sans CJK JP",
+    "Noto Sans JP",
+    "Source Han Sans JP",
+    "Hiragino Sans",
+    "Yu Gothic",
+    "Meiryo",
+    "MS Gothic",
+    "IPAexGothic",
+    "IPAGothic",
+    "TakaoGothic",
+    "VL Gothic",
 ]
-# fmt: on
 
-_named: WeakSet[Artist] = WeakSet()
+# The artists given to add_to_legend. A later figure on the same axes lists them again.
+_in_legend: WeakSet[Artist] = WeakSet()
 
 
-def axes(ax: Axes | None, figsize: tuple[float, float] | None = None) -> Axes:
+def get_axes(ax: Axes | None, figsize: tuple[float, float] | None = None) -> Axes:
+    """The given axes, or those of a new figure."""
     if ax is not None:
         return ax
     try:
@@ -32,29 +41,36 @@ def axes(ax: Axes | None, figsize: tuple[float, float] | None = None) -> Axes:
     return pyplot.subplots(figsize=figsize, layout="constrained")[1]
 
 
-def named(artist: Artist, label: object) -> None:
-    """List `artist` in the legend, even if Matplotlib would take its label for a private one."""
+def add_to_legend(artist: Artist, label: object) -> None:
+    """Have `finish` list the artist, even if its label starts with _, which Matplotlib hides."""
     artist.set_label(str(label))
-    _named.add(artist)
+    _in_legend.add(artist)
 
 
-def finished(ax: Axes, **legend: Any) -> Axes:
-    """Add the legend, if given its options, and let all text fall back on a Japanese font."""
-    from matplotlib import font_manager
+def finish(ax: Axes, **legend_options: Any) -> Axes:
+    """Draw the legend, if it is given options, and make the text safe for any label."""
+    for text in *ax.texts, ax.xaxis.label, ax.yaxis.label:
+        text.set_parse_math(False)  # A $ in a name must not start a formula.
+    if legend_options:
+        labelled, _ = ax.get_legend_handles_labels()
+        artists = [x for x in ax.get_children() if x in _in_legend or x in labelled]
+        # The real labels go in afterwards, so that Matplotlib cannot hide any of them.
+        legend = ax.legend(artists, ["label"] * len(artists), **legend_options)
+        for text, artist in zip(legend.get_texts(), artists):
+            text.set_text(artist.get_label())
+            if artist in _in_legend:
+                text.set_parse_math(False)
+    _fall_back_on_japanese_font(ax)
+    return ax
+
+
+def _fall_back_on_japanese_font(ax: Axes) -> None:
+    from matplotlib.font_manager import get_font_names
     from matplotlib.text import Text
 
-    texts = [*ax.texts, ax.xaxis.label, ax.yaxis.label]
-    if legend:
-        listed = set(ax.get_legend_handles_labels()[0])
-        handles = [x for x in ax.get_children() if x in _named or x in listed]
-        entries = ax.legend(handles, ["label"] * len(handles), **legend).get_texts()
-        for entry, handle in zip(entries, handles):
-            entry.set_text(handle.get_label())
-        texts += [entry for entry, handle in zip(entries, handles) if handle in _named]
-    for text in texts:
-        text.set_parse_math(False)
-    installed = {font.name for font in font_manager.fontManager.ttflist}
-    fallback = [name for name in JAPANESE_FONTS if name in installed][:1]
+    installed = get_font_names()
+    fonts = [name for name in JAPANESE_FONTS if name in installed]
     for text in ax.findobj(Text):
-        text.set_fontfamily(list(dict.fromkeys([*text.get_fontfamily(), *fallback])))
-    return ax
+        families = text.get_fontfamily()
+        if fonts and fonts[0] not in families:
+            text.set_fontfamily([*families, fonts[0]])

@@ -1,7 +1,11 @@
-"""The classic diagram of a network: circles for neurons, and lines for weights."""
+"""The classic diagram of a network: circles for neurons, and lines for weights.
+
+Column 0 holds the inputs and column k holds layer k. Column k stands at x = k, with y from 0 to 1.
+"""
 
 from __future__ import annotations
 
+from collections import defaultdict
 from textwrap import fill
 from typing import TYPE_CHECKING, Any
 
@@ -13,14 +17,16 @@ from nn.blocks import columns_of
 from nn.core.data import Row, Sample, as_row
 from nn.layers import Neuron
 from nn.module import Module
-from nn.plot.canvas import axes, finished, named
+from nn.plot.canvas import add_to_legend, finish, get_axes
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-COLORS = {1: "#17559c", -1: "#c8500a"}
-MOST_LINES, LONGEST_LINE = 20_000, 10
-MOST_NUMBERED = 9  # Weights between two columns; with more, their numbers would cover each other.
+COLORS = {"positive": "#17559c", "negative": "#c8500a"}
+DASHES = {"positive": "-", "negative": "--"}
+MOST_WEIGHTS = 20_000
+MOST_NUMBERED = 9  # With more weights in a layer, their numbers would cover each other.
+NAME_WIDTH = 10  # An input's name is wrapped after this many characters.
 
 
 def network(
@@ -34,91 +40,132 @@ def network(
 
     A small network shows its weights' and biases' numbers, and for a `sample` each output.
     """
-    say, layers = Catalogue(language), columns_of(model)
-    weights = [w for layer in layers for neuron in layer for w in neuron.w]
-    if len(weights) > MOST_LINES:
+    say = Catalogue(language)
+    layers = columns_of(model)
+    sizes = [abs(w.data) for layer in layers for neuron in layer for w in neuron.w]
+    if len(sizes) > MOST_WEIGHTS:
         raise ValueError(
-            f"{len(weights):,} weights are too many lines (limit {MOST_LINES:,}): use weight_tiles"
+            f"{len(sizes):,} weights are too many lines (limit {MOST_WEIGHTS:,}): use weight_tiles"
         )
-    ax, n_in = axes(ax, figsize=(2.5 + 3 * min(len(layers), 4), 4.8)), len(layers[0][0].w)
+    ax = get_axes(ax, figsize=(2.5 + 3 * min(len(layers), 4), 4.8))
+    n_in = len(layers[0][0].w)
     row = as_row([0.0] * n_in if sample is None else sample, model._input_names())
-    names = row.names if isinstance(row, Row) and len(row) == n_in else None
-    columns = [names or [f"x{i + 1}" for i in range(n_in)]]
-    columns += [[neuron.label for neuron in layer] for layer in layers]
-    heights = [1 - (np.arange(len(column)) + 0.5) / len(column) for column in columns]
+    left_margin = 0.2
+    if isinstance(row, Row) and row.names and len(row) == n_in:
+        labels = [row.names]
+        left_margin += 0.02 * len(layers) * min(max(map(len, row.names)), NAME_WIDTH)
+    else:
+        labels = [[f"x{i + 1}" for i in range(n_in)]]
+    labels += [[neuron.label for neuron in layer] for layer in layers]
     is_small = all(len(layer) * len(layer[0].w) <= MOST_NUMBERED for layer in layers)
-    _draw_weights(ax, layers, heights, is_small, say)
 
-    numbers = [[] for _ in columns] if sample is None else _outputs(model, layers, row)
-    for k, (labels, ys) in enumerate(zip(columns, heights)):
-        size = min(46 if is_small or numbers[k] else 24, 200 / len(labels))
-        ax.scatter([k] * len(ys), ys, size**2, "white", edgecolors="0.2", zorder=3)
-        for i, label in enumerate(labels if size > 16 else ()):
-            shown = [f"{numbers[k][i]:.3g}"] if numbers[k] and size > 30 else []
-            is_beside = k == 0 and len(label) > 3
-            inside = "\n".join(shown if is_beside else [label, *shown])
-            _write(ax, inside, (k, ys[i]), size=10 if size > 30 else 9)
-            if is_beside:
-                _write(
-                    ax,
-                    fill(label, LONGEST_LINE),
-                    (k, ys[i]),
-                    (-size / 2 - 4, 0),
-                    ha="right",
-                    size=10,
-                )
-            if k and is_small:
-                bias = _numbered(layers[k - 1][i].b)
-                _write(ax, bias, (k, ys[i]), (0, -size / 2 - 9), size=9, color="0.3")
-    room = 0.2 + 0.02 * len(layers) * min(max(map(len, columns[0])), LONGEST_LINE) * (
-        names is not None
-    )
-    ax.set(xlim=(-room, len(layers) + 0.2), ylim=(0, 1))
+    centres = [_centres(k, len(column)) for k, column in enumerate(labels)]
+    _draw_weights(ax, layers, centres, max(sizes) or 1.0, is_small, say)
+    numbers = [[] for _ in labels] if sample is None else _forward_pass(model, layers, row)
+    for column in zip([[], *layers], centres, labels, numbers):
+        _draw_column(ax, *column, is_small)
+    ax.set(xlim=(-left_margin, len(layers) + 0.2), ylim=(0, 1))
     ax.set_axis_off()
-    return finished(ax, loc="upper center", bbox_to_anchor=(0.5, 0), ncols=2, frameon=False)
+    return finish(ax, loc="upper center", bbox_to_anchor=(0.5, 0), ncols=2, frameon=False)
+
+
+def _centres(column: int, count: int) -> np.ndarray:
+    """The (x, y) of each circle in a column, from the top down."""
+    return np.array([(column, 1 - (i + 0.5) / count) for i in range(count)])
 
 
 def _draw_weights(
-    ax: Axes, layers: list[list[Neuron]], heights: list[np.ndarray], is_small: bool, say: Catalogue
+    ax: Axes,
+    layers: list[list[Neuron]],
+    centres: list[np.ndarray],
+    largest: float,
+    is_small: bool,
+    say: Catalogue,
 ) -> None:
     from matplotlib.collections import LineCollection
 
-    lines = [
-        (weight, np.array([(k, heights[k][j]), (k + 1, heights[k + 1][i])]))
-        for k, layer in enumerate(layers)
-        for i, neuron in enumerate(layer)
-        for j, weight in enumerate(neuron.w)
-    ]
-    largest = max(abs(weight.data) for weight, _ in lines) or 1.0
-    for sign, dashes, name in (1, "-", "positive"), (-1, "--", "negative"):
-        own = [(w.data, ends) for w, ends in lines if (w.data < 0) == (sign < 0)]
-        # Dashes shrink with their line, and a vanishing one would take forever to draw.
-        widths = [max(4 * abs(number) / largest, 0.4 if is_small else 0.05) for number, _ in own]
-        style = {"linewidths": widths, "colors": COLORS[sign], "linestyles": dashes, "alpha": 0.8}
-        ax.add_collection(LineCollection([ends for _, ends in own], **style))  # type: ignore[arg-type]
-        named(ax.plot([], [], dashes, color=COLORS[sign])[0], say(f"{name}_weight"))
-    for weight, (start, end) in lines if is_small else ():
-        # Here the lines between two columns are evenly spaced, so each number has its own.
-        left, right = len(heights[int(start[0])]), len(heights[int(end[0])])
-        along = 1 / (left + 1) if left <= right else right / (right + 1)
-        color = COLORS[-1 if weight.data < 0 else 1]
-        frame = {"boxstyle": "round,pad=0.25", "facecolor": "white", "edgecolor": color}
-        _write(ax, _numbered(weight), start + along * (end - start), size=9, bbox=frame)
+    # Dashes shrink with their line, and a vanishing one would take forever to draw.
+    thinnest = 0.4 if is_small else 0.05
+    segments = defaultdict(list)
+    widths = defaultdict(list)
+    for layer, starts, ends in zip(layers, centres, centres[1:]):
+        # This far along, the lines are evenly spaced, so each has room for its number.
+        along = 1 / (len(starts) + 1) if len(starts) <= len(ends) else len(ends) / (len(ends) + 1)
+        for neuron, end in zip(layer, ends):
+            for i, weight in enumerate(neuron.w):
+                start = starts[i]
+                sign = "negative" if weight.data < 0 else "positive"
+                segments[sign].append((start, end))
+                widths[sign].append(max(4 * abs(weight.data) / largest, thinnest))
+                if is_small:
+                    box = {"boxstyle": "round,pad=0.25", "fc": "white", "ec": COLORS[sign]}
+                    _write(ax, _equation(weight), start + along * (end - start), size=9, bbox=box)
+    for sign, color in COLORS.items():
+        lines = LineCollection(
+            segments[sign],
+            linewidths=widths[sign],
+            colors=color,
+            linestyles=DASHES[sign],
+            alpha=0.8,
+        )
+        ax.add_collection(lines)
+        (legend_line,) = ax.plot([], [], DASHES[sign], color=color)
+        add_to_legend(legend_line, say(f"{sign}_weight"))
 
 
-def _outputs(model: Module, layers: list[list[Neuron]], sample: Sample) -> list[list[float]]:
-    """The numbers that reach the first layer, and then what each neuron gives."""
+def _draw_column(
+    ax: Axes,
+    neurons: list[Neuron],
+    centres: np.ndarray,
+    labels: list[str],
+    numbers: list[float],
+    is_small: bool,
+) -> None:
+    """The column of inputs has no `neurons`, and without a sample there are no `numbers`."""
+    diameter = min(46 if is_small or numbers else 24, 200 / len(labels))  # In points
+    xs, ys = centres.T
+    ax.scatter(xs, ys, diameter**2, "white", edgecolors="0.2", zorder=3)
+    if diameter <= 16:  # No text would fit.
+        return
+    is_roomy = diameter > 30
+    for i, (label, centre) in enumerate(zip(labels, centres)):
+        inside = []
+        if neurons or len(label) <= 3:
+            inside.append(label)
+        else:  # An input's long name stands to the left of its circle.
+            _write(ax, fill(label, NAME_WIDTH), centre, (-diameter / 2 - 4, 0), ha="right", size=10)
+        if numbers and is_roomy:
+            inside.append(f"{numbers[i]:.3g}")
+        _write(ax, "\n".join(inside), centre, size=10 if is_roomy else 9)
+        if neurons and is_small:
+            _write(ax, _equation(neurons[i].b), centre, (0, -diameter / 2 - 9), size=9, color="0.3")
+
+
+def _forward_pass(model: Module, layers: list[list[Neuron]], sample: Sample) -> list[list[float]]:
+    """Each column's numbers: the inputs that reach the first layer, then each layer's outputs."""
     nodes = ancestors(x for x in flatten(model(sample))[0] if isinstance(x, Value))
-    by_label, first = {node.label: node.data for node in nodes}, layers[0][0].w
-    inputs = next(x.numbers for x in nodes if x.op == "dot" and x.operands[0] is first[0])
+    # The first neuron's dot product holds its weights, and then its inputs.
+    weights = layers[0][0].w
+    operands = next(x.numbers for x in nodes if x.op == "dot" and x.operands[0] is weights[0])
+    inputs = list(operands[len(weights) : 2 * len(weights)])
+    by_label = {node.label: node.data for node in nodes}
     outputs = [[by_label[neuron.label] for neuron in layer] for layer in layers]
-    return [list(inputs[len(first) : 2 * len(first)]), *outputs]
+    return [inputs, *outputs]
 
 
-def _numbered(parameter: Value) -> str:
-    return f"{parameter.label} = {parameter.data + 0.0:.3g}"
+def _equation(parameter: Value) -> str:
+    return f"{parameter.label} = {parameter.data:z.3g}"  # The z writes -0 as 0.
 
 
-def _write(ax: Axes, text: str, at: Any, shift: tuple[float, float] = (0, 0), **style: Any) -> None:
-    centred: Any = {"ha": "center", "va": "center", "zorder": 4} | style
-    ax.annotate(text, tuple(at), shift, textcoords="offset points", **centred)
+def _write(
+    ax: Axes,
+    text: str,
+    at: np.ndarray,
+    shift: tuple[float, float] = (0, 0),
+    ha: str = "center",
+    **style: Any,
+) -> None:
+    """Write text at a place in the diagram, shifted by so many typographic points."""
+    ax.annotate(
+        text, tuple(at), shift, textcoords="offset points", ha=ha, va="center", zorder=4, **style
+    )
