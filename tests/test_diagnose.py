@@ -229,3 +229,20 @@ def test_it_says_what_it_did_not_examine():
     assert "mse is 9." in said and "no layers were examined" in said and "history=" in said
     with pytest.raises(TypeError, match="what fit returned"):
         nn.diagnose(line(), [1], [5], history=[1.0, 0.5])
+
+
+def test_overfitting_names_the_best_epoch_counting_from_1():
+    data = task("wave")
+    history = nn.History([9.0, 8, 7, 6, 5, 4, 3, 2], [9.0, 7, 5, 6, 7, 8, 9, 10])
+    found = nn.diagnose(network(data), data.X, data.y, history=history).findings
+    (text,) = [finding.text for finding in found if finding.kind == "overfitting"]
+    assert "rose from 5 in epoch 3 to 10, while the training loss fell from 7 to 2" in text
+
+
+@pytest.mark.parametrize("outgoing, is_symmetric", [([1, 1], True), ([1, 2], False)])
+def test_equal_neurons_are_symmetric_only_if_their_gradients_are_equal(outgoing, is_symmetric):
+    hidden, output = nn.Layer(1, 2, "tanh"), nn.Layer(2, 1, "identity")
+    hidden.load_state_dict({"weight": [[0.5], [0.5]], "bias": [0, 0]})
+    output.load_state_dict({"weight": [outgoing], "bias": [0]})
+    model = nn.MLP.from_layers([hidden, output])
+    assert ("symmetric" in kinds(model, task("wave"))) == is_symmetric

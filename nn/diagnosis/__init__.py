@@ -1,6 +1,6 @@
-"""Why a network does not learn.
+"""Finding out why a network does not learn.
 
 survey    measures a model on its data
-findings  what those numbers, and a history, show
-diagnose  the function, and its result
+findings  the checks, which look for faults in a survey and in a training history
+diagnose  the public function, which puts the faults into words
 """

@@ -1,4 +1,4 @@
-"""`diagnose`, and its result."""
+"""`diagnose`, which says in words why a network does not learn, and its result."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -15,9 +15,10 @@ from nn.training.fit import new_job
 
 @dataclass(frozen=True)
 class Finding:
+    """One fault. Its `text` gives the evidence and a remedy."""
+
     kind: str
     text: str
-    """The evidence, and a remedy."""
 
     def __str__(self) -> str:
         return self.text
@@ -25,6 +26,8 @@ class Finding:
 
 @dataclass(frozen=True, repr=False)
 class Diagnosis:
+    """The faults that were found, causes first, and a summary of what was examined."""
+
     findings: list[Finding]
     summary: str
 
@@ -48,23 +51,30 @@ def diagnose(
     say = Catalogue(language)
     if not isinstance(history, History | None):
         raise TypeError(f"history must be what fit returned, got {type(history).__name__}")
-    job = new_job(model, X, y, loss, None, None)
+    job = new_job(model, X, y, loss, optimizer=None, batch_size=None)
     try:
         survey = Survey(job)
     except ValueError as error:
         if loss is mse:
             error.add_note("diagnose used mse. Pass it the loss= that fit had.")
         raise
-    findings = [
-        Finding(key.split("_")[0], say(f"finding_{key}", **_written(numbers)))
-        for key, numbers in examine(survey, history)
-    ]
-    numbers = {"name": getattr(loss, "__name__", "loss"), "loss": survey.loss}
-    parts = [say("surveyed", len(survey.rows), **_written(numbers | {"baseline": survey.baseline}))]
-    parts += [say("no_layers")] * (not survey.layers) + [say("no_findings")] * (not findings)
-    parts += [say("no_history")] * (history is None and not findings)
-    return Diagnosis(findings, " ".join(parts))
+    findings = []
+    for key, numbers in examine(survey, history).items():
+        kind = key.split("_")[0]  # The keys rate_low and rate_rising are both of the kind "rate".
+        findings.append(Finding(kind, say(f"finding_{key}", **_rounded(numbers))))
+
+    name = getattr(loss, "__name__", "loss")
+    losses = _rounded({"loss": survey.loss, "baseline": survey.baseline})
+    summary = [say("surveyed", len(survey.rows), name=name, **losses)]
+    if not survey.layers:
+        summary.append(say("no_layers"))
+    if not findings:
+        summary.append(say("no_findings"))
+        if history is None:
+            summary.append(say("no_history"))
+    return Diagnosis(findings, " ".join(summary))
 
 
-def _written(numbers: dict[str, object]) -> dict[str, Any]:
+def _rounded(numbers: dict[str, object]) -> dict[str, Any]:
+    """The parts of a message, with each float written to three digits."""
     return {name: f"{x:.3g}" if isinstance(x, float) else x for name, x in numbers.items()}

@@ -1,7 +1,6 @@
-"""What a survey and a history show. Each check gives the key of a sentence, and its numbers."""
+"""The checks, each of which looks for one fault in a survey or in a training history."""
 
 import math
-from collections.abc import Iterator
 
 import numpy as np
 
@@ -10,160 +9,246 @@ from nn.diagnosis.survey import Layer, Survey
 from nn.losses import cross_entropy
 from nn.training.epochs import History
 
-Evidence = tuple[str, dict[str, object]]
-Found = Iterator[Evidence]
-RANGES = {"sigmoid": (0, 1), "softmax": (0, 1), "tanh": (-1, 1)}
-RANGES |= dict.fromkeys(["relu", "softplus"], (0, math.inf))  # type: ignore[arg-type]
-STEEPEST = {"sigmoid": 0.25, "tanh": 1.0}
+# From the key of each fault's message to the numbers that go into it. Empty if all is well.
+Faults = dict[str, dict[str, object]]
+
+OUTPUT_RANGES: dict[str | None, tuple[float, float]] = {
+    "sigmoid": (0, 1),
+    "softmax": (0, 1),
+    "tanh": (-1, 1),
+    "relu": (0, math.inf),
+    "softplus": (0, math.inf),
+}
+# The activations that saturate, each with its steepest slope
+SATURATING: dict[str | None, float] = {"sigmoid": 0.25, "tanh": 1.0}
 FEWEST_EPOCHS = 8  # In a shorter history, a trend cannot be told from noise.
 
 
-def examine(survey: Survey, history: History | None) -> list[Evidence]:
-    """Causes come before their effects, and an effect that they explain is left out."""
-    found = [*squashed_scores(survey), *unreachable(survey), *unscaled(survey)]
-    blocked = [*symmetric(survey)]
+def examine(survey: Survey, history: History | None) -> Faults:
+    """Run the checks. Causes come before their effects, and an explained effect is left out."""
+    faults = squashed_scores(survey) | unreachable(survey) | unscaled(survey)
     # Dead and saturated neurons are normal in a model that has learned, as is a slow end.
-    is_stuck = not survey.has_learned(2 / 3) and "unreachable_scores" not in dict(found)
-    if is_stuck and not blocked:
-        hidden, last = survey.layers[:-1], survey.layers[-1:]
-        blocked = [*dead(survey), *saturated(hidden)] or [*gradient_sizes(survey)]
-        blocked = blocked or [*saturated(last)]
-    if "unreachable" not in dict(found) and (blocked or not survey.has_learned(0.3)):
-        found += unscaled_targets(survey)
-    found += blocked
+    is_stuck = not survey.has_learned(2 / 3) and "unreachable_scores" not in faults
+    in_layers = symmetric(survey)
+    if is_stuck and not in_layers:
+        in_layers = blocked_gradient(survey)
+    if "unreachable" not in faults and (in_layers or not survey.has_learned(0.3)):
+        faults |= unscaled_targets(survey)
+    faults |= in_layers
     if history and len(history.loss) >= FEWEST_EPOCHS:
-        found += [*high_rate(history, survey)] or [*overfitting(history, survey)]
-        explained = {"unscaled", "exploding", "rate_rising", "rate_bouncing"} & dict(found).keys()
-        if is_stuck and not explained:
-            found += early_overshoot(history, survey)
-        if is_stuck and not found:
-            found += low_rate(history, survey)
-    return found
+        faults |= high_rate(history, survey) or overfitting(history, survey)
+        is_explained = faults.keys() & {"unscaled", "exploding", "rate_rising", "rate_bouncing"}
+        if is_stuck and not is_explained:
+            faults |= early_overshoot(history, survey)
+        if is_stuck and not faults:
+            faults = low_rate(history, survey)
+    return faults
 
 
-def squashed_scores(survey: Survey) -> Found:
-    kinds = {getattr(output, "op", None) for output in survey.outputs}
-    if survey.job.loss is cross_entropy and kinds <= STEEPEST.keys():
-        low, high = RANGES[activation := str(kinds.pop())]
+# ---- The inputs and the outputs
+
+
+def squashed_scores(survey: Survey) -> Faults:
+    """cross_entropy is given scores that a sigmoid or tanh has squashed into a narrow range."""
+    activations = {getattr(output, "op", None) for output in survey.outputs}
+    if survey.job.loss is cross_entropy and activations.issubset(SATURATING):
+        activation = activations.pop()
+        low, high = OUTPUT_RANGES[activation]
         best = softmax([high] + [low] * (len(survey.outputs) - 1))[0]
-        yield "unreachable_scores", {"activation": activation, "percent": round(100 * best)}
+        return {"unreachable_scores": {"activation": activation, "percent": round(100 * best)}}
+    return {}
 
 
-def unreachable(survey: Survey) -> Found:
-    """Targets beyond what an output's activation can give."""
-    y, outputs = survey.job.training[1], survey.outputs
-    for k, targets in enumerate(y.T if y.shape[1] == len(outputs) else ()):
-        if not isinstance(output := outputs[k], Value) or output.op not in RANGES:
+def unreachable(survey: Survey) -> Faults:
+    """Targets lie beyond what an output's activation can give."""
+    if not survey.has_target_per_output():
+        return {}
+    for k, output in enumerate(survey.outputs):
+        if not isinstance(output, Value) or output.op not in OUTPUT_RANGES:
             continue
-        low, high = RANGES[output.op]
-        excess = targets - targets.clip(low, high)
-        row = int(np.abs(excess).argmax())
-        if np.mean(excess**2) > 0.02 * targets.var() and _pulls_out(survey, k, row, low, high):
-            ends = {"low": low, "high": high, "least": targets.min(), "most": targets.max()}
-            yield "unreachable", {"activation": output.op, "count": np.count_nonzero(excess)} | ends
-            return
+        low, high = OUTPUT_RANGES[output.op]
+        targets = survey.y[:, k]
+        nearest = targets.clip(low, high)
+        excess = targets - nearest
+        if np.mean(excess**2) > 0.02 * targets.var():
+            # A loss may rescale the output, so see whether it still falls at the range's edge.
+            row = int(np.abs(excess).argmax())
+            edge = float(nearest[row])
+            inside = edge + 0.01 if edge == low else edge - 0.01
+            if _loss_with_output(survey, k, edge, row) < _loss_with_output(survey, k, inside, row):
+                return {
+                    "unreachable": {
+                        "activation": output.op,
+                        "low": low,
+                        "high": high,
+                        "least": targets.min(),
+                        "most": targets.max(),
+                        "count": np.count_nonzero(excess),
+                    }
+                }
+    return {}
 
 
-def _pulls_out(survey: Survey, k: int, row: int, low: float, high: float) -> bool:
-    """Whether the loss still falls at the end of the range. A loss may rescale what it is given."""
-    edge = float(np.clip(survey.job.training[1][row, k], low, high))
-    at_the_end, inside = (
-        survey.loss_with([*survey.outputs[:k], x, *survey.outputs[k + 1 :]], row)
-        for x in (edge, edge + (0.01 if edge == low else -0.01))
-    )
-    return at_the_end < inside
+def _loss_with_output(survey: Survey, k: int, number: float, row: int) -> float:
+    """A row's loss if output k were this number."""
+    outputs = survey.outputs.copy()
+    outputs[k] = number
+    return survey.loss_with(outputs, row)
 
 
-def unscaled(survey: Survey) -> Found:
-    if not survey.inputs or survey.has_learned(0.9):
-        return
-    sizes = {name: np.sqrt(np.mean(np.square(xs))) for name, xs in survey.inputs.items()}
-    spreads = {name: np.std(xs) for name, xs in survey.inputs.items()}
-    largest, widest = max(sizes, key=sizes.__getitem__), max(spreads, key=spreads.__getitem__)
-    if sizes[largest] > 20 or 0 < spreads[widest] < 0.02:
-        name = largest if sizes[largest] > 20 else widest
-        mean = np.mean(survey.inputs[name])
-        yield "unscaled", {"name": name, "mean": mean, "spread": spreads[name]}
+def unscaled(survey: Survey) -> Faults:
+    """An input is very large, or all the inputs hardly vary."""
+    inputs = survey.inputs
+    if not inputs or survey.has_learned(0.9):
+        return {}
+    largest = max(inputs, key=lambda name: _root_mean_square(inputs[name]))
+    widest = max(inputs, key=lambda name: np.std(inputs[name]))
+    if _root_mean_square(inputs[largest]) > 20:
+        name = largest
+    elif 0 < np.std(inputs[widest]) < 0.02:
+        name = widest
+    else:
+        return {}
+    numbers = inputs[name]
+    return {"unscaled": {"name": name, "mean": np.mean(numbers), "spread": np.std(numbers)}}
 
 
-def unscaled_targets(survey: Survey) -> Found:
-    targets = survey.job.training[1]
-    is_direct = survey.layers and targets.shape[1] == len(survey.outputs)
-    if is_direct and np.sqrt(np.mean(targets**2)) > 20:
-        yield "unscaled_targets", {"mean": targets.mean(), "spread": targets.std()}
+def unscaled_targets(survey: Survey) -> Faults:
+    """The targets are far from a new network's outputs, which are near 0."""
+    if survey.layers and survey.has_target_per_output() and _root_mean_square(survey.y) > 20:
+        return {"unscaled_targets": {"mean": survey.y.mean(), "spread": survey.y.std()}}
+    return {}
 
 
-def symmetric(survey: Survey) -> Found:
+def _root_mean_square(numbers: list[float] | np.ndarray) -> float:
+    return np.sqrt(np.mean(np.square(numbers)))
+
+
+# ---- The layers
+
+
+def symmetric(survey: Survey) -> Faults:
     """Neurons that have the same weights and get the same gradients can never come apart."""
     for layer in survey.layers[:-1]:
-        readings = zip(layer.weights, layer.each("gradient"))
-        kinds = {np.concatenate(pair).astype(np.float32).tobytes() for pair in readings}
-        if len(kinds) == 1 < len(layer.neurons):
-            yield "symmetric", _about(layer)
-            return
+        # Single precision hides differences that come only from rounding.
+        distinct = {
+            np.array(neuron.parameters + neuron.gradients, np.float32).tobytes()
+            for neuron in layer.neurons.values()
+        }
+        if len(distinct) == 1 and len(layer.neurons) > 1:
+            return {"symmetric": _describe(layer)}
+    return {}
 
 
-def dead(survey: Survey) -> Found:
+def blocked_gradient(survey: Survey) -> Faults:
+    """The likeliest reasons why no useful gradient reaches the weights."""
+    flat_neurons = dead(survey) | saturated(survey.layers[:-1])
+    return flat_neurons or vanishing_or_exploding(survey.layers) or saturated(survey.layers[-1:])
+
+
+def dead(survey: Survey) -> Faults:
+    """Most of a layer's neurons have a slope of 0 on every row."""
     for layer in survey.layers:
-        count = sum(not slopes.any() for slopes in layer.each("slope"))
+        count = len([x for x in layer.neurons.values() if not any(x.slopes)])
         if layer.activation and count > 0.75 * len(layer.neurons):
-            if layer.activation not in STEEPEST:
-                yield "dead", _about(layer) | {"dead": count, "rows": len(survey.rows)}
-            return
+            if layer.activation in SATURATING:  # The check for saturation reports this layer.
+                break
+            return {"dead": _describe(layer, dead=count, rows=len(survey.rows))}
+    return {}
 
 
-def saturated(layers: list[Layer]) -> Found:
-    for layer in [layer for layer in layers if layer.activation in STEEPEST]:
-        slopes, steepest = np.concatenate(layer.each("slope")), STEEPEST[str(layer.activation)]
-        if (share := np.mean(slopes < steepest / 20)) > 0.7:
-            numbers = {"percent": round(100 * share), "flat": steepest / 20, "steepest": steepest}
-            yield "saturated", _about(layer) | numbers
-            return
+def saturated(layers: list[Layer]) -> Faults:
+    """Most of a layer's outputs lie on the flat ends of a sigmoid or tanh."""
+    for layer in layers:
+        if layer.activation in SATURATING:
+            steepest = SATURATING[layer.activation]
+            flat = steepest / 20
+            slopes = np.concatenate([x.slopes for x in layer.neurons.values()])
+            share = np.mean(slopes < flat)
+            if share > 0.7:
+                percent = round(100 * share)
+                return {
+                    "saturated": _describe(layer, percent=percent, flat=flat, steepest=steepest)
+                }
+    return {}
 
 
-def gradient_sizes(survey: Survey) -> Found:
-    if len(survey.layers) < 3:
-        return
-    first, last = survey.layers[0].gradient_size(), survey.layers[-1].gradient_size()
-    if 0 < first < last / 1000 or first > 100 * last > 0:
-        numbers = {"first": first, "last": last, "count": len(survey.layers)}
-        yield "vanishing" if first < last else "exploding", dict(numbers)
+def vanishing_or_exploding(layers: list[Layer]) -> Faults:
+    """The first layer's gradient is far smaller, or far larger, than the last layer's."""
+    if len(layers) < 3:
+        return {}
+    first = layers[0].gradient_size()
+    last = layers[-1].gradient_size()
+    numbers: dict[str, object] = {"first": first, "last": last, "count": len(layers)}
+    if 0 < first < last / 1000:
+        return {"vanishing": numbers}
+    if first > 100 * last > 0:
+        return {"exploding": numbers}
+    return {}
 
 
-def high_rate(history: History, survey: Survey) -> Found:
+def _describe(layer: Layer, **more: object) -> dict[str, object]:
+    """The numbers for a message about a layer."""
+    return dict(more, layer=layer.number, count=len(layer.neurons), activation=layer.activation)
+
+
+# ---- The training history
+
+
+def high_rate(history: History, survey: Survey) -> Faults:
+    """The loss ends far above its lowest point, or keeps jumping up and down."""
     losses = np.array(history.loss)
-    late, start, lowest = losses[len(losses) // 2 :], abs(losses[0]), losses.min()
-    if history.best_epoch is None and np.median(late[len(late) // 2 :]) - lowest > start / 2:
-        yield "rate_rising", {"lowest": lowest, "last": losses[-1]}
-    elif not survey.has_learned(0.3) and np.quantile(np.diff(late), 0.8) > abs(lowest) / 20:
-        yield "rate_bouncing", {"low": late.min(), "high": late.max(), "count": len(late)}
+    lowest = losses.min()
+    late = losses[len(losses) // 2 :]
+    rise = np.median(late[len(late) // 2 :]) - lowest
+    if history.best_epoch is None and rise > abs(losses[0]) / 2:
+        return {"rate_rising": {"lowest": lowest, "last": losses[-1]}}
+    if not survey.has_learned(0.3) and np.quantile(np.diff(late), 0.8) > abs(lowest) / 20:
+        return {"rate_bouncing": {"low": late.min(), "high": late.max(), "count": len(late)}}
+    return {}
 
 
-def early_overshoot(history: History, survey: Survey) -> Found:
-    """A new network's outputs are near 0, so only its first steps can have made it this bad."""
-    if (highest := max(history.loss[:3])) > 100 * survey.at_zero > 0:
-        yield "rate_overshot", {"highest": highest, "zero": survey.at_zero}
+def early_overshoot(history: History, survey: Survey) -> Faults:
+    """The first steps shot the loss far above that of a new network, whose outputs are near 0."""
+    highest = max(history.loss[:3])
+    if highest > 100 * survey.loss_at_zero > 0:
+        return {"rate_overshot": {"highest": highest, "zero": survey.loss_at_zero}}
+    return {}
 
 
-def low_rate(history: History, survey: Survey) -> Found:
+def low_rate(history: History, survey: Survey) -> Faults:
     """The loss is still falling at a steady pace, but has not come far."""
-    first, middle, last = (history.loss[i] for i in (0, len(history.loss) // 2, -1))
-    is_early = first - last < abs(first) / 4 or survey.loss > survey.baseline
-    if 0 < (first - middle) / 2 < middle - last and is_early:
-        yield "rate_low", {"first": first, "last": last, "count": len(history.loss)}
+    losses = history.loss
+    first = losses[0]
+    middle = losses[len(losses) // 2]
+    last = losses[-1]
+    is_steady = 0 < (first - middle) / 2 < middle - last
+    if is_steady and (first - last < abs(first) / 4 or survey.loss > survey.baseline):
+        return {"rate_low": {"first": first, "last": last, "count": len(losses)}}
+    return {}
 
 
-def overfitting(history: History, survey: Survey) -> Found:
+def overfitting(history: History, survey: Survey) -> Faults:
+    """The validation loss has risen from its best, while the training loss went on falling."""
+    # With patience there is a best_epoch, and fit has kept that epoch's model.
     if not history.validation_loss or history.best_epoch is not None:
-        return  # With patience, the best epoch's model is the one that was kept.
-    held, losses = np.array(history.validation_loss), np.array(history.loss)
-    best, tail = int(held.argmin()), len(held) // 10 + 1
-    rise = held[-tail:].min() - np.median(held[max(best - tail // 4, 0) : best + tail // 4 + 1])
-    has_risen = rise > max(0.25 * abs(held[best]), 0.1 * survey.baseline)
-    if has_risen and held[-1] > survey.baseline / 3 and losses[-1] < 0.8 * losses[best]:
-        numbers = {"best": held[best], "last": held[-1], "then": losses[best], "now": losses[-1]}
-        yield "overfitting", numbers | {"epoch": best + 1}
-
-
-def _about(layer: Layer) -> dict[str, object]:
-    return {"layer": layer.number, "count": len(layer.neurons), "activation": layer.activation}
+        return {}
+    training = np.array(history.loss)
+    validation = np.array(history.validation_loss)
+    best = int(validation.argmin())
+    # Compare the last epochs with those around the best, since a single epoch is noisy.
+    tail = len(validation) // 10 + 1
+    around_best = validation[max(best - tail // 4, 0) : best + tail // 4 + 1]
+    rise = validation[-tail:].min() - np.median(around_best)
+    has_risen = rise > max(0.25 * abs(validation[best]), 0.1 * survey.baseline)
+    if has_risen and validation[-1] > survey.baseline / 3 and training[-1] < 0.8 * training[best]:
+        return {
+            "overfitting": {
+                "epoch": best + 1,  # Messages count epochs from 1.
+                "best": validation[best],
+                "last": validation[-1],
+                "then": training[best],
+                "now": training[-1],
+            }
+        }
+    return {}

@@ -3,8 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,110 +21,123 @@ from nn.core.samples import sample, with_cost
 from nn.core.units import Unit, units_of
 from nn.training.job import Job
 
-SECONDS, FEWEST_ROWS, MOST_ROWS = 1.0, 24, 300  # A large model is run on fewer rows.
+# A large model is run on fewer rows, so that a survey takes about this long.
+SECONDS = 1.0
+FEWEST_ROWS = 24
+MOST_ROWS = 300
 
 
-class Reading(NamedTuple):
-    """Of one neuron, on one sample."""
+class Neuron(NamedTuple):
+    """A neuron's parameters, and what was measured each time that it was used."""
 
+    parameters: list[float]
+    slopes: list[float]  # The size of its activation's derivative
+    gradients: list[float]  # ∂loss/∂z, where z is its weighted sum
+
+
+class Layer(NamedTuple):
+    number: int  # The first layer is 1.
     activation: str | None
-    slope: float
-    gradient: float
-    """Of the loss, by the neuron's weighted sum."""
-
-
-@dataclass
-class Layer:
-    number: int
-    activation: str | None
-    neurons: list[list[Reading]]
-    weights: list[list[float]]
-
-    def each(self, quantity: str) -> list[np.ndarray]:
-        """For each neuron, one quantity of all its readings."""
-        return [np.array([getattr(x, quantity) for x in own]) for own in self.neurons]
+    # The key is the first weight, so a neuron that is reused, as in a convolution, is one entry.
+    neurons: dict[Value, Neuron]
 
     def gradient_size(self) -> float:
         """The length of the gradient by the layer's sums, as a root mean square over samples."""
-        return float(np.sqrt(sum(np.mean(own**2) for own in self.each("gradient"))))
+        return math.sqrt(sum(np.mean(np.square(x.gradients)) for x in self.neurons.values()))
 
 
 class Survey:
+    """The measurements of a model on some of its training rows, with dropout off.
+
+    rows          the indices of the rows that were measured
+    layers        the layers, from the inputs to the outputs
+    inputs        by name, the numbers that come from the data into the first layer
+    outputs       the model's outputs for the last row, in a flat list
+    loss          the model's mean loss
+    loss_at_zero  the mean loss if every output were 0
+    baseline      the mean loss of the best fixed guess, which ignores the inputs
+    """
+
     @collector_paused()
     def __init__(self, job: Job) -> None:
-        self.job, self._weights = job, set(job.parameters)
+        self.job = job
+        self.X, self.y = job.training
+        self.layers: list[Layer] = []
         self.inputs: dict[str, list[float]] = defaultdict(list)
-        """The numbers that come from the data into the first layer, by name."""
-        self.outputs: list[Any] = []
-        """The last row's, in a flat list."""
-        self._readings: dict[int, dict[Value, list[Reading]]] = defaultdict(dict)
-        self._own_weights: dict[Value, list[float]] = {}
-        rows = np.random.default_rng(0).permutation(len(job.training[0])).tolist()
+        self._weights = set(job.parameters)
+        shuffled = np.random.default_rng(0).permutation(len(self.X)).tolist()
         with Noise(QUIET):
             _, cost = with_cost(lambda: job.loss_of_row(job.training, 0), len(job.parameters))
-            self.rows = rows[: int(np.clip(SECONDS / (5 * cost), FEWEST_ROWS, MOST_ROWS))]
+            # Allow for each row five times the cost of a forward and backward pass.
+            count = int(np.clip(SECONDS / (5 * cost), FEWEST_ROWS, MOST_ROWS))
+            self.rows = shuffled[:count]
             losses, outputs = zip(*map(self._measure, self.rows))
-            guesses = self._guesses(np.array(outputs))
-        self.loss, self.at_zero = float(np.mean(losses)), guesses[0]
-        self.baseline = float(np.fmin.reduce(guesses))
-        self.layers = [
-            Layer(
-                depth,
-                next(iter(own.values()))[0].activation,
-                list(own.values()),
-                [self._own_weights[w] for w in own],
-            )
-            for depth, own in sorted(self._readings.items())
-        ]
+            guess_losses = self._losses_of_guesses(np.mean(outputs, axis=0))
+        self.loss = float(np.mean(losses))
+        self.loss_at_zero = guess_losses[0]
+        self.baseline = float(np.fmin.reduce(guess_losses))  # fmin skips a NaN.
 
     def has_learned(self, share: float) -> bool:
         """Whether the model saves at least this share of the baseline's loss."""
         return self.baseline - self.loss > share * abs(self.baseline)
 
+    def has_target_per_output(self) -> bool:
+        """False where a target is a class's index, and the model has an output for each class."""
+        return self.y.shape[1] == len(self.outputs)
+
     def loss_with(self, outputs: Iterable[Value | float], row: int) -> float:
         """A row's loss if the model gave these outputs, or NaN if the loss refuses them."""
-        values = np.fromiter(map(as_value, outputs), object).reshape(self._shape)
+        values = np.fromiter(map(as_value, outputs), object).reshape(self._output_shape)
         try:
-            prediction = array(values) if self._is_array else values.tolist()
+            prediction = array(values) if self._gives_array else values.tolist()
             return self.job.compare_with_row(prediction, self.job.training, row).data
         except ValueError:
             return math.nan
 
-    def _guesses(self, outputs: np.ndarray) -> list[float]:
-        """The losses of some fixed guesses, which ignore the inputs. The first guess is 0."""
-        targets = self.job.training[1]
-        guesses = [np.zeros(outputs.shape[1]), outputs.mean(axis=0)]
-        guesses += [targets.mean(axis=0)] * (targets.shape[1] == outputs.shape[1])
+    def _losses_of_guesses(self, mean_output: np.ndarray) -> list[float]:
+        """The mean loss of always guessing 0, the model's mean output, or the mean target."""
+        guesses = [np.zeros_like(mean_output), mean_output]
+        if self.has_target_per_output():
+            guesses.append(self.y.mean(axis=0))
         return [mean(self.loss_with(x.tolist(), row) for row in self.rows) for x in guesses]
 
     def _measure(self, row: int) -> tuple[float, list[float]]:
-        """Take a row's readings, and give its loss and outputs."""
-        job = self.job
-        inputs = sample(job.training[0][row], "x")
-        prediction = job.output(inputs)
-        loss = job.compare_with_row(prediction, job.training, row)
-        self.outputs, self._shape = flatten(prediction)
-        self._is_array = isinstance(prediction, np.ndarray)
+        """Record what each neuron does on a row, and give the row's loss and outputs."""
+        inputs = sample(self.X[row], "x")
+        prediction = self.job.output(inputs)
+        loss = self.job.compare_with_row(prediction, self.job.training, row)
+        self.outputs, self._output_shape = flatten(prediction)
+        self._gives_array = isinstance(prediction, np.ndarray)
 
         ends = [x for x in self.outputs if isinstance(x, Value)]
         units = units_of(ends, self._weights)
-        depths = _depths(ends, units, self._weights)
-        sums = list(units)
-        for unit, gradient in zip(units.values(), gradients(loss, sums) if sums else []):
-            has_activation = unit.output is not unit.biased
-            slope = max(map(abs, unit.output.local_grads)) if has_activation else 1.0
-            activation = unit.output.op if has_activation else None
-            reading = Reading(activation, slope, gradient)
-            # A neuron that is used again, as in a convolution, is known by its first weight.
-            self._readings[depths[unit.sum]].setdefault(unit.links[0][0], []).append(reading)
-            if unit.links[0][0] not in self._own_weights:
-                own = [w for w, _ in unit.links] + [unit.bias] * (unit.bias is not None)
-                self._own_weights[unit.links[0][0]] = list(map(number_of, own))
-        if first := next(iter(units.values()), None):
-            self._note_inputs(first, inputs, depths)
+        if units:
+            depths = _depths(ends, units, self._weights)
+            for unit, gradient in zip(units.values(), gradients(loss, list(units))):
+                self._record_neuron(unit, depths[unit.sum], gradient)
+            self._record_inputs(next(iter(units.values())), inputs, depths)
         return loss.data, list(map(number_of, self.outputs))
 
-    def _note_inputs(self, unit: Unit, inputs: list[Value], depths: dict[Value, int]) -> None:
+    def _record_neuron(self, unit: Unit, depth: int, gradient: float) -> None:
+        activation = None
+        slope = 1.0
+        if unit.output is not unit.biased:
+            activation = unit.output.op
+            slope = max(map(abs, unit.output.local_grads))
+        if depth > len(self.layers):  # Units come in topological order, so no layer is skipped.
+            self.layers.append(Layer(depth, activation, {}))
+        neurons = self.layers[depth - 1].neurons
+        first_weight = unit.links[0][0]
+        if first_weight not in neurons:
+            parameters = [weight.data for weight, _ in unit.links]
+            if unit.bias is not None:
+                parameters.append(unit.bias.data)
+            neurons[first_weight] = Neuron(parameters, [], [])
+        neurons[first_weight].slopes.append(slope)
+        neurons[first_weight].gradients.append(gradient)
+
+    def _record_inputs(self, unit: Unit, inputs: list[Value], depths: dict[Value, int]) -> None:
+        """Record the unit's inputs, except any that depend on a weight, as an embedding does."""
         columns = {x.serial: name for x, name in zip(inputs, self.job.names[0] or [])}
         for i, (_, place) in enumerate(unit.links, 1):
             x = unit.sum.operands[place]
@@ -135,10 +147,12 @@ class Survey:
 
 
 def _depths(ends: list[Value], units: dict[Value, Unit], weights: set[Value]) -> dict[Value, int]:
-    """For each node that depends on a weight, the most layers on any way to it."""
+    """For each node that depends on a weight, the most layers on any path to it."""
     depths: dict[Value, int] = {}
     for node in ancestors(ends):
-        before = [depths[x] for x in node.operands if x is not None and x in depths]
-        if before or node in weights:
-            depths[node] = max(before, default=0) + (node in units)
+        before = [depths[x] for x in node.operands if x in depths]
+        if node in units:
+            depths[node] = max(before) + 1
+        elif before or node in weights:
+            depths[node] = max(before, default=0)
     return depths
