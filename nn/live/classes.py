@@ -1,7 +1,6 @@
-"""Whether a model tells classes apart, and what the page then needs to know of them."""
+"""Whether a model tells classes apart, and what the page then needs to know about them."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
@@ -15,35 +14,51 @@ from nn.metrics import threshold_for
 def classes(
     y: np.ndarray, outputs: list[Value], loss: Loss, names: ClassNames
 ) -> dict[str, object] | None:
-    """None if the targets are quantities."""
-    labels, kinds = labels_of(y), np.arange(float(len(outputs)))
+    """The page's data about the classes in `y`, or None if the targets are quantities."""
     if len(outputs) == 1:
-        usual = [pair for pair in ([0, 1], [-1, 1]) if np.isin(labels, pair).all()]
-        kinds = np.array(usual[0], float) if usual else np.unique(labels)
-        has_classes = y.shape[1] == 1 and len(kinds) == 2 and (bool(usual) or names is not None)
+        labels = _labels_for_one_output(y, has_names=names is not None)
     else:
-        is_one_hot = np.isin(y, [0, 1]).all() and (y.sum(axis=1) == 1).all()
-        is_labelled = y.shape[1] == 1 or is_one_hot or loss is cross_entropy
-        has_classes = bool(is_labelled and np.isin(labels, kinds).all())
-    if not has_classes:
+        labels = _labels_for_scores(y, len(outputs), loss)
+    if labels is None:
         if names is not None:
             raise ValueError("class_names needs classes in y: two labels, indices or one-hot rows")
         return None
     probabilities = _probabilities(outputs, loss)
     return {
-        "names": names_of(kinds, names) or [f"{kind:g}" for kind in kinds],
-        "labels": kinds.tolist(),
-        "cut": threshold_for(loss, kinds.tolist()) if len(outputs) == 1 else None,
-        "of": np.searchsorted(kinds, labels).tolist(),
+        "names": names_of(labels, names) or [f"{label:g}" for label in labels],
+        "labels": labels.tolist(),
+        "cut": threshold_for(loss, labels.tolist()) if len(outputs) == 1 else None,
+        "of": np.searchsorted(labels, labels_of(y)).tolist(),  # The index of each row's class
         "probabilities": probabilities and function(probabilities, len(outputs)),
     }
 
 
-def _probabilities(outputs: list[Value], loss: Loss) -> Callable[[list[Any]], object] | None:
-    """From the outputs to each class's probability, if they stand for any."""
+def _labels_for_one_output(y: np.ndarray, has_names: bool) -> np.ndarray | None:
+    """0 and 1, or -1 and 1. Two other numbers are labels only if the user names them."""
+    if y.shape[1] != 1:
+        return None
+    for pair in [0.0, 1.0], [-1.0, 1.0]:
+        if np.isin(y, pair).all():
+            return np.array(pair)
+    labels = np.unique(y)
+    return labels if has_names and len(labels) == 2 else None
+
+
+def _labels_for_scores(y: np.ndarray, n_out: int, loss: Loss) -> np.ndarray | None:
+    """The outputs' indices, if each row of `y` picks one of the outputs."""
+    labels = np.arange(n_out, dtype=float)
+    is_one_hot = np.isin(y, [0, 1]).all() and (y.sum(axis=1) == 1).all()
+    may_be_labels = y.shape[1] == 1 or is_one_hot or loss is cross_entropy
+    return labels if may_be_labels and np.isin(labels_of(y), labels).all() else None
+
+
+def _probabilities(outputs: list[Value], loss: Loss) -> Callable[[list[float]], object] | None:
+    """The function from the outputs to each class's probability, or None if there is none."""
     if len(outputs) == 1:
-        is_one = outputs[0].op == "sigmoid" or loss is binary_cross_entropy
-        return (lambda ps: [1 - ps[0], ps[0]]) if is_one else None
-    if all(output.op == "softmax" for output in outputs):
-        return list
-    return softmax if loss is cross_entropy else None
+        if outputs[0].op == "sigmoid" or loss is binary_cross_entropy:
+            return lambda p: [1 - p[0], p[0]]
+    elif all(output.op == "softmax" for output in outputs):
+        return list  # The outputs are the probabilities already.
+    elif loss is cross_entropy:
+        return softmax
+    return None

@@ -1,4 +1,4 @@
-// Over the epochs: the loss, with those of earlier runs behind it, the accuracy, and one weight.
+// The charts over the epochs: the loss of this run and earlier ones, the accuracy, and one weight.
 
 import { BLUE, Chart, ORANGE, spanOf } from "../../autograd/pages/chart.js";
 import { byId, element, setText } from "../../autograd/pages/controls.js";
@@ -53,19 +53,19 @@ function drawPath(moments, now, weight, across) {
 const legendEntry = (run) =>
   element("li", {}, element("b", { style: `color: ${colorOfRun(run)}` }, "— "), run.label);
 
-/** An odd stride, so that a loss that bounces between two heights still does. */
+/** The moments to plot. The stride is odd, so that a loss that zigzags is drawn as a zigzag. */
 function thinned(moments, now) {
   const stride = Math.ceil(moments.length / MOST_POINTS) | 1;
   return moments.filter((x, i) => i % stride === 0 || x === now || i === moments.length - 1);
 }
 
-/** What is far above the present run's losses may leave the picture, or it would flatten them. */
+/** The loss axis. It leaves out very high losses, which would flatten the current run's curve. */
 function lossAxis(own, others, now) {
   const lossesOf = (curve) => curve.flatMap(({ scores }) => scores.map(({ loss }) => loss));
   const start = Math.abs(own[0].scores[0].loss);
   let losses = [...lossesOf(own), ...others.flatMap(lossesOf).filter((x) => x < 10 * start)];
   const [low, high] = spanOf(losses, 1e-9);
-  // On a logarithmic axis, a validation loss that turns up would look flat.
+  // Keep the axis linear for a validation loss: on a logarithmic one, its rise would look flat.
   const best = now.scores[1] && Math.min(...own.map(({ scores }) => scores[1].loss));
   const isWatched = low > -1e-6 && best > start / 100;
   const ceiling = isWatched ? Math.max(5 * best, ...lossesOf([now, own.at(-1)])) : Infinity;

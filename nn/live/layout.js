@@ -6,7 +6,7 @@ const [LARGEST_TILE, LARGEST_CIRCLE, SMALLEST_TILE, MOST_LANES] = [48, 38, 26, 1
 export const { units, lines } = data.network;
 const columns = [...Map.groupBy(units, (unit) => unit.column).values()];
 
-/** For each unit that weighs the pixels of an image, its lines from them. */
+/** For each unit whose inputs are the pixels of an image, its lines from those pixels. */
 export const pixelLines = Map.groupBy(
   lines.filter(([from, , weight]) => data.imageShape && "input" in units[from] && weight !== null),
   ([, to]) => units[to],
@@ -35,7 +35,7 @@ export function layOut(width, height, margin) {
   return places;
 }
 
-/** Tiles stand in several lanes, if one would leave them too small to read. */
+/** A column's layout. Its tiles stand several abreast if they would otherwise be too small. */
 function shapeOf(own, width, height) {
   if (data.imageShape && "input" in own[0]) {
     const [rows, lanes] = data.imageShape;

@@ -1,4 +1,4 @@
-// The picture of the network. Weights that are on none of its lines are shown as bars below it.
+// The picture of the network. A weight that has no line in it is shown as a bar below it.
 
 import { BLUE, ORANGE, Sheet, spanOf } from "../../autograd/pages/chart.js";
 import { canSay, digits } from "../../autograd/pages/text.js";
@@ -14,7 +14,7 @@ const wired = new Set([
 const unwired = data.plain.weights.filter((weight) => !wired.has(weight));
 const colorOfSign = (number) => (number < 0 ? ORANGE : BLUE);
 const largestOf = (numbers) => numbers.reduce((most, x) => Math.max(most, Math.abs(x) || 0), 0);
-const tiles = new Map(); // Each unit's canvas, which is used again
+const tiles = new Map(); // Each unit's canvas, kept to be reused in the next picture
 
 /** Whether the unit is off or saturated for the sample that the graph holds. */
 export function isFlat(graph, { node }) {
@@ -22,7 +22,7 @@ export function isFlat(graph, { node }) {
   return isActivation && Math.abs(graph.slopes(node)[0]) < data.limits.flat;
 }
 
-/** The entry of its table that a lookup takes for this sample. */
+/** The table entry that a lookup node picks for the current sample, or null for other nodes. */
 const entryOf = (graph, node) => (isLookup(node) ? graph.operands[node][graph.branch(node)] : null);
 
 export class NetworkPicture extends Sheet {
@@ -30,7 +30,7 @@ export class NetworkPicture extends Sheet {
     super(canvas);
     Object.assign(this, { graph, row, chosen, values: graph.values });
     this.largest = Math.max(largestOf(data.plain.weights.map((w) => graph.values[w])), 1);
-    this.marks = []; // For each weight, the stretch of the canvas that stands for it
+    this.marks = []; // Where each weight is drawn, to find the one that was clicked
     this.lines = lines.map(([from, to, weight]) => ({
       ends: [units[from], units[to]],
       weight: weight ?? entryOf(graph, units[to].node) ?? null,
@@ -92,7 +92,7 @@ export class NetworkPicture extends Sheet {
     for (const unit of units) if (!(data.imageShape && "input" in unit)) this.drawUnit(unit);
   }
 
-  /** Right-aligned, and on two lines if it is too long for one and there is room. */
+  /** Write right-aligned text, on two lines if it is too long for one and there is room. */
   writeWrapped(text, [x, y], room, height) {
     const breaks = [...text.matchAll(/[ _]/g)].map(({ index }) => index + 1);
     const offCentre = (place) => Math.abs(place - text.length / 2);
@@ -104,7 +104,7 @@ export class NetworkPicture extends Sheet {
     }
   }
 
-  /** Tiles stand for the lines from an image, but for the chosen one. */
+  /** Draw the weights as lines. A pixel's weight is in a tile, and has a line only if chosen. */
   drawLines() {
     const isTiled = ({ ends, weight }) =>
       "input" in ends[0] && pixelLines.has(ends[1]) && weight !== null;
@@ -146,7 +146,7 @@ export class NetworkPicture extends Sheet {
     this.pen.strokeRect(...box);
   }
 
-  /** A tile or a circle, whose ring is its bias. One that is off is faded and crossed out. */
+  /** Draw a tile or a circle, with the bias as its ring. A unit that is off is crossed out. */
   drawUnit(unit) {
     const { pen, graph } = this;
     const { node, bias } = unit;
@@ -205,7 +205,7 @@ export class NetworkPicture extends Sheet {
     this.pen.drawImage(tiles.get(unit), left, top, size, size);
   }
 
-  /** The unit's weight for each pixel of the image, which is marked in its tile. */
+  /** The unit's weight for each pixel. Also notes where each lies in the tile, for clicks. */
   pixelWeights(unit, left, top, size) {
     const [rows, columns] = data.imageShape;
     const numbers = new Float64Array(rows * columns);

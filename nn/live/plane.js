@@ -1,4 +1,4 @@
-// With one or two inputs: what each output and each unit gives, all over their range.
+// For a model with one or two inputs: each output and each unit, over a grid of inputs.
 
 import { evenly, spanOf } from "../../autograd/pages/chart.js";
 import { element } from "../../autograd/pages/controls.js";
@@ -8,7 +8,7 @@ const WORK_PER_PICTURE = 1e6;
 const work = data.exact.operands.reduce((sum, operands) => sum + operands.length + 4, 0);
 export const isLookup = (node) => data.rows[data.plain.rows[node]]?.name === "lookup";
 
-/** 1 or 2, or 0 if there is no such picture. Nothing lies between the indices of a table. */
+/** The grid's dimensions. There is no grid for over two inputs, or for an embedding's indices. */
 export const dimensions =
   data.inputs.length > 2 || data.network.units.some(({ node }) => isLookup(node))
     ? 0
@@ -18,7 +18,7 @@ export const inputAxes = data.X[0]
   .map((_, i) => ({ name: data.columns[i], span: spanOf(data.X.map((x) => x[i])) }));
 export const side = Math.max(Math.min(Math.floor(Math.sqrt(WORK_PER_PICTURE / work)), 56), 12);
 
-/** Along the line, or the middles of the plane's cells in the order of an image's pixels. */
+/** The inputs to try: points on a line, or the centres of the plane's cells in pixel order. */
 export const grid = [() => [], pointsOfLine, pointsOfPlane][dimensions]();
 
 function pointsOfLine() {
@@ -67,6 +67,6 @@ export function bitmap([height, width], shade, canvas = element("canvas", {})) {
 
 const [darkest, brightest] = data.imageShape ? spanOf(data.X.flat(), 1e-12) : [];
 
-/** A sample as the image that it is. */
+/** A canvas that shows a sample's inputs as an image. */
 export const imageOf = (row, ink) =>
   bitmap(data.imageShape, (i) => [ink, (data.X[row][i] - darkest) / (brightest - darkest)]);

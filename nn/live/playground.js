@@ -20,18 +20,18 @@ import { Run } from "./run.js";
 import { loadWeights, lossNode, modelFile, present, slotOf, workOn } from "./training.js";
 import { accountOf, why } from "./why.js";
 
-const FRAME_MILLISECONDS = 25; // Of training, between two pictures
+const FRAME_MILLISECONDS = 25; // How long to train between two redraws
 const [GROWTH_WORTH_A_WORD, TABLE_ROWS, OPENING_ROWS] = [100, 50, 32];
 const run = new Run(new Graph(data.exact));
-const graph = new TextbookGraph(); // For what is shown
+const graph = new TextbookGraph(); // The graph that is displayed; the run trains its own.
 const trainable = graph.weights.filter((weight) => slotOf.has(data.twins[weight]));
-Object.assign(window, { graph, run, picture: () => picture }); // For those who open the browser's console
+Object.assign(window, { graph, run, picture: () => picture }); // For use in the browser's console
 
 let lastEpoch = null; // While training runs, the epoch to stop after
 let picture = null;
 let drawnSamples = [];
 let tableLength = TABLE_ROWS;
-let request = null; // For the next frame
+let request = null; // The id of the pending animation frame
 
 const chosen = () => ["sample", "weight"].map((id) => Number(byId(id).value));
 
@@ -70,7 +70,7 @@ function trouble() {
   return isGrowing ? say("growing", { times: digits(loss / first, 2) }) : "";
 }
 
-/** Going through an epoch again may take several frames. Until then, the old account is faded. */
+/** Explain the chosen weight. Replaying its epoch may take frames, so the old text is faded. */
 function explain() {
   const [row, weight] = chosen();
   const work = accountOf(run, weight, row);
@@ -92,7 +92,7 @@ function showAccount(account) {
   byId(table)?.querySelector(".chosen button")?.focus({ preventScroll: true });
 }
 
-// ---- Changing it
+// ---- Changing the state
 
 function frame() {
   const deadline = performance.now() + FRAME_MILLISECONDS;
@@ -155,7 +155,7 @@ function choose(id, value) {
   refresh();
 }
 
-/** The weight of the first layer that the data pulls at most, and the sample that pulls hardest. */
+/** The sample and weight to show first: those with the largest gradient in the first layer. */
 function opening() {
   const { units, lines } = data.network;
   const weighted = lines.filter(([, , weight]) => weight !== null);
@@ -189,7 +189,7 @@ byId("fit").onclick = ({ offsetX, offsetY }) => {
   const gaps = drawnSamples.map(([x, y]) => Math.hypot(x - offsetX, y - offsetY));
   choose("sample", gaps.indexOf(Math.min(...gaps)));
 };
-// A row that is replaced in training gets no click, so a tap is told from a swipe here.
+// Training replaces the table's rows, which loses clicks, so taps are found from pointer events.
 byId("rows").onpointerdown = (down) => {
   byId("rows").onpointerup = (up) => {
     const isTap = Math.hypot(up.clientX - down.clientX, up.clientY - down.clientY) < 10;

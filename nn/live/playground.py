@@ -1,7 +1,7 @@
 """`playground`: what the page needs to train a model as `fit` would, and to explain it."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -10,8 +10,16 @@ import numpy as np
 from autograd import TraceError, Value
 from autograd.compiler import Columns, crosscheck, spread, trace, traced_graph
 from autograd.internals import (
-    KEYS, QUIET, Constant, Language, Noise, checked_number, collector_paused, flatten, read_data,
-)  # fmt: skip
+    KEYS,
+    QUIET,
+    Constant,
+    Language,
+    Noise,
+    checked_number,
+    collector_paused,
+    flatten,
+    read_data,
+)
 from autograd.pages import Account, LiveGraph, Page, document
 from nn.core.classes import COLORS, ClassNames
 from nn.core.data import Data, Row
@@ -57,53 +65,60 @@ def playground(
     if validation and len(validation) != 2:
         raise TypeError("a playground's validation must be a pair (X, y): it takes no weights")
     X, y = _all_rows(job)
-    for what, size in zip(LIMITS, (len(job.parameters), len(X), X.size)):
-        _check_size(what, size)
-    inputs, targets = sample(X[0], "x"), sample(y[0], "y")
+    _check_size("parameters", len(job.parameters))
+    _check_size("rows", len(X))
+    _check_size("numbers in X", X.size)
+
+    # The page runs one graph, and puts each row's numbers and dropout key into these leaves.
+    inputs = sample(X[0], "x")
+    targets = sample(y[0], "y")
     key = Constant(QUIET, "key")
+    trained = job.optimizer.params
     try:
         *outputs, result = _trace(job, inputs, targets, key)
-        given = [*zip(_names("x", job.names[0], inputs), inputs)]
-        given += zip(_names("y", job.names[1], targets), targets)
-        unlabelled = [(path, p) for path, p in model.named_parameters().items() if not p.label]
-        account = Account(result, None, None, language, unlabelled + given)
-        live = LiveGraph(account, [*outputs, *inputs, *targets, key, *job.optimizer.params])
+        input_names = _column_names("x", job.names[0], inputs)
+        columns = input_names + _column_names("y", job.names[1], targets)
+        leaf_names = [(path, p) for path, p in model.named_parameters().items() if not p.label]
+        leaf_names += zip(columns, inputs + targets)
+        account = Account(result, None, None, language, leaf_names)
+        live = LiveGraph(account, [*outputs, *inputs, *targets, key, *trained])
         offered = optimizers(job, live)
     except TraceError as error:
         raise TraceError(f"a playground compiles the model for the browser, but {error}") from None
 
-    labelled = {x for x in account.nodes if x.label or not x.operation}
-    data = live.data(labelled | account.scores | {account.output})
-    if live.operations.needs_python:
-        raise TraceError(
-            f"a browser cannot compute {live.operations.needs_python[0]}, which needs Python: "
-            "write its formulas with this library's functions"
-        )
-    say, trained, count = account.say, job.optimizer.params, len(job.training[0])
-    named = {"inputs": inputs, "targets": targets, "outputs": outputs, "trained": trained}
-    data |= {name: [live.exact[x.serial] for x in xs] for name, xs in named.items()}
-    held_out = [say("held_out_row", number=i + 1) for i in range(len(X) - count)]
-    data |= {
+    def indices(nodes: Iterable[Value]) -> list[int]:
+        return [live.exact[node.serial] for node in nodes]
+
+    say = account.say
+    training_rows = len(job.training[0])
+    held_out = [say("held_out_row", number=i + 1) for i in range(len(X) - training_rows)]
+    data = _graph_data(live) | {
+        "inputs": indices(inputs),
+        "targets": indices(targets),
+        "outputs": indices(outputs),
+        "trained": indices(trained),
         "key": {"node": live.exact[key.serial], "quiet": QUIET, "count": KEYS},
         "X": X.tolist(),
         "y": y.tolist(),
-        "trainingRows": count,
-        "columns": [name for name, _ in given],
-        "rowNames": _row_names(samples, count) + held_out,
+        "trainingRows": training_rows,
+        "columns": columns,
+        "rowNames": _row_names(samples, training_rows) + held_out,
         "classes": classes(y, outputs, loss, class_names),
         "colors": COLORS,
         "imageShape": _image_shape(image_shape, len(inputs)),
         "network": network(live, inputs, outputs, job.parameters),
         "optimizers": offered,
-        "start": _start(job),
-        "file": _file(job, live),
+        "start": _training_state(job),
+        "file": _model_file(job, live),
     }
     return document(Path(__file__).with_suffix(".html"), say, say("playground"), data)
 
 
-def _all_rows(job: Job) -> list[np.ndarray]:
-    """X and y, with the validation rows after the others."""
-    return [np.vstack(parts) for parts in zip(*filter(None, [job.training, job.validation]))]
+def _all_rows(job: Job) -> Sequence[np.ndarray]:
+    """X and y, with the validation rows after the training rows."""
+    if job.validation is None:
+        return job.training
+    return [np.vstack(pair) for pair in zip(job.training, job.validation)]
 
 
 def _check_size(what: str, size: int) -> None:
@@ -155,15 +170,35 @@ def _trace(job: Job, inputs: list[Value], targets: list[Value], key: Value) -> l
     return results
 
 
-def _start(job: Job) -> dict[str, object]:
-    """Where training stands, but for the weights."""
+def _graph_data(live: LiveGraph) -> dict[str, object]:
+    """The graph as the page runs it. Its explanations show the leaves and the labelled nodes."""
+    account = live.account
+    shown = {x for x in account.nodes if x.label or not x.operation}
+    data = live.data(shown | account.scores | {account.output})
+    if live.rows.needs_python:
+        raise TraceError(
+            f"a browser cannot compute {live.rows.needs_python[0]}, which needs Python: "
+            "write its formulas with this library's functions"
+        )
+    return data
+
+
+def _training_state(job: Job) -> dict[str, object]:
+    """All that the page needs, besides the weights, to carry on where the optimizer stopped."""
     optimizer = job.optimizer
-    shuffler = np.random.PCG64(0).advance(optimizer.epochs * len(job.training[0])).state["state"]
-    settings = {"optimizer": 0, "rate": optimizer.lr, "decay": optimizer.weight_decay}
+    # To shuffle, fit has drawn one random number for each row in each epoch so far.
+    draws = optimizer.epochs * len(job.training[0])
+    shuffler = np.random.PCG64(0).advance(draws).state["state"]
     return {
-        "settings": settings | {"batchSize": job.batch_size},
+        "settings": {
+            "optimizer": 0,  # An index into the page's list of optimizers
+            "rate": optimizer.lr,
+            "decay": optimizer.weight_decay,
+            "batchSize": job.batch_size,
+        },
         "steps": optimizer.steps,
         "state": optimizer._state.T.ravel().tolist(),
+        # These 128-bit integers go as text, since a JavaScript number would round them.
         "shuffler": [str(shuffler["state"]), str(shuffler["inc"])],
     }
 
@@ -176,33 +211,40 @@ def _image_shape(shape: tuple[int, int] | None, inputs: int) -> list[int] | None
     return [whole("image_shape", size) for size in shape]
 
 
-def _names(letter: str, columns: list[str] | None, leaves: list[Value]) -> list[str]:
-    numbered = [letter] if len(leaves) == 1 and letter == "y" else [x.label for x in leaves]
-    names = Row((), columns).names
-    return names if names and len(names) == len(leaves) else numbered
+def _column_names(letter: str, columns: list[str] | None, leaves: list[Value]) -> list[str]:
+    """The names of a table's columns if it has any, and otherwise x1, x2, … or y."""
+    names = Row((), columns).names  # None if pandas has only numbered the columns
+    if names and len(names) == len(leaves):
+        return names
+    if letter == "y" and len(leaves) == 1:
+        return ["y"]
+    return [x.label for x in leaves]
 
 
 def _row_names(samples: Iterable[object] | None, rows: int) -> list[str]:
-    names = list(map(str, range(1, rows + 1) if samples is None else samples))
+    if samples is None:
+        samples = range(1, rows + 1)
+    names = list(map(str, samples))
     if isinstance(samples, str) or len(names) != rows:
         raise ValueError(f"samples must list a name for each of the {rows} rows of X")
     return names
 
 
-def _file(job: Job, live: LiveGraph) -> dict[str, object]:
-    """The model's file, but for its weights. Those are numbers, or say which node to look up."""
-    saved, trained = document_of(job.model), set(job.optimizer.params)
+def _model_file(job: Job, live: LiveGraph) -> dict[str, object]:
+    """The file that the page offers for download, with blanks for the weights that it trains."""
+    saved = document_of(job.model)
+    del saved["weights"]
     if any(job.names):
         saved["columns"][""] = job.names
+    trained = set(job.optimizer.params)
 
-    def entry(x: Value | float) -> object:
+    def with_blanks(x: object) -> object:
+        """A weight, or nested lists of weights. A blank says which node holds the number."""
+        if isinstance(x, list):
+            return list(map(with_blanks, x))
         if not isinstance(x, Value):
             return x
         return {"node": live.exact[x.serial]} if x in trained else x.data
 
-    weights = []
-    for name, slot in slots(job.model).items():
-        entries = np.array([entry(x) for x in slot.ravel().tolist()], object)
-        weights.append([name, entries.reshape(slot.shape).tolist()])
-    del saved["weights"]
+    weights = [[name, with_blanks(slot.tolist())] for name, slot in slots(job.model).items()]
     return {"rest": json.dumps(saved), "weights": weights}

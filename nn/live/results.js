@@ -17,7 +17,7 @@ const isHeldOut = (row) => row >= data.trainingRows;
 const outputsAt = (i) => data.outputs.map((node) => overGrid.get(node)[i]);
 const listed = (numbers) => numbers.map((x) => digits(x)).join(", ");
 
-/** What draws the predictions and gives each sample's pixel; or null, if it takes a table. */
+/** The function that draws the predictions and gives each sample's pixel, or null for a table. */
 export const drawPredictions = [null, drawFit, hasOneResult && drawBoundary][dimensions] || null;
 
 function drawFit(canvas, chosen) {
@@ -42,7 +42,7 @@ function drawFit(canvas, chosen) {
   );
 }
 
-/** A result's color, and how strongly it shows. One output fades halfway between the targets. */
+/** A prediction's color and its strength. A single output is palest midway between the targets. */
 function shade(outputs) {
   if (hasScores) return [colorOf(Math.max(classOf(outputs), 0)), 1];
   const share = (2 * (outputs[0] - (classes?.cut ?? (lowest + highest) / 2))) / (highest - lowest);
@@ -73,7 +73,7 @@ function drawBoundary(canvas, chosen) {
   return marked(chart, pixels, chosen);
 }
 
-/** A sample that is held out is hollow. */
+/** Draw a sample as a dot, which is hollow for a validation sample. */
 function drawSample(chart, row, pixel, radius, color) {
   if (isHeldOut(row)) chart.dot(pixel, radius - 1, chart.card, color, 1.5);
   else chart.dot(pixel, radius, color);
@@ -84,7 +84,7 @@ function marked(chart, pixels, chosen) {
   return pixels;
 }
 
-/** What the colors and the hollow points stand for. */
+/** The legend of the colors and the hollow dots. */
 export function colorKey() {
   const ends = [lowest, highest].map((x) => digits(Number(x.toFixed(9))));
   const names = classes?.names ?? (drawPredictions === drawBoundary ? ends : []);
@@ -95,7 +95,7 @@ export function colorKey() {
   return drawPredictions ? entries : [];
 }
 
-/** A sample's target and its prediction in words, and then what each class got. */
+/** A sample's target and its prediction in words, and each class's probability or score. */
 function outcome(graph, row) {
   present(graph, data.X[row]);
   const outputs = outputsOf(graph);
@@ -121,7 +121,7 @@ export function tableHead() {
   return [...titles, ...(hasColumns ? classes.names : [])].map((x) => element("th", {}, x));
 }
 
-/** So many rows of the table, the wrong ones first. */
+/** The first `count` rows of the table, where misclassified samples come first. */
 export function tableRows(graph, scores, chosen, count) {
   const wrong = new Set(scores.toReversed().flatMap((score) => score.wrong));
   const rows = [...new Set([...wrong, ...data.X.keys()])].slice(0, count);

@@ -3,10 +3,13 @@
 import { digits, say } from "../../autograd/pages/text.js";
 import { epoch, firstPoint, scoresOf, workOn } from "./training.js";
 
-const MOST_KEPT = 4e6; // Numbers in the record. Beyond that, it keeps every other epoch.
+const MOST_KEPT = 4e6; // With more numbers recorded than this, every other epoch is dropped.
 const [MOST_EARLIER, MOST_STAGES] = [5, 3];
 
-/** A moment is a point with its epoch, its scores, and the point that its epoch began at. */
+/** A run records a "moment" for each epoch: its number, its scores, and two checkpoints.
+ *
+ * `start` is the checkpoint before the epoch, and `point` the one after it.
+ */
 export class Run {
   constructor(graph) {
     const point = firstPoint(graph);
@@ -23,7 +26,7 @@ export class Run {
     return this.moments[this.index];
   }
 
-  /** The recorded moment that comes next, unless other settings are to be tried from here. */
+  /** The next recorded moment, or undefined if the settings have changed and it must be redone. */
   get next() {
     return this.isChanged ? undefined : this.moments[this.index + 1];
   }
@@ -35,7 +38,7 @@ export class Run {
     this.hasDiverged = false;
   }
 
-  /** It holds from the next epoch that begins. */
+  /** Change some settings. They apply from the next epoch that begins. */
   change(some) {
     this.settings = { ...this.settings, ...some };
     this.isChanged = true;
@@ -74,7 +77,7 @@ export class Run {
     this.isChanged &&= moment.point.settings !== this.settings;
   }
 
-  /** Give up what came after the present moment, but for its curve. */
+  /** Drop the moments after the current one, and keep the loss curve as an earlier run. */
   endHere() {
     if (this.index === this.moments.length - 1) return;
     const label = labelOf(this.moments);
@@ -96,7 +99,7 @@ function describe({ optimizer, rate, batchSize, decay }) {
   return [data.optimizers[optimizer].name, `η\xa0${digits(rate)}`, batch, decayed];
 }
 
-/** A run's first settings, and then each change. */
+/** A run's name in the legend: its first settings, and then each change to them. */
 function labelOf(moments) {
   const all = [...new Set(moments.slice(1).map(({ point }) => point.settings))];
   const stages = all.map((settings, i) => {

@@ -2,7 +2,7 @@
 
 import { classOf } from "./classes.js";
 
-const ROWS_PER_PAUSE = 16; // The generators pause this often, so that the page can answer.
+const ROWS_PER_PAUSE = 16; // The generators pause this often, so that the page stays responsive.
 
 /** Put a sample into a graph and compute it. Only a step of training has a key for dropout. */
 export function present(graph, inputs, targets = data.y[0], key = data.key.quiet) {
@@ -20,21 +20,21 @@ export const outputsOf = (graph) => data.outputs.map((node) => graph.values[node
 export const slotOf = new Map(data.trained.map((node, slot) => [node, slot]));
 export const lossNode = data.twins.at(-1);
 
-/** Go on with a generator until it is done or the time is up. */
+/** Run a generator until it is done or the time is up. */
 export function workOn(work, deadline = Infinity) {
   let result = work.next();
   while (!result.done && performance.now() < deadline) result = work.next();
   return result;
 }
 
-/** A point is all that training goes on from. */
+/** The first checkpoint, or "point": the weights and all else that training needs to resume. */
 export function firstPoint(graph) {
   const { settings, steps, state, shuffler } = data.start;
   const weights = Float64Array.from(data.trained, (node) => graph.values[node]);
   return { settings, steps, state, weights, dice: BigInt(shuffler[0]) };
 }
 
-/** One epoch from a point. Gives the next point, or null if training diverges.
+/** Train one epoch from a checkpoint. Gives the next checkpoint, or null if training diverges.
  *
  * A `watcher` is told of each update of the weight in its `slot`, before that update is made.
  */
@@ -77,7 +77,7 @@ export function* epoch(graph, before, settings, watcher = null) {
   return { settings, steps, state, weights, dice };
 }
 
-/** The mean loss and the wrong rows, for the training data and then for any that is held out. */
+/** The mean loss and the misclassified rows, for the training and then the validation data. */
 export function* scoresOf(graph, weights) {
   const scores = [];
   loadWeights(graph, weights);
@@ -93,7 +93,10 @@ export function* scoresOf(graph, weights) {
   return scores.map((score) => ({ ...score, loss: score.loss / score.rows }));
 }
 
-/** The rows in the order of one draw each from NumPy's PCG64, their keys, and its next state. */
+/** Shuffle as `fit` does, by sorting the rows by one draw each from NumPy's PCG64 generator.
+ *
+ * Gives the rows' order, their dropout keys, and the generator's next state.
+ */
 function shuffled(start, count) {
   const [multiplier, increment] = [
     0x2360ed051fc65da44385df649fccf645n,

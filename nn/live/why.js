@@ -17,7 +17,7 @@ import { epoch, loadWeights, present, slotOf } from "./training.js";
 
 const [UPDATES_AROUND, FIRST_SHARES, MOST_GIVEN, LONGEST_INLINE] = [3, 6, 12, 20];
 
-/** The updates of the epoch that led to now, or at the start those of the first one.
+/** A weight's updates in the epoch just trained or, before any training, in the first epoch.
  *
  * The `chosen` update is the one that holds `row`, or else the first.
  */
@@ -35,7 +35,7 @@ export function* accountOf(run, weight, row) {
   return account;
 }
 
-/** The account in words. `choose(row)` goes to another sample. */
+/** The elements that explain the result of `accountOf`. `choose(row)` selects another sample. */
 export function why(account, graph, choose) {
   const { weight, updates, chosen, optimizer, row } = account;
   const [before, after] = [updates[0].given[0], updates.at(-1).results[0]];
@@ -76,7 +76,7 @@ const changeOf = ({ given, results }) => results[0] - given[0];
 const ranked = ({ rows, gradients }) =>
   rows.map((row, i) => [row, gradients[i]]).sort((a, b) => Math.abs(b[1]) - Math.abs(a[1]));
 
-/** Each row is [its cells, what a click does, whether it is the chosen one]. */
+/** A table. Each row is [its cells, what a click does, whether it is the chosen one]. */
 function table(id, titles, rows) {
   const line = ([[first, ...rest], onclick, isChosen]) => {
     const head = onclick ? element("button", { className: "plain" }, first) : first;
@@ -92,7 +92,7 @@ function table(id, titles, rows) {
   );
 }
 
-/** Those near the chosen one. The earlier and the later ones are summed up, a row for each. */
+/** A table of the updates near the chosen one. One row sums the earlier ones, and one the later. */
 function updateTable({ weight, updates, chosen }, precision, choose) {
   const length = 2 * UPDATES_AROUND + 1;
   const first = Math.max(
@@ -176,7 +176,7 @@ function shares(account, gradient, choose, count) {
   );
 }
 
-/** With the weights and the dropout that the update saw. */
+/** The chain rule for the chosen sample, with the weights and the dropout that its update used. */
 function chainRule({ weight, row, weights, key }, graph) {
   loadWeights(graph.exact, weights);
   present(graph.exact, data.X[row], data.y[row], key);
