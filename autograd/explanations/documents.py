@@ -3,9 +3,10 @@
 import html
 
 from autograd.notation.equations import LATEX_SIGNS, TEXT_SIGNS, Block
+from autograd.notation.latex import in_text_mode
 from autograd.notation.printing import words
 
-# This class sets Japanese under pdfLaTeX, LuaLaTeX, XeLaTeX and upLaTeX alike.
+# This document class sets Japanese under pdfLaTeX, LuaLaTeX, XeLaTeX and upLaTeX alike.
 JAPANESE = r"\documentclass[a4paper,autodetect-engine,dvi=dvipdfmx,ja=standard]{bxjsarticle}"
 ENGLISH = r"\documentclass[a4paper]{article}\usepackage[margin=2cm]{geometry}"
 # Each line is a paragraph, so that it can break at a sign, and the page after any line.
@@ -30,31 +31,33 @@ tr { break-inside: avoid }
 def as_tex(blocks: list[Block], notes: list[str]) -> str:
     parts = []
     for heading, lines in blocks:
-        parts.append(rf"\subsection*{{{_prose(heading)}}}" if heading else r"\medskip")
-        parts += [rf"\step{{{a.latex}}}{{{LATEX_SIGNS[sign]} {b.latex}}}" for a, sign, b in lines]
-    body = "\n\n".join([*parts, r"\medskip", *map(_prose, notes)])
+        parts.append(
+            rf"\subsection*{{{in_text_mode(words(heading).text)}}}" if heading else r"\medskip"
+        )
+        for left, sign, right in lines:
+            parts.append(rf"\step{{{left.latex}}}{{{LATEX_SIGNS[sign]} {right.latex}}}")
+    parts.append(r"\medskip")
+    parts += [in_text_mode(words(note).text) for note in notes]
+    body = "\n\n".join(parts)
     is_japanese = any("\u3000" <= c <= "\uffef" for c in body)
     return f"{JAPANESE if is_japanese else ENGLISH}{PREAMBLE}{body}\n\\end{{document}}\n"
 
 
-def _prose(text: str) -> str:
-    """Text whose lines can break. Only its signs are mathematics."""
-    pieces = words(text).latex.split(r"\text{")
-    rest = (piece.partition("}") for piece in pieces[1:])
-    return _math(pieces[0]) + "".join(plain + _math(signs) for plain, _, signs in rest)
-
-
-def _math(latex: str) -> str:
-    return f"${latex}$" if latex else ""
-
-
 def as_html(blocks: list[Block], notes: list[str], title: str, language: str) -> str:
-    parts = []
+    parts = [
+        "<!DOCTYPE html>",
+        f'<html lang="{language}"><meta charset="utf-8">'
+        f"<title>{html.escape(title)}</title><style>{STYLE}</style>",
+    ]
     for heading, lines in blocks:
-        cells = ([a.text, TEXT_SIGNS[sign], b.text] for a, sign, b in lines)
-        rows = ("".join(f"<td>{html.escape(text)}</td>" for text in row) for row in cells)
-        parts += [f"<h2>{html.escape(heading)}</h2>"] * bool(heading)
-        parts += ["<table>", *(f"<tr>{row}</tr>" for row in rows), "</table>"]
+        if heading:
+            parts.append(f"<h2>{html.escape(heading)}</h2>")
+        parts.append("<table>")
+        for left, sign, right in lines:
+            parts.append(
+                f"<tr><td>{html.escape(left.text)}</td><td>{TEXT_SIGNS[sign]}</td>"
+                f"<td>{html.escape(right.text)}</td></tr>"
+            )
+        parts.append("</table>")
     parts += [f"<p>{html.escape(note)}</p>" for note in notes]
-    head = f'<meta charset="utf-8"><title>{html.escape(title)}</title><style>{STYLE}</style>'
-    return f'<!DOCTYPE html>\n<html lang="{language}">{head}\n' + "\n".join(parts) + "\n</html>\n"
+    return "\n".join(parts) + "\n</html>\n"

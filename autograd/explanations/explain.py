@@ -3,7 +3,6 @@
 import os
 import pathlib
 from collections.abc import Iterable
-from dataclasses import replace
 from math import inf
 from typing import Literal, get_args
 
@@ -15,6 +14,7 @@ from autograd.explanations.answer_key import AnswerKey
 from autograd.explanations.documents import as_html, as_tex
 from autograd.explanations.matrices import MatrixForm
 from autograd.explanations.one_gradient import OneGradient
+from autograd.explanations.stored import notes_on_stored_grads
 from autograd.explanations.updates import Optimizer, descent, enough_digits, step_of
 from autograd.inspection.account import Account
 from autograd.inspection.paths import Path
@@ -23,8 +23,8 @@ from autograd.notation.language import Language
 from autograd.notation.printing import digits, words
 from autograd.value import Value, topological_order
 
-Form = Literal["scalar", "matrix"]
-MOST_IN_A_KEY = 5000
+FormName = Literal["scalar", "matrix"]
+MOST_IN_A_KEY = 5000  # The most nodes that an answer key writes out
 
 
 @collector_paused()
@@ -34,8 +34,8 @@ def explain(
     max_paths: int = 8,
     *,
     lr: float | None = None,
-    optimizer: Optimizer = None,
-    form: Form = "scalar",
+    optimizer: Optimizer | None = None,
+    form: FormName = "scalar",
     samples: Iterable[object] | None = None,
     language: Language = "en",
 ) -> "Explanation":
@@ -44,8 +44,9 @@ def explain(
     `lr` adds one step of gradient descent, and `optimizer` its own next step, on paper only.
     `form="matrix"` writes layers with W, δ and ⊙. `samples` names the rows of a batch.
     """
-    for node in (y,) if x is None else (y, x):
-        require_value(node, "explain")
+    require_value(y, "explain")
+    if x is not None:
+        require_value(x, "explain")
     if max_paths < 1:
         raise ValueError(f"max_paths must be at least 1, got {max_paths}")
     if lr is not None and not 0 <= as_float(lr) < inf:
@@ -56,15 +57,17 @@ def explain(
         raise ValueError("the optimizer has a rate of its own: pass either lr or optimizer")
     if (lr is not None or optimizer is not None) and x is not None and x.operation:
         raise ValueError("only a leaf can be updated: leave out lr, or ask about a weight")
-    if form not in get_args(Form):
+    if form not in get_args(FormName):
         raise ValueError(f'form must be "scalar" or "matrix", got {form!r}')
     if form == "matrix" and x is not None:
         raise ValueError('form="matrix" writes out all the layers: leave out x')
-    if x is None and form == "scalar" and (size := len(topological_order(y))) > MOST_IN_A_KEY:
-        raise ValueError(
-            f"{size:,} nodes are too many to write out whole (the limit is {MOST_IN_A_KEY:,}): "
-            "ask about one node, with explain(y, x)"
-        )
+    if x is None and form == "scalar":
+        size = len(topological_order(y))
+        if size > MOST_IN_A_KEY:
+            raise ValueError(
+                f"{size:,} nodes are too many to write out whole (the limit is {MOST_IN_A_KEY:,}): "
+                "ask about one node, with explain(y, x)"
+            )
     return Explanation(Account(y, x, samples, language), max_paths, form, lr, optimizer)
 
 
@@ -72,8 +75,14 @@ class Explanation:
     """Print it, or show it in Jupyter. The paths' products plus `remainder` make `gradient`."""
 
     def __init__(
-        self, account: Account, max_paths: int, form: Form, lr: float | None, optimizer: Optimizer
+        self,
+        account: Account,
+        max_paths: int,
+        form: FormName,
+        lr: float | None,
+        optimizer: Optimizer | None,
     ) -> None:
+        self._say = account.say
         x = account.asked
         weights = account.weights if x is None else [x]
         raise_on_nan(account.nodes, account.causes, weights)
@@ -81,39 +90,40 @@ class Explanation:
         if x is None:
             key = AnswerKey(account) if form == "scalar" else MatrixForm(account)
             blocks = key.blocks()
-            self.notes = key.notes() + account.notes() + account.accumulation_notes(weights)
+            self.notes = key.notes() + account.notes() + notes_on_stored_grads(account, weights)
         else:
             one = OneGradient(account, x, max_paths)
-            self.gradient, self.remainder = one.gradient, one.remainder
+            self.gradient = one.gradient
+            self.remainder = one.remainder
             self.path_count = one.path_count
-            self.paths = [_of_originals(path, account) for path in one.paths]
-            blocks, self.notes = one.blocks(), one.notes()
-        classes = account.classes() if form == "scalar" and (x is None or one.paths) else []
-        blocks.append(Block("", [Line(name, ":", words(text)) for name, text in classes]))
-        if lr is not None or optimizer is not None:
-            block, new = (
-                step_of(optimizer, account, weights)
-                if lr is None
-                else descent(account, weights, float(lr))
-            )
-            blocks.append(block)
-            self.updates = {str(account.names.of[w]): number for w, number in new.items()}
-            serials = {w.serial: number for w, number in new.items()}
-            self.loss_after = account.textbook.result_with(serials)
-            self.notes.insert(0, self._effect(account))
+            self.paths = [_through_originals(path, account) for path in one.paths]
+            blocks = one.blocks()
+            self.notes = one.notes()
+        if form == "scalar" and (x is None or self.paths):
+            lines = [Line(name, ":", words(text)) for name, text in account.classes()]
+            blocks.append(Block("", lines))
         self._blocks = [block for block in blocks if block.lines]
-        self._title, self._language = account.say("key"), account.say.language
+        if lr is not None:
+            self._add_update(account, *descent(account, weights, float(lr)))
+        elif optimizer is not None:
+            self._add_update(account, *step_of(optimizer, account, weights))
 
-    def _effect(self, account: Account) -> str:
-        before, x = account.output.data, account.asked
-        precision = enough_digits(before, self.loss_after)
-        return account.say(
+    def _add_update(self, account: Account, block: Block, new: dict[Value, float]) -> None:
+        """Add the block that works out the `new` weights, and say what they do to the output."""
+        if block.lines:
+            self._blocks.append(block)
+        self.updates = {str(account.names.of[w]): new[w] for w in new}
+        self.loss_after = account.textbook.result_with({w.serial: new[w] for w in new})
+        x = account.asked
+        precision = enough_digits(account.output.data, self.loss_after)
+        effect = account.say(
             "effect" if x is None else "effect_of_one",
             weight="" if x is None else account.name(x).text,
             name=account.name(account.output).text,
-            before=digits(before, precision),
+            before=digits(account.output.data, precision),
             after=digits(self.loss_after, precision),
         )
+        self.notes.insert(0, effect)
 
     def __str__(self) -> str:
         return as_text(self._blocks, self.notes)
@@ -130,7 +140,7 @@ class Explanation:
             case ".tex":
                 content = as_tex(self._blocks, self.notes)
             case ".html":
-                content = as_html(self._blocks, self.notes, self._title, self._language)
+                content = as_html(self._blocks, self.notes, self._say("key"), self._say.language)
             case _:
                 raise ValueError(f"cannot save {path}: end its name in .tex or .html")
         pathlib.Path(path).write_bytes(content.encode())
@@ -139,8 +149,8 @@ class Explanation:
         return f"$${self.latex()}$$"
 
 
-def _of_originals(path: Path, account: Account) -> Path:
-    """The same path through the user's own nodes, where they have one."""
+def _through_originals(path: Path, account: Account) -> Path:
+    """The same path through the user's own nodes, rather than the account's copies."""
     own = account.original
     edges = (edge._replace(source=own(edge.source), target=own(edge.target)) for edge in path.edges)
-    return replace(path, start=own(path.start), edges=tuple(edges))
+    return Path(own(path.start), tuple(edges))

@@ -1,154 +1,227 @@
 """One step of an optimizer, worked out on paper by running its rule on printed symbols."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import reduce
-from typing import Any, TypeVar
+from functools import partial, reduce
+from typing import Any, Protocol, TypeVar
 
 from autograd import table
 from autograd.core.algebra import Algebra
 from autograd.core.op import TABLE
-from autograd.core.recording import Recording, recorded
-from autograd.inspection.account import Account, distinct
+from autograd.core.recording import Operand, Recording, recorded
+from autograd.inspection.account import Account
 from autograd.notation import printing
 from autograd.notation.equations import Block, Line, equation
-from autograd.notation.printing import Printed, digits, faithful, numeral, words
+from autograd.notation.printing import (
+    Printed,
+    as_printed,
+    digits,
+    distinct,
+    faithful,
+    numeral,
+    words,
+)
 from autograd.value import Value
 
 A = TypeVar("A", bound=Algebra)
-Optimizer = Any  # One of nn's, which is built on this package
-Results = tuple[Block, dict[Value, float]]
+
+
+class Optimizer(Protocol):
+    """What is needed of an `nn.Optimizer`, which this package cannot import."""
+
+    params: list[Value]
+    state_names: tuple[str, ...]
+    setting_names: tuple[str, ...]
+    steps: int
+    lr: float
+    weight_decay: float
+
+    @property
+    def state(self) -> Mapping[Value, Mapping[str, float]]:
+        """The numbers that it remembers for each weight, by name."""
+
+    def settings(self) -> Sequence[float]:
+        """The numbers in the attributes `setting_names`."""
+
+    def update(
+        self, w: float, g: float, t: float, lr: float, decay: float, *rest: float
+    ) -> Sequence[float]:
+        """The new weight and its new state. `rest` is the old state and then the settings."""
+
+    def step(self) -> None:
+        """Apply `update` to every weight."""
 
 
 def descend(weight: A, gradient: A, rate: A) -> A:
     return weight - rate * gradient
 
 
-def descent(account: Account, weights: list[Value], lr: float) -> Results:
+def descent(account: Account, weights: list[Value], lr: float) -> tuple[Block, dict[Value, float]]:
     """One step of gradient descent on `weights`, and what each of them becomes."""
-    rule, lines, results = recorded(lambda *given: [descend(*given)], 3), [], {}
+    rule = recorded(lambda *given: [descend(*given)], 3)
+    lines: list[Line] = []
+    results = {}
     for weight in weights:
-        names = [account.name(weight), account.gradient_name(weight), _named("η", lr)]
-        own, results[weight] = _worked(rule, names, [account.title(weight)])
-        lines += own
+        working, results[weight] = _worked(account, weight, rule, [_named("η", lr)], [])
+        lines += working
     return Block(account.say("update", rate=digits(lr)), lines), results
 
 
-def step_of(optimizer: Optimizer, account: Account, weights: list[Value]) -> Results:
+def step_of(
+    optimizer: Optimizer, account: Account, weights: list[Value]
+) -> tuple[Block, dict[Value, float]]:
     """The optimizer's next step, on those of `weights` that it holds. It is left as it is."""
     kind = type(optimizer).__name__
     settings = list(map(_named, setting_names(optimizer), optimizer.settings()))
     if "step" in vars(optimizer) or type(optimizer).step.__qualname__ != "Optimizer.step":
         raise ValueError(f"{kind} has a step() of its own, and only a rule can be worked out")
     trained = set(optimizer.params)
-    if not (weights := [weight for weight in weights if account.original(weight) in trained]):
+    weights = [weight for weight in weights if account.original(weight) in trained]
+    if not weights:
         raise ValueError("the optimizer holds none of these weights: is it for another model?")
-    common = [_named("t", optimizer.steps + 1), _named("η", optimizer.lr)]
-    common.append(_named("weight_decay", optimizer.weight_decay))
+    # These arguments come after the weight and its gradient. A decay of 0 is left out of formulas.
+    common = [
+        _named("t", optimizer.steps + 1),
+        _named("η", optimizer.lr),
+        _named("weight_decay", optimizer.weight_decay) if optimizer.weight_decay else 0.0,
+    ]
     try:
         rule = recorded(optimizer.update, 5 + len(optimizer.state_names) + len(settings))
     except printing.NEEDS_FLOATS as error:
         raise ValueError(f"the rule of {kind} cannot be written out: {error}") from None
 
     used = {x for _, operands in rule.steps for x in operands if isinstance(x, int)}
-    shown = [x for i, x in enumerate(common, 2) if i in used and (x.number or i < 4)] + settings
-    lines = [Line(x, "=", numeral(x.number or 0, 12)) for x in shown]
+    shown = [x for i, x in enumerate(common, 2) if i in used and isinstance(x, Printed)]
+    lines = [Line(x, "=", numeral(x.number or 0, 12)) for x in shown + settings]
     results = {}
     for weight in weights:
-        held, tag = optimizer.state.get(account.original(weight), {}), account.title(weight).text
+        held = optimizer.state.get(account.original(weight), {})
+        tag = account.title(weight).text
         states = [_named(name, held.get(name, 0.0), tag) for name in optimizer.state_names]
-        decay = common[2] if optimizer.weight_decay else 0.0
-        names = [account.name(weight), account.gradient_name(weight), *common[:2], decay]
-        own, results[weight] = _worked(
-            rule, [*names, *states, *settings], [account.title(weight), *states]
+        working, results[weight] = _worked(
+            account, weight, rule, [*common, *states, *settings], states
         )
-        lines += own
+        lines += working
     return Block(account.say("step_of", name=kind), lines), results
 
 
 def setting_names(optimizer: Optimizer) -> list[str]:
-    """One for each number in its settings, so betas become beta1 and beta2."""
+    """One name for each number in the optimizer's settings, so betas become beta1 and beta2."""
     names = []
     for name in optimizer.setting_names:
-        is_pair = hasattr(setting := getattr(optimizer, name), "__len__")
-        names += (
-            [f"{name.removesuffix('s')}{i + 1}" for i in range(len(setting))] if is_pair else [name]
-        )
+        setting = getattr(optimizer, name)
+        if hasattr(setting, "__len__"):
+            names += [f"{name.removesuffix('s')}{i + 1}" for i in range(len(setting))]
+        else:
+            names.append(name)
     return names
+
+
+def enough_digits(before: float, after: float) -> int:
+    """The number of digits with which a change from `before` to `after` shows."""
+    return next((n for n in range(4, 13) if digits(before, n - 1) != digits(after, n - 1)), 4)
 
 
 def _named(label: str, number: float, tag: str = "") -> Printed:
     return replace(printing.name(label, tag) if tag else words(label), number=float(number))
 
 
-def _worked(rule: Recording, given: list[Any], targets: list[Printed]) -> tuple[list[Line], float]:
-    """A line for each new state and then for the weight, which uses them. Also the new weight."""
-    news = rule(*[getattr(x, "number", x) for x in given])
-    named = {i: replace(x, number=new) for i, x, new in zip(rule.results, targets, news)}
+def _worked(
+    account: Account,
+    weight: Value,
+    rule: Recording,
+    arguments: Sequence[Printed | float],
+    states: list[Printed],
+) -> tuple[list[Line], float]:
+    """An equation for each new state and then for the weight, which uses them; and the new weight.
+
+    `arguments` are those that the rule takes after the weight and its gradient.
+    """
+    given = [account.name(weight), account.gradient_name(weight), *arguments]
+    targets = [account.title(weight), *states]
+    results = rule(*[getattr(x, "number", x) for x in given])
+    named = {
+        place: replace(target, number=result)
+        for place, target, result in zip(rule.results, targets, results)
+    }
+
+    def in_numbers(place: Operand, precision: int) -> Printed:
+        numerals = list(map(_numeral_for, given))
+        if precision > 4:
+            numerals[0] = numeral(weight.data, precision)
+        others = {other: _numeral_for(x) for other, x in named.items()}
+        return as_printed(formula(rule, numerals, others, place, True))
+
     lines = []
-    for i in *range(1, len(targets)), 0:
-        precision = 4 if i else enough_digits(targets[0].number or 0, news[0])
-
-        def in_numbers(i: int = i, precision: int = precision) -> Printed:
-            def shown(x: Any, digits: int | None = None) -> Any:
-                return numeral(x.number or 0, digits) if isinstance(x, Printed) else x
-
-            old = shown(given[0], precision if precision > 4 else None)
-            others = {place: shown(x) for place, x in named.items()}
-            return _written(rule, [old, *map(shown, given[1:])], others, rule.results[i])
-
-        worked = faithful(in_numbers, news[i], precision)
-        forms = [_written(rule, given, named, rule.results[i]), worked, numeral(news[i], precision)]
+    for i in [*range(1, len(targets)), 0]:
+        place = rule.results[i]
+        precision = enough_digits(weight.data, results[0]) if i == 0 else 4
+        forms = [
+            as_printed(formula(rule, given, named, place, False)),
+            faithful(partial(in_numbers, place, precision), results[i], precision),
+            numeral(results[i], precision),
+        ]
         lines += equation([targets[i], *distinct(forms)], sign="←")
-    return lines, float(news[0])
+    return lines, float(results[0])
 
 
-def _written(rule: Recording, given: Sequence[Any], named: dict[Any, Any], place: Any) -> Printed:
-    return printing.as_printed(formula(rule, given, named, place, not given[0].mentions))
+def _numeral_for(term: Printed | float) -> Printed | float:
+    return numeral(term.number or 0) if isinstance(term, Printed) else term
 
 
 def formula(
-    rule: Recording, given: Sequence[Any], named: dict[Any, Any], place: Any, is_numeric: bool
-) -> Any:
-    """One result in terms of the `given` symbols, in which the other results go by their names."""
+    rule: Recording,
+    given: Sequence[A | float],
+    named: Mapping[Operand, A | float],
+    place: Operand,
+    is_numeric: bool,
+) -> A | float:
+    """The rule's result at `place`, in terms of the symbols `given` for the rule's arguments.
 
-    def parts_of(x: float) -> tuple[str, list[float]]:
-        is_step = isinstance(x, int) and x >= rule.arguments and x not in named
-        return rule.steps[int(x) - rule.arguments] if is_step else ("", [])
+    The other results are not written out: `named` has a symbol for each of them, by its place.
+    As everywhere in a Recording, an int is a place and a float is a plain number. The place 1
+    equals the number 1.0, so operands are compared by their repr.
+    """
+    symbols = {x: symbol for x, symbol in named.items() if x != place}
+    symbols.update(enumerate(given))
 
-    def product(operands: list[float]) -> Any:
+    def step_at(x: Operand) -> tuple[str, list[Operand]]:
+        """The operation and the operands that `x` is written with. A symbol or number has none."""
+        if not isinstance(x, int) or x in symbols:
+            return "", []
+        name, operands = rule.steps[x - rule.arguments]
+        if name == "mul" and repr(operands[0]) == repr(operands[1]):
+            return "pow", [operands[0], 2.0]
+        if name == "pow" and repr(operands[1]) == "0.5":
+            return "sqrt", operands[:1]
+        return name, operands
+
+    def term(x: Operand) -> Any:
+        name, operands = step_at(x)
+        if name == "mul":
+            return product(operands)
+        if name:
+            return TABLE[name](*map(term, operands))
+        return symbols[x] if isinstance(x, int) else x
+
+    def product(pending: list[Operand]) -> Any:
         """A rule multiplies by 1/y, which is quicker. A reader gets a division at the end."""
-        pending, factors, divisors = list(operands), [], []
+        factors = []
+        divisors = []
         while pending:
-            name, parts = parts_of(x := pending.pop(0))
-            if name == "mul" and repr(parts[0]) != repr(parts[1]):
-                pending[:0] = parts
-            elif name == "div" and repr(parts[0]) == "1.0":
-                divisors.append(term(parts[1]))
+            x, *pending = pending
+            name, operands = step_at(x)
+            if name == "mul":
+                pending = operands + pending
+            elif name == "div" and repr(operands[0]) == "1.0":
+                divisors.append(term(operands[1]))
             else:
                 factors.append(term(x))
-        if any(isinstance(x, float) and x == 0 for x in factors):
+        plain_numbers = [x for x in factors if isinstance(x, float)]
+        if 0 in plain_numbers:
             return 0.0  # A weight decay of 0 is left out.
-        is_plain = is_numeric and not any(isinstance(x, float) for x in factors) and factors
-        whole = printing.product_of(factors) if is_plain else reduce(table.mul, factors, 1.0)
-        return reduce(table.div, divisors, whole)
+        if is_numeric and factors and not plain_numbers:
+            return reduce(table.div, divisors, printing.product_of(factors))
+        return reduce(table.div, divisors, reduce(table.mul, factors, 1.0))
 
-    def term(x: float, is_root: bool = False) -> Any:
-        if not isinstance(x, int) or x < rule.arguments:
-            return given[x] if isinstance(x, int) else x
-        if x in named and not is_root:
-            return named[x]
-        name, operands = rule.steps[x - rule.arguments]
-        if name == "mul":  # By repr, since the place 1 is not the number 1.0
-            is_square = repr(operands[0]) == repr(operands[1])
-            return term(operands[0]) ** 2 if is_square else product(operands)
-        if name == "pow" and repr(operands[1]) == "0.5":
-            return table.sqrt(term(operands[0]))
-        return TABLE[name](*map(term, operands))
-
-    return term(place, True)
-
-
-def enough_digits(before: float, after: float) -> int:
-    """So many that the change shows."""
-    return next((n for n in range(4, 13) if digits(before, n - 1) != digits(after, n - 1)), 4)
+    return term(place)

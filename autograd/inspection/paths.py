@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import reduce
 from operator import itemgetter
-from typing import Any
 
 from autograd.inspection.views import Edge, along
 from autograd.value import Value
+
+Trail = tuple[Edge, "Trail"] | None  # A linked list of edges, so that paths can share their ends
 
 
 @dataclass(frozen=True)
@@ -43,29 +44,31 @@ def largest_paths(
     A node's largest paths each continue one of the largest paths of a node that feeds it, so one
     pass over `nodes`, oldest first, is enough. Sizes are logarithms, which cannot underflow.
     """
-    best: dict[Value, list[tuple[float, Any, Any]]] = {x: [(0.0, None, None)]}
+    largest: dict[Value, list[tuple[float, Trail]]] = {x: [(0.0, None)]}
     count = {x: 1.0}
     for node in nodes:
-        if incoming := [edge for edge in edges(node) if edge.source in best]:
+        incoming = [edge for edge in edges(node) if edge.source in largest]
+        if incoming:
             count[node] = sum(count[edge.source] for edge in incoming)
-            longer = [
-                (size + rest[0], edge, rest)
-                for edge, size in zip(incoming, map(_log_size, incoming))
-                for rest in best[edge.source]
-            ]
-            best[node] = heapq.nlargest(most, longer, key=itemgetter(0))
+            candidates: list[tuple[float, Trail]] = []
+            for edge in incoming:
+                step = _log_size(edge.factor)
+                candidates += [(step + size, (edge, rest)) for size, rest in largest[edge.source]]
+            largest[node] = heapq.nlargest(most, candidates, key=itemgetter(0))
 
     paths = []
-    for _, edge, rest in best.get(y, []):
-        trail = []
-        while edge is not None:
-            trail.append(edge)
-            _, edge, rest = rest
-        paths.append(Path(y, tuple(trail)))
+    for _, trail in largest.get(y, []):
+        listed = []
+        while trail:
+            edge, trail = trail
+            listed.append(edge)
+        paths.append(Path(y, tuple(listed)))
     return sorted(paths, key=lambda path: -abs(path.product)), count.get(y, 0.0)
 
 
-def _log_size(edge: Edge) -> float:
-    if edge.factor == 0:
+def _log_size(factor: float) -> float:
+    if factor == 0:
         return -math.inf
-    return math.log(abs(edge.factor)) if math.isfinite(edge.factor) else 1e6
+    if not math.isfinite(factor):
+        return 1e6  # This is above any finite factor, but can still be added to −inf.
+    return math.log(abs(factor))

@@ -6,13 +6,15 @@ from typing import NamedTuple
 
 from autograd.notation.printing import Printed, joined, words
 
-WIDTH = 72  # Of what stands to the right of the first equals sign
+WIDTH = 72  # The columns that are available to the right of the first equals sign
 TEXT_SIGNS = {"=": " = ", "+": " + ", "←": " ← ", ":": ": "}
 LATEX_SIGNS = {"=": "=", "+": r"\quad +", "←": r"\leftarrow", ":": ":"}
 BLANK = words("")
 
 
 class Line(NamedTuple):
+    """One printed line. The lines of a block are aligned at their signs."""
+
     left: Printed
     sign: str
     right: Printed
@@ -24,49 +26,64 @@ class Block(NamedTuple):
 
 
 def equation(forms: Sequence[Printed], sign: str = "=", stacked: bool = False) -> list[Line]:
-    """Equal forms, on as few lines as they fit. A long sum gets a line for each term."""
-    left, lines, is_open = forms[0], list[Line](), False
+    """Lay out a = b = c on as few lines as it fits. A long sum gets a line for each term.
+
+    If `stacked`, every form but the last starts a new line, and so does every term of a sum.
+    """
+    lines: list[Line] = []
+    can_continue = False  # Whether another form may follow on the last line
     for form in forms[1:]:
         is_last = form is forms[-1]
-        if len(form.summands) > 1 and (_width(form.text) > WIDTH or stacked and not is_last):
-            lines += [Line(BLANK, "+" if i else "=", x) for i, x in enumerate(form.summands)]
-            is_open = False
-        elif is_open and (
-            is_last or (not stacked and _width(lines[-1].right.text + form.text) < WIDTH)
-        ):
-            lines[-1] = lines[-1]._replace(right=joined("=", [lines[-1].right, form]))
-        else:
-            lines.append(Line(BLANK, "=", form))
-            is_open = True
-    return [Line(left, sign, lines[0].right), *lines[1:]]
+        is_stacked = stacked and not is_last
+        if len(form.summands) > 1 and (is_stacked or _width(form.text) > WIDTH):
+            lines.append(Line(BLANK, "=", form.summands[0]))
+            lines += [Line(BLANK, "+", term) for term in form.summands[1:]]
+            can_continue = False
+            continue
+        if can_continue and not is_stacked:
+            previous = lines[-1].right
+            if is_last or _width(previous.text + form.text) < WIDTH:
+                lines.pop()
+                form = joined("=", [previous, form])
+        lines.append(Line(BLANK, "=", form))
+        can_continue = True
+    lines[0] = Line(forms[0], sign, lines[0].right)
+    return lines
 
 
 def block(heading: str, equations: Iterable[Sequence[Printed]]) -> Block:
+    """Lay out several equations under one heading, which may be empty."""
     return Block(heading, [line for forms in equations for line in equation(forms)])
 
 
 def as_text(blocks: Iterable[Block], notes: list[str]) -> str:
-    parts = []
+    paragraphs = []
     for heading, lines in blocks:
         width = max(_width(line.left.text) for line in lines)
-        rows = [
-            " " * (width - _width(left.text)) + f"{left.text}{TEXT_SIGNS[sign]}{right.text}"
-            for left, sign, right in lines
-        ]
-        parts.append([heading, *("  " + row for row in rows)] if heading else rows)
-    return "\n\n".join("\n".join(rows) for rows in [*parts, notes] if rows)
+        texts = []
+        if heading:
+            texts.append(heading)
+            width += 2  # Lines under a heading are indented.
+        for left, sign, right in lines:
+            padding = " " * (width - _width(left.text))
+            texts.append(padding + left.text + TEXT_SIGNS[sign] + right.text)
+        paragraphs.append(texts)
+    paragraphs.append(notes)
+    return "\n\n".join("\n".join(texts) for texts in paragraphs if texts)
 
 
 def as_latex(blocks: Iterable[Block], notes: list[str]) -> str:
-    parts = [
-        [f"& {words(heading).latex}"] * bool(heading)
-        + [f"{left.latex} &{LATEX_SIGNS[sign]} {right.latex}" for left, sign, right in lines]
-        for heading, lines in blocks
-    ]
-    parts.append([f"& {words(note).latex}" for note in notes])
-    body = " \\\\[1.5ex]\n".join(" \\\\\n".join(rows) for rows in parts if rows)
+    paragraphs = []
+    for heading, lines in blocks:
+        texts = [f"{left.latex} &{LATEX_SIGNS[sign]} {right.latex}" for left, sign, right in lines]
+        if heading:
+            texts.insert(0, "& " + words(heading).latex)
+        paragraphs.append(texts)
+    paragraphs.append(["& " + words(note).latex for note in notes])
+    body = " \\\\[1.5ex]\n".join(" \\\\\n".join(texts) for texts in paragraphs if texts)
     return f"\\begin{{aligned}}\n{body}\n\\end{{aligned}}"
 
 
 def _width(text: str) -> int:
+    """The columns that `text` fills in a terminal, where a Japanese character takes two."""
     return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text)

@@ -21,6 +21,7 @@ chart.js     draws on a canvas
 # ruff: noqa: F401
 from autograd.explanations.updates import formula, setting_names
 from autograd.inspection.account import Account
+from autograd.inspection.neurons import GraphNeuron, find_neurons
 from autograd.pages.assembly import Page, document
 from autograd.pages.live import LiveGraph
 from autograd.pages.script import function
