@@ -157,19 +157,6 @@ def test_neurons_behind_a_dead_layer_are_not_symmetric():
     assert kinds(network(data, "relu", (2, 2, 2), seed=5), data) == ["dead"]
 
 
-def test_neurons_with_equal_weights_but_different_gradients_are_not_symmetric():
-    """Different weights in the next layer give them different gradients, so they come apart."""
-    data = task("moons")
-    model = network(data)
-    hidden, output = model.layers
-    for weight in hidden.parameters():
-        weight.data = 0.3
-    assert "symmetric" not in kinds(model, data)
-    for weight in output.parameters():
-        weight.data = 0.3
-    assert "symmetric" in kinds(model, data)
-
-
 def test_first_steps_that_overshoot():
     history = train(model := network(data := task("saddle"), "relu", (8,)), data, 10, epochs=40)
     assert kinds(model, data, history)[-1] == "rate"

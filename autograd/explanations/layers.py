@@ -11,7 +11,7 @@ import numpy as np
 
 from autograd.core.op import Op
 from autograd.inspection.account import Account
-from autograd.inspection.neurons import find_neurons
+from autograd.inspection.neurons import neurons_among
 from autograd.value import Value
 
 
@@ -89,7 +89,7 @@ def _grouped_by_inputs(account: Account) -> Iterable[list[_Equation]]:
     """The neurons that can be a row of W x + b, because one whole side of their sum is weights."""
     all_weights = set(account.weights)
     groups = defaultdict(list)
-    for neuron in find_neurons([account.output], all_weights).values():
+    for neuron in neurons_among(account.nodes, account.users, all_weights).values():
         terms = [n if x is None else x for x, n in zip(neuron.sum.operands, neuron.sum.numbers)]
         n = len(terms) // 2
         weights = terms[:n]

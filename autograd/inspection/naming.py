@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
-from itertools import count
+from itertools import chain, count
 from typing import NamedTuple
 
 from autograd import special, table
@@ -51,7 +51,7 @@ class Names:
         self.of = {node: Name(node.label, self._sample_of(node)) for node in labelled}
         if not self.row:
             self._number_softmaxes(alike_softmaxes)
-        for group in _clashes(labelled, self.of.get):
+        for group in _clashes(chain(*namesakes), self.of.get):
             for i, node in enumerate(group, 1):
                 self.of[node] = Name(node.label, f"{self.of[node].tag} {i}".lstrip())
         if "L" not in self.taken:
@@ -140,7 +140,7 @@ class Names:
                 self.of.setdefault(x, Name(f"z_{label}", tag))
 
 
-def _clashes(nodes: list[Value], key: Callable[[Value], Hashable]) -> list[list[Value]]:
+def _clashes(nodes: Iterable[Value], key: Callable[[Value], Hashable]) -> list[list[Value]]:
     """The groups of two or more nodes that have the same key."""
     groups = defaultdict(list)
     for node in nodes:

@@ -1,6 +1,6 @@
 """The neurons in a graph, whatever code built it: each weighted sum, with its activation."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Mapping
 from typing import NamedTuple
 
 from autograd import table
@@ -24,13 +24,22 @@ class GraphNeuron(NamedTuple):
 
 
 def find_neurons(outputs: Iterable[Value], weights: Container[Value]) -> dict[Value, GraphNeuron]:
-    """The neurons behind `outputs`, by their sums: the dot products that use one of `weights`."""
+    """The neurons behind `outputs`, by their sums."""
     ends = set(outputs)
     nodes = ancestors(ends)
     users = users_of(nodes)
-    only_user = {
-        x: users[x][0] for x in nodes if x.operation and x not in ends and len(users[x]) == 1
-    }
+    for end in ends:
+        users[end] = []  # A neuron ends at an output, even if another output is made from that.
+    return neurons_among(nodes, users, weights)
+
+
+def neurons_among(
+    nodes: list[Value], users: Mapping[Value | None, list[Value]], weights: Container[Value]
+) -> dict[Value, GraphNeuron]:
+    """A neuron for each dot product among `nodes` that uses one of `weights`, by that sum."""
+
+    def only_user(node: Value) -> Value | None:
+        return users[node][0] if len(users[node]) == 1 else None
 
     neurons = {}
     for node in nodes:
@@ -45,7 +54,7 @@ def find_neurons(outputs: Iterable[Value], weights: Container[Value]) -> dict[Va
 
         biased = node
         bias = operands[-1] if len(operands) % 2 else None
-        user = only_user.get(node)
+        user = only_user(node)
         if bias is None and user is not None and user.operation is table.add:
             for operand in user.operands:  # The bias is added afterwards, as in W @ x + b.
                 if operand in weights:
@@ -54,7 +63,7 @@ def find_neurons(outputs: Iterable[Value], weights: Container[Value]) -> dict[Va
         if bias not in weights:
             bias = None
 
-        output = only_user.get(biased)
+        output = only_user(biased)
         if output is None or not _is_activation_of(output, biased):
             output = biased
         neurons[node] = GraphNeuron(node, links, bias, biased, output)
