@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 from autograd import special, table
 from autograd.core import internal
 from autograd.core.algebra import Algebra
-from autograd.core.op import Condition, Op, Primitive, S, Variadic
+from autograd.core.op import Logical, Op, Primitive, S, Variadic
 from autograd.notation.latex import in_math_mode
 
 if TYPE_CHECKING:
@@ -72,7 +72,7 @@ class Printed(Algebra):
         if op is table.power and plain[1] == 0:
             return 1.0
         result = written(op, terms)
-        if isinstance(op, Condition) and result.number is not None:
+        if isinstance(op, Logical) and result.number is not None:
             return bool(result.number)
         return result
 

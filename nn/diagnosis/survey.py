@@ -17,8 +17,8 @@ from autograd.internals import (
     flatten,
     number_of,
 )
-from autograd.pages import GraphNeuron, find_neurons
 from nn.core.samples import sample, with_cost
+from autograd.inspection.neurons import GraphNeuron, find_neurons
 from nn.training.job import Job
 
 # A large model is run on fewer rows, so that a survey takes about this long.
@@ -111,25 +111,33 @@ class Survey:
 
         ends = [x for x in self.outputs if isinstance(x, Value)]
         units = find_neurons(ends, self._weights)
-        depths = _depths(ends, units, self._weights)
-        sums = list(units)
-        for unit, gradient in zip(units.values(), gradients(loss, sums) if sums else []):
-            has_activation = unit.output is not unit.biased
-            slope = max(map(abs, unit.output.local_grads)) if has_activation else 1.0
-            activation = unit.output.op if has_activation else None
-            reading = Reading(activation, slope, gradient)
-            # A neuron that is used again, as in a convolution, is known by its first weight.
-            self._readings[depths[unit.sum]].setdefault(unit.links[0][0], []).append(reading)
-            if unit.links[0][0] not in self._own_weights:
-                own = [w for w, _ in unit.links] + [unit.bias] * (unit.bias is not None)
-                self._own_weights[unit.links[0][0]] = list(map(number_of, own))
-        if first := next(iter(units.values()), None):
-            self._note_inputs(first, inputs, depths)
+        if units:
+            depths = _depths(ends, units, self._weights)
+            for unit, gradient in zip(units.values(), gradients(loss, list(units))):
+                self._record_neuron(unit, depths[unit.sum], gradient)
+            self._record_inputs(next(iter(units.values())), inputs, depths)
         return loss.data, list(map(number_of, self.outputs))
 
-    def _note_inputs(
-        self, unit: GraphNeuron, inputs: list[Value], depths: dict[Value, int]
-    ) -> None:
+    def _record_neuron(self, unit: GraphNeuron, depth: int, gradient: float) -> None:
+        activation = None
+        slope = 1.0
+        if unit.output is not unit.biased:
+            activation = unit.output.op
+            slope = max(map(abs, unit.output.local_grads))
+        if depth > len(self.layers):  # Units come in topological order, so no layer is skipped.
+            self.layers.append(Layer(depth, activation, {}))
+        neurons = self.layers[depth - 1].neurons
+        first_weight = unit.links[0][0]
+        if first_weight not in neurons:
+            parameters = [weight.data for weight, _ in unit.links]
+            if unit.bias is not None:
+                parameters.append(unit.bias.data)
+            neurons[first_weight] = Neuron(parameters, [], [])
+        neurons[first_weight].slopes.append(slope)
+        neurons[first_weight].gradients.append(gradient)
+
+    def _record_inputs(self, unit: GraphNeuron, inputs: list[Value], depths: dict[Value, int]) -> None:
+        """Record the unit's inputs, except any that depend on a weight, as an embedding does."""
         columns = {x.serial: name for x, name in zip(inputs, self.job.names[0] or [])}
         for i, (_, place) in enumerate(unit.links, 1):
             x = unit.sum.operands[place]
@@ -138,10 +146,8 @@ class Survey:
                 self.inputs[name].append(x.data)
 
 
-def _depths(
-    ends: list[Value], units: dict[Value, GraphNeuron], weights: set[Value]
-) -> dict[Value, int]:
-    """For each node that depends on a weight, the most layers on any way to it."""
+def _depths(ends: list[Value], units: dict[Value, GraphNeuron], weights: set[Value]) -> dict[Value, int]:
+    """For each node that depends on a weight, the most layers on any path to it."""
     depths: dict[Value, int] = {}
     for node in ancestors(ends):
         before = [depths[x] for x in node.operands if x in depths]

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from autograd import Value
 from autograd.internals import ancestors
-from autograd.pages import GraphNeuron, LiveGraph, find_neurons
+from autograd.pages import LiveGraph
+from autograd.inspection.neurons import GraphNeuron, find_neurons
 
 Link = tuple[int, int | None]  # The index of the unit that a line comes from, and of its weight
 
@@ -16,7 +17,7 @@ def network(
     copy_of = live.account.textbook.copy_of  # The page draws the textbook's copy of the graph.
     index = live.plain
     weights = {w for w in map(copy_of, parameters) if isinstance(w, Value)}
-    ends = [x for x in map(copy_of, outputs) if isinstance(x, Value) and x in place]
+    ends = [x for x in map(copy_of, outputs) if isinstance(x, Value) and x in index]
     neurons = find_neurons(ends, weights)
     units: list[dict[str, int | None]] = []
     columns: list[int] = []
@@ -39,8 +40,13 @@ def network(
         return min(sources[node])
 
     def links_of(neuron: GraphNeuron) -> list[Link]:
-        sources = [(neuron.sum.operands[i], w) for w, i in neuron.links]
-        return [(unit_for(x), place[w]) for x, w in sources if x is not None and behind[x]]
+        """A link for each weight that multiplies something which depends on the inputs."""
+        links: list[Link] = []
+        for weight, place in neuron.links:
+            operand = neuron.sum.operands[place]
+            if operand is not None and sources[operand]:
+                links.append((unit_for(operand), index[weight]))
+        return links
 
     for i, node in enumerate(map(copy_of, inputs)):
         if isinstance(node, Value) and node in index:
@@ -62,8 +68,10 @@ def network(
     return {"units": units, "lines": lines}
 
 
-def _labelled(live: LiveGraph, neuron: GraphNeuron) -> Value:
-    """The neuron's output. In a softmax layer, that is the probability named after its sum."""
-    names, users = live.account.names.of, live.account.users[neuron.sum]
-    label = names[neuron.sum].label
-    return next((x for x in users if label == f"z_{names[x].label}"), neuron.output)
+def _shown_output(live: LiveGraph, neuron: GraphNeuron) -> Value:
+    """The neuron's output. In a softmax layer, that is the probability o1 of the sum z_o1."""
+    names = live.account.names.of
+    for user in live.account.users[neuron.sum]:
+        if names[neuron.sum].label == f"z_{names[user].label}":
+            return user
+    return neuron.output

@@ -46,7 +46,7 @@ def _describe(job: Job, live: LiveGraph) -> dict[str, object]:
 def _formulas(rule: Recording, live: LiveGraph, zeroed: int | None = None) -> list[object]:
     """A formula for each of the rule's results, with the argument at index `zeroed` set to 0."""
     # The page numbers the terms: first the rule's arguments, and then its results.
-    terms = live.rows.terms(rule.arguments + len(rule.results))
+    terms = live.operations.terms(rule.arguments + len(rule.results))
     arguments = [0.0 if i == zeroed else terms[i] for i in range(rule.arguments)]
     results = dict(zip(rule.results, terms[rule.arguments :]))
     return [tree_of(formula(rule, arguments, results, result, False)) for result in rule.results]

@@ -175,9 +175,9 @@ def _graph_data(live: LiveGraph) -> dict[str, object]:
     account = live.account
     shown = {x for x in account.nodes if x.label or not x.operation}
     data = live.data(shown | account.scores | {account.output})
-    if live.rows.needs_python:
+    if live.operations.needs_python:
         raise TraceError(
-            f"a browser cannot compute {live.rows.needs_python[0]}, which needs Python: "
+            f"a browser cannot compute {live.operations.needs_python[0]}, which needs Python: "
             "write its formulas with this library's functions"
         )
     return data
