@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from autograd.core.internal import gap, pick, with_slope
-from autograd.core.op import Binary, Op, Primitive, Symbol, Unary, Variadic
+from autograd.auxiliary import gap, with_slope
+from autograd.op import Binary, Op, Primitive, Symbol, Unary, Variadic, pick
 from autograd.table import cos, div, dot, exp, log, power, relu, sigmoid, sin, sqrt, tanh, total
 
 LN2, LN10, BELL = math.log(2), math.log(10), 2 / math.sqrt(math.pi)

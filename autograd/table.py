@@ -18,8 +18,8 @@ import math
 import operator
 from collections.abc import Sequence
 
-from autograd.core.internal import chain, pick, real_power
-from autograd.core.op import Binary, Unary, Variadic
+from autograd.auxiliary import chain
+from autograd.op import Binary, Unary, Variadic, pick
 
 # ---- Arithmetic
 
@@ -31,9 +31,10 @@ div = Binary("div", "/", operator.truediv, lambda x, y: 1 / y, lambda x, y: -(x 
              printed=[lambda x, y, h: 1 / y, lambda x, y, h: -(x / y**2)],
              pole=lambda x, y: y == 0)
 # By the base: n·x^(n−1). By the exponent: x^n·log(x).
-power = Binary("pow", "^", real_power, lambda x, n: _by_base(x, n), lambda x, n: _by_exponent(x, n),
+power = Binary("pow", "^", lambda x, n: _real_power(x, n),
+               lambda x, n: _by_base(x, n), lambda x, n: _by_exponent(x, n),
                printed=[lambda x, n, h: n * x ** (n - 1), lambda x, n, h: x**n * log(x)],
-               pole=lambda x, n: x == 0)
+               pole=lambda x, n: x == 0, machine="pow")
 
 # ---- Functions from school
 
@@ -80,6 +81,13 @@ def _dot_derivatives(operands: Sequence[float]) -> list[float]:
 
 
 # ---- The same formulas as in a textbook, with care for 0 and for huge numbers. Safe to skip.
+
+
+def _real_power(x: float, y: float) -> float:
+    """x^y, which is never complex."""
+    result = x * x if y == 2 else x**y  # A square is then the same in every engine.
+    # Python would turn complex for (-4) ** 0.5, and hide the NaN in nan ** 0 and 1 ** nan.
+    return math.nan if type(result) is complex or x != x or y != y else result
 
 
 def _by_base(x: float, n: float) -> float:

@@ -6,16 +6,19 @@ skipped.
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import repeat
+from math import isnan
 from typing import Any
 
-from autograd import table
-from autograd.core.node import Conveniences, get_serial, serials, with_foreign_operand
-from autograd.core.nonfinite import check_for_nan
-from autograd.core.op import NUMBER_TYPES, Number, Op, as_float, as_label
+from autograd import auxiliary, table
+from autograd.context import current_trace
+from autograd.node import Node, get_data, get_serial, serials
+from autograd.nonfinite import checked_for_nan
+from autograd.op import NUMBER_TYPES, Number, Op, as_float, as_label
 
 
-class Value(Conveniences):  # The base class adds printing, comparing, copying and rarer functions.
+class Value(Node):  # The base class adds printing, comparing, copying and rarer functions.
     """A node of a computation graph: a leaf such as Value(2), or the result of an operation."""
 
     # Listing the attributes here only saves memory.
@@ -30,6 +33,19 @@ class Value(Conveniences):  # The base class adds printing, comparing, copying a
         self.operands = operands     # The Values that went in, with None for a plain number
         self._numbers = numbers      # Their numbers, copied because training changes .data later
         self.serial = next(serials)  # 1 for the first Value ever made, 2 for the next, and so on
+
+    @property
+    def data(self) -> float:
+        """The number itself. A function that is being compiled may neither read nor set it."""
+        if trace := current_trace():
+            trace.refuse_if_varying(self, "reads the .data of")
+        return self._data
+
+    @data.setter
+    def data(self, number: Number) -> None:
+        if trace := current_trace():
+            trace.refuse_if_varying(self, "sets the .data of")
+        self._data = number if type(number) is float else as_float(number)
 
     # Python calls these for x + y, x - y, x * y, x / y and x ** y,
     def __add__(self, other: Operand) -> Value:     return binary(table.add, self, other)
@@ -55,12 +71,23 @@ class Value(Conveniences):  # The base class adds printing, comparing, copying a
         """Work out ∂self/∂node for every node, and put it into `.grad`."""
         nodes = topological_order(self)
         gradients = chain_rule(nodes)  # Kept apart at first, so that an error spoils no .grad
-        gradients = check_for_nan(nodes, gradients)  # Changes nothing, unless there is a NaN.
+        if isnan(self._data + sum(gradients.values())) or current_trace():
+            gradients = checked_for_nan(nodes, gradients)  # This mends it, or names the cause.
         for node in nodes:
             if node.operation:
                 node.grad = gradients[node.serial]
             else:  # A weight adds up the gradients of several samples, until its .grad is set to 0.
                 node.grad += gradients[node.serial]
+
+    def detach(self) -> Value:
+        """A fresh leaf with the same number, so that no gradient flows back through it."""
+        if current_trace():  # A leaf would freeze the number.
+            return auxiliary.detach(self)
+        return Value(self._data)
+
+    def _apply(self, op: Op, operands: Sequence[object]) -> Value:
+        """What a call such as exp(x) or dot(w, x) comes to, with a Value among its operands."""
+        return apply(op, *operands)
 
 
 def unary(op: Op, x: Value) -> Value:
@@ -79,7 +106,18 @@ def binary(op: Op, a: Any, b: Any) -> Value:
     elif isinstance(a, NUMBER_TYPES) and isinstance(b, Value):
         operands, numbers = (None, b), (float(a), b._data)
     else:
-        return with_foreign_operand(op, a, b)  # Such as a NumPy array
+        return Node._with_array(op, a, b)  # Such as a NumPy array
+    return Value(op.value(numbers), "", op, operands, numbers)
+
+
+def apply(op: Op, *inputs: Any) -> Value:
+    """The same for any number of Values and plain numbers."""
+    if all(map(isinstance, inputs, repeat(Value))):
+        operands = inputs
+        numbers = tuple(map(get_data, inputs))
+    else:
+        operands = tuple([x if isinstance(x, Value) else None for x in inputs])
+        numbers = tuple([x._data if isinstance(x, Value) else as_float(x) for x in inputs])
     return Value(op.value(numbers), "", op, operands, numbers)
 
 
@@ -118,4 +156,5 @@ class Constant(Value):
     is_constant = True
 
 
+Node._constant = Constant
 Operand = Value | Number

@@ -9,9 +9,8 @@ from pathlib import Path
 import autograd
 import nn
 from autograd import special, table
-from autograd.core import internal
-from autograd.core.op import TABLE, Variadic
 from autograd.notation.printing import local_form, name, softmax_slope, sum_of, written
+from autograd.op import TABLE, Variadic, where
 
 DOCS = Path(__file__).parent
 OPERATORS = ["add", "sub", "mul", "div", "pow", "neg", "abs"]
@@ -23,7 +22,7 @@ LIVE["valley"] = [12, "0.05", "0.25", "0.275"]
 def operations_page():
     """The page as it should be, with the table's own formulas printed into it."""
     rows = ["| `.op` | Computes | Derivative by each operand |", "|---|---|---|"]
-    for op in sorted(TABLE.values(), key=lambda op: op is internal.where):
+    for op in sorted(TABLE.values(), key=lambda op: op is where):
         if op.name in OPERATORS or op.name in autograd.__all__:
             rows.append(f"| `{op.name}` | {' | '.join(formulas(op))} |")
     text = (DOCS / "operations.md").read_text("utf-8")
@@ -35,13 +34,7 @@ def formulas(op):
         powers = [written(table.exp, [name(z)]) for z in ("z1", "z2")]
         slopes = softmax_slope(name("o1"), None), softmax_slope(name("o1"), name("o2"))
         return f"o1 = {(powers[0] / sum_of(powers)).text}", "; ".join(x.text for x in slopes)
-    letters = (
-        "cxy"
-        if op is internal.where
-        else "xn"
-        if op is table.power
-        else "xy"[: len(op.derivatives)]
-    )
+    letters = "cxy" if op is where else "xn" if op is table.power else "xy"[: len(op.derivatives)]
     if isinstance(op, Variadic):
         letters = ["w1", "w2", "x1", "x2", "b"] if op is table.dot else ["x1", "x2"]
     xs = list(map(name, letters))

@@ -3,8 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from autograd.compiler import record_classes
-from nn import plot
+from autograd.libraries.shipped import record_classes
 from nn.blocks import Dropout, Embedding, Sequential, Standardize
 from nn.exercises import exercise
 from nn.layers import MLP, Layer, Neuron
@@ -15,20 +14,31 @@ from nn.optimizers import SGD, Adadelta, Adagrad, Adam, AdamW, Momentum, Optimiz
 from nn.schedules import cosine_decay, exponential_decay, step_decay
 from nn.state import old_pickles  # noqa: F401
 from nn.state.files import load, save
-from nn.training.epochs import History
-from nn.training.fit import fit
 
 if TYPE_CHECKING:
+    from nn import plot
     from nn.diagnosis.diagnose import diagnose
     from nn.live.playground import playground
+    from nn.training.epochs import History
+    from nn.training.fit import fit
 else:
+    # These are loaded on first use, which keeps importing quick.
+    _HOMES = {
+        "fit": "nn.training.fit",
+        "History": "nn.training.epochs",
+        "diagnose": "nn.diagnosis.diagnose",
+        "playground": "nn.live.playground",
+    }
 
     def __getattr__(name: str) -> object:
-        """These are loaded on first use, which keeps importing quick."""
-        homes = {"playground": "live.playground", "diagnose": "diagnosis.diagnose"}
-        if name in homes:
-            return getattr(import_module(f"nn.{homes[name]}"), name)
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        if name == "plot":
+            return import_module("nn.plot")
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(_HOMES[name]), name)
+
+    def __dir__() -> list[str]:
+        return list({*globals(), *__all__})
 
 
 __all__ = [
@@ -39,4 +49,4 @@ __all__ = [
     "fit", "History", "diagnose", "save", "load", "plot", "playground", "exercise",
 ]  # fmt: skip
 
-record_classes(__name__)
+record_classes(list(globals().values()))

@@ -7,24 +7,20 @@ from typing import Any
 import numpy as np
 
 from autograd import Value, array
-from autograd.internals import (
-    Op,
-    dropout_factors,
-    flatten,
-    guard,
-    like,
-    looked_up,
-    sub,
-    whole_number,
-)
-from nn.core.activations import ACTIVATIONS
-from nn.core.base import Switchable
-from nn.core.data import Data, Names, Row, Sample, as_matrix, as_row, as_sample, column_names
-from nn.core.labels import label_network
-from nn.core.settings import non_negative, whole
-from nn.core.starting import Seed, check_parameter_count, generator
-from nn.layers import MLP, Layer, Neuron
-from nn.module import Module
+from autograd.arrays.array import like
+from autograd.arrays.indexing import looked_up, whole_number
+from autograd.context import current_trace
+from autograd.functions.noise import dropout_factors
+from autograd.op import Op
+from autograd.table import sub
+from autograd.transforms.nests import flatten
+from nn.inputs.columns import Names, column_names
+from nn.inputs.sample import Row, Sample, as_row, as_sample
+from nn.inputs.settings import non_negative, whole
+from nn.inputs.tables import Data, as_matrix
+from nn.layers import ACTIVATIONS, MLP, Layer, Neuron, label_network
+from nn.module import Module, Switchable
+from nn.parameters.starting import Seed, check_parameter_count, generator
 
 
 class Sequential(Module):
@@ -111,7 +107,7 @@ class Embedding(Module):
 
     def _vector(self, index: object) -> list[Value]:
         rows = np.asarray(self.weight)
-        if guard.get() and isinstance(index, Value):
+        if current_trace() and isinstance(index, Value):
             return looked_up(rows, index).tolist()
         if not 0 <= (row := whole_number(index)) < len(rows):
             raise IndexError(f"{self} takes indices from 0 to {len(rows) - 1}, got {row}")

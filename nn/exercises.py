@@ -6,8 +6,7 @@ from collections.abc import Iterable
 from numbers import Integral
 
 from autograd import Value, gradients
-from nn.core.activations import Activation, activation_function, is_softmax
-from nn.layers import MLP, Layer
+from nn.layers import MLP, Activation, Layer, activation_function, is_softmax
 from nn.losses import Loss, binary_cross_entropy, cross_entropy, hinge, mse
 
 # With no 0 and no 1, a missing or mistaken factor always shows.

@@ -3,29 +3,52 @@
 An activation is the function that bends a neuron's sum; "identity" leaves it as it is. Softmax,
 which turns a layer's sums into probabilities, can be skipped at first.
 
-The helpers from nn.core check arguments, draw starting weights, and give out labels for pictures.
+The imported helpers check arguments and draw starting weights.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
+from itertools import count
 from typing import Any
 
+import autograd
 from autograd import Value, dot, softmax
-from autograd.internals import Number, collector_paused
-from nn.core.activations import Activation, activation_function, checked_activation, is_softmax
-from nn.core.data import Sample, as_row
-from nn.core.labels import as_inputs, label_network, labelled
-from nn.core.starting import (
-    Seed, as_parameter, checked_sizes, generator, given_weights, random_weights,
-)
+from autograd.graphs.collector import collector_paused
+from autograd.op import Number
+from nn.inputs.sample import Sample, as_inputs, as_row, labelled
 from nn.module import Module
+from nn.parameters.starting import (
+    Seed,
+    as_parameter,
+    checked_sizes,
+    generator,
+    given_weights,
+    random_weights,
+)
+
+Activation = str | Callable[[Value], Any]
+
+ACTIVATIONS: dict[str, Callable[[Value], Value]] = {
+    "identity": lambda x: x,
+    "step": Value.step,
+    "sigmoid": Value.sigmoid,
+    "tanh": Value.tanh,
+    "relu": Value.relu,
+    "leaky_relu": Value.leaky_relu,
+    "softplus": Value.softplus,
+}
 
 
 class Neuron(Module):
     """activation(w1·x1 + w2·x2 + … + b), for n_in inputs. A seed makes the weights repeatable."""
 
-    def __init__(self, n_in: int, activation: Activation = "relu",
-                 weights: Iterable[Value | Number] | None = None,
-                 bias: Value | Number | None = None, seed: Seed = None) -> None:
+    def __init__(
+        self,
+        n_in: int,
+        activation: Activation = "relu",
+        weights: Iterable[Value | Number] | None = None,
+        bias: Value | Number | None = None,
+        seed: Seed = None,
+    ) -> None:
         checked_sizes(n_in, [1])
         self.activation = checked_activation(activation)
         if weights is None:
@@ -53,8 +76,9 @@ class Layer(Module):
     """n_out neurons side by side, all on the same inputs. Gives a list."""
 
     @collector_paused()  # Only for speed: Python need not look for garbage meanwhile.
-    def __init__(self, n_in: int, n_out: int, activation: Activation = "relu",
-                 seed: Seed = None) -> None:
+    def __init__(
+        self, n_in: int, n_out: int, activation: Activation = "relu", seed: Seed = None
+    ) -> None:
         checked_sizes(n_in, [n_out])
         self.softmax = is_softmax(activation, n_out)
         if self.softmax:  # It needs the sums of all the neurons, so the layer applies it itself.
@@ -88,8 +112,14 @@ class Layer(Module):
 class MLP(Module):
     """A multi-layer perceptron. MLP(2, [8, 1]) has 2 inputs, 8 hidden neurons and 1 output."""
 
-    def __init__(self, n_in: int, sizes: Iterable[int], activation: Activation = "relu",
-                 output: Activation = "identity", seed: Seed = None) -> None:
+    def __init__(
+        self,
+        n_in: int,
+        sizes: Iterable[int],
+        activation: Activation = "relu",
+        output: Activation = "identity",
+        seed: Seed = None,
+    ) -> None:
         sizes, random = checked_sizes(n_in, sizes), generator(seed)
         if not is_softmax(activation):
             checked_activation(activation)  # A typing mistake raises even with no hidden layer.
@@ -123,3 +153,43 @@ class MLP(Module):
 
     def __repr__(self) -> str:
         return f"MLP({', '.join(map(repr, self.layers))})"
+
+
+# ---- Helpers: activations by name, and labels for pictures
+
+
+def checked_activation(activation: Activation) -> Activation:
+    """The activation's name if it has one, which is what lets a model be saved whole."""
+    for name, method in ACTIVATIONS.items():
+        if activation in (name, method, getattr(autograd, name, name)):
+            return name
+    if not callable(activation):
+        raise ValueError(
+            f"unknown activation {activation!r}: use a function or one of "
+            f"{', '.join(ACTIVATIONS)}; a Layer or an MLP also takes softmax"
+        )
+    return activation
+
+
+def activation_function(activation: Activation) -> Callable[[Value], Any]:
+    if callable(activation):
+        return activation
+    return ACTIVATIONS.get(activation) or activation_function(checked_activation(activation))
+
+
+def is_softmax(activation: Activation, n_out: int = 2) -> bool:
+    found = activation in ("softmax", autograd.softmax)
+    if found and n_out == 1:
+        raise ValueError('a softmax over one output is always 1: use "sigmoid"')
+    return found
+
+
+def label_network(layers: Sequence[Layer]) -> None:
+    """Count w1…, b1…, h1… and o1… through all the layers."""
+    weights, biases, hidden, outputs = count(1), count(1), count(1), count(1)
+    for layer in layers:
+        for neuron in layer.neurons:
+            neuron.label = f"o{next(outputs)}" if layer is layers[-1] else f"h{next(hidden)}"
+            neuron.b.label = f"b{next(biases)}"
+            for weight, i in zip(neuron.w, weights):
+                weight.label = f"w{i}"

@@ -1,12 +1,21 @@
 """Losses. Each is `loss(prediction, target)`, and works on Values and on plain numbers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
-from autograd import mean, relu
-from autograd.internals import Comparison, has_scores, logs, typed
-from nn.core.targets import (
-    Scalar, as_list, check_one_hot, log_probabilities, of_class, paired, require, weighted_sum,
+import numpy as np
+
+from autograd import Value, mean, relu
+from autograd.functions.signatures import Comparison, typed
+from autograd.graphs.probabilities import has_scores, logs
+from autograd.op import NUMBER_TYPES, as_float
+from nn.inputs.targets import (
+    Scalar,
+    check_one_hot,
+    log_probabilities,
+    of_class,
+    require,
+    weighted_sum,
 )
 
 Loss = Callable[[Any, Any], Any]
@@ -43,7 +52,15 @@ def binary_cross_entropy(prediction: object, target: object) -> Scalar:
 @typed(Comparison)
 def cross_entropy(prediction: object, target: object) -> Scalar:
     """−log(p) of the right class, where p = softmax(scores). The target is an index or one-hot."""
-    log_ps, (targets, _) = log_probabilities(prediction), as_list(target)
+    scores, shape = as_list(prediction)
+    if len(shape) != 1:
+        raise ValueError(
+            f"cross_entropy needs one sample's scores for two or more classes, got shape {shape}; "
+            "for several samples take the mean over them, and for a single probability use "
+            "binary_cross_entropy"
+        )
+    log_ps = log_probabilities(scores)
+    targets, _ = as_list(target)
     if len(targets) == 1:
         return -of_class(log_ps, targets[0])
     check_one_hot(targets, len(log_ps))
@@ -52,3 +69,27 @@ def cross_entropy(prediction: object, target: object) -> Scalar:
 
 def _mean(losses: list[Scalar]) -> Scalar:
     return losses[0] if len(losses) == 1 else mean(losses)
+
+
+def paired(prediction: object, target: object) -> tuple[list[Scalar], list[Scalar]]:
+    """The outputs and their targets, as two lists of one length."""
+    (predictions, shape), (targets, target_shape) = as_list(prediction), as_list(target)
+    if shape != target_shape or not targets:
+        sizes = ["×".join(map(str, s)) or "1" for s in (shape, target_shape)]
+        raise ValueError(
+            f"a loss needs one target for each output, got {sizes[0]} output(s) "
+            f"and {sizes[1]} target(s)"
+        )
+    return predictions, targets
+
+
+def as_list(given: object) -> tuple[list[Any], tuple[int, ...]]:
+    """The Values and floats in `given`, and its shape less any axis of length 1."""
+    if isinstance(given, Value):
+        return [given], ()
+    if isinstance(given, NUMBER_TYPES):
+        return [float(given)], ()
+    if isinstance(given, Iterable) and not isinstance(given, str) and not hasattr(given, "shape"):
+        given = list(given)
+    array = np.asarray(given, object).squeeze()
+    return [x if isinstance(x, Value) else as_float(x) for x in array.flat], array.shape

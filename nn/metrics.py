@@ -4,9 +4,12 @@ import math
 from contextlib import suppress
 
 from autograd import Value
-from autograd.internals import Comparison, flatten, number_of, pick, typed
-from nn.core.targets import Scalar, as_list, check_one_hot, of_class, require
-from nn.losses import Loss
+from autograd.functions.signatures import Comparison, typed
+from autograd.graphs.nodes import number_of
+from autograd.op import pick
+from autograd.transforms.nests import flatten
+from nn.inputs.targets import Scalar, check_one_hot, of_class, require
+from nn.losses import Loss, as_list
 
 
 @typed(Comparison)

@@ -11,15 +11,19 @@ from typing import Any
 import numpy as np
 
 from autograd import NonFiniteError, Value
-from autograd.internals import Array, Formula, describe, flatten_nest, read_data, write_data
-from nn.core.settings import non_negative
+from autograd.graphs.nodes import read_data, write_data
+from autograd.nonfinite import describe
+from autograd.op import Array, Formula
+from autograd.transforms.nests import flatten_nest
+from nn.inputs.settings import non_negative
+from nn.parameters.contents import NoPart
 
 Params = Iterable[Value | Array] | Mapping[Any, Any]
 New = tuple[float, ...]  # The weight after a step, and then its state
 DECAYS = "momentum", "alpha", "rho", "betas"  # At 1, these would never forget.
 
 
-class Optimizer:
+class Optimizer(NoPart):
     """Moves parameters against their gradients. A subclass gives `rule` and the names it uses.
 
     `rule(w, g, t, lr, *state, *settings)` gets a weight, its gradient, the step's number counting

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 
-from nn.core.settings import non_negative, whole
+from nn.inputs.settings import non_negative, whole
 
 Schedule = Callable[[int], float]
 

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from autograd.compiler import jit
-from autograd.compiler.columns import Columns
-from autograd.compiler.machine import Machine
+from autograd.compiler.running.columns import Columns
+from autograd.compiler.running.machine import Machine
 from nn.training.compiled import CompiledEngine
 
 settings.register_profile(

@@ -4,7 +4,7 @@ import math
 import re
 import unicodedata
 
-from autograd.core.graph import number_of
+from autograd.graphs.nodes import number_of
 
 # Patterns and their replacements, which are applied in this order.
 REPLACEMENTS = [

@@ -29,10 +29,10 @@ from itertools import islice
 
 from autograd import table
 from autograd.answers.working import Expected, Slip, Term, Working
-from autograd.core.op import Variadic
 from autograd.inspection.account import Account
 from autograd.inspection.naming import SUMS
 from autograd.notation import printing
+from autograd.op import Variadic
 from autograd.value import Value
 
 MOST_PATHS = 6  # In a sum over paths, only this many terms are tried as the one that slipped.

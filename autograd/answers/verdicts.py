@@ -10,9 +10,9 @@ from typing import TypeVar
 import numpy as np
 
 from autograd.answers.working import Slip, Term, Working
-from autograd.core.algebra import Algebra
-from autograd.core.internal import pick
 from autograd.inspection.questions import Question, Questions
+from autograd.op import pick
+from autograd.symbols.algebra import Algebra
 from autograd.value import Value
 
 T = TypeVar("T", bound=Term)

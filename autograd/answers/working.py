@@ -13,12 +13,12 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from autograd import special, table
-from autograd.core.algebra import Algebra
-from autograd.core.internal import chain, pick
-from autograd.core.op import Variadic
-from autograd.core.probabilities import Softmax, softmax
+from autograd.auxiliary import chain
+from autograd.graphs.probabilities import Softmax, softmax
 from autograd.inspection.questions import Question, Questions, when_computed
 from autograd.notation import printing
+from autograd.op import Variadic, pick
+from autograd.symbols.algebra import Algebra
 from autograd.value import Value
 
 Term = float | Algebra

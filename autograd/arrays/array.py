@@ -1,28 +1,23 @@
 """`array`: a NumPy array of Values, on which NumPy keeps to the table's rules."""
 
-from collections.abc import Iterator, Sequence, Sized
+from collections.abc import Iterator, Sized
 from itertools import islice
-from operator import add, mul, sub, truediv
 from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from autograd.arrays import bools
-from autograd.arrays.calls import call
-from autograd.arrays.cells import each, numbers_in
-from autograd.arrays.functions import implementation
+from autograd.arrays.cells import numbers_in
 from autograd.arrays.indexing import indexed
-from autograd.arrays.labelled import Labelled, common_labels, has_labels, labelled_ufunc
 from autograd.arrays.readout import Readout
-from autograd.core.collector import collector_paused
-from autograd.core.context import guard, refuse
-from autograd.core.graph import as_value, write_data
-from autograd.core.op import Array, Formula, Symbol, as_label
-from autograd.core.refusals import reject, unsupported
+from autograd.context import current_trace, refuse, refuse_in_trace
+from autograd.graphs.collector import collector_paused
+from autograd.graphs.nodes import as_value, write_data
+from autograd.op import Array, as_label
+from autograd.refusals import unsupported
 from autograd.value import Value
 
-OPERATORS = {"add": add, "subtract": sub, "multiply": mul, "divide": truediv}
 MOST_VALUES = 10_000_000
 
 
@@ -32,11 +27,11 @@ def array(data: object, label: str | None = None) -> "ValueArray":
 
     With the label "W", its elements are named W[0,0], W[0,1] and so on.
     """
-    if _has_gaps(data):
+    if has_gaps(data):
         raise ValueError("the array has masked entries: fill them in, or leave them out")
     data = list(islice(data, MOST_VALUES + 1)) if isinstance(data, Iterator) else data
     check_size(size_of(data))
-    cells = np.asarray(bools.as_numbers(data) if guard.get() else data, object)
+    cells = np.asarray(bools.as_numbers(data) if current_trace() else data, object)
     if any(isinstance(cell, list | tuple | np.ndarray) for cell in cells.flat):
         raise ValueError("the rows of an array must be of equal length")
     values = np.fromiter(map(as_value, cells.flat), object)
@@ -60,79 +55,8 @@ def size_of(data: Any) -> int:
     return len(data) and len(data) * size_of(next(iter(data)))  # type: ignore[call-overload]
 
 
-def _has_gaps(data: object) -> bool:
+def has_gaps(data: object) -> bool:
     return isinstance(data, np.ndarray) and hasattr(data, "mask") and np.ma.is_masked(data)
-
-
-def array_ufunc(_: object, ufunc: np.ufunc, method: str, *operands: Any, **options: Any) -> Any:
-    is_common = type(operands[0]) is np.float64 and isinstance(operands[-1], Value)  # As x[0] * w
-    if is_common and ufunc.__name__ in OPERATORS and not options:
-        return OPERATORS[ufunc.__name__](float(operands[0]), operands[1])
-    others = [x for x in (*operands, *options.get("out", ())) if type(x) not in FAMILIAR]
-    if any(map(has_labels, others)):
-        return labelled_ufunc(ufunc, method, operands, options)
-    if any(map(_has_own_ufuncs, others)):
-        return NotImplemented
-    if any(map(_has_gaps, others)):
-        unsupported("a masked array", "Use np.where")
-    if np.matrix in map(type, others):
-        unsupported("np.matrix", "Use an array, and @")
-    (out,) = options.pop("out", [None])
-    is_elementwise = method == "__call__" and ufunc is not np.matmul
-    mask = options.pop("where", True) if is_elementwise and out is not None else True
-    result = wrapped(call(ufunc, method, list(map(np.asarray, operands)), options))
-    return result if out is None else _stored(result, out, mask, is_elementwise)
-
-
-def _has_own_ufuncs(x: object) -> bool:
-    """Then it is another library's array, and gets its turn. A pandas Index is a plain array."""
-    if isinstance(x, Value):
-        return False
-    if hasattr(x, "__pandas_priority__"):
-        is_plain = isinstance(getattr(x, "dtype", None), np.dtype)
-        return not is_plain and unsupported(f"pandas' {type(x).__name__}", "Pass .to_numpy()")
-    plain = np.ndarray.__array_ufunc__
-    return getattr(type(x), "__array_ufunc__", plain) is not plain
-
-
-def _stored(result: Any, out: Any, mask: Any, may_broadcast: bool) -> Any:
-    if isinstance(out, Symbol):
-        reject("out= needs an array, since a Value is never overwritten")
-    result = result if mask is True else np.where(mask, result, out)
-    if out.dtype != object and np.asarray(result).dtype == object:
-        reject(
-            f"an array of {out.dtype} cannot hold Values: write a = a + b in place of a += b, "
-            "or make it with autograd.array"
-        )
-    shape = np.broadcast_shapes(np.shape(result), out.shape) if may_broadcast else np.shape(result)
-    if shape != out.shape:
-        raise ValueError(f"a result of shape {shape} does not fit an output of shape {out.shape}")
-    out[...] = result
-    return out
-
-
-def array_function(_: object, function: Any, types: Any, given: Any, options: Any) -> Any:
-    def argument(x: object) -> object:
-        """Or NumPy's own code would come back to a Value, and ask it again."""
-        return np.asarray(x).view(ValueArray) if isinstance(x, Value) else wrapped(x)
-
-    known = array_function, Value.__array_function__, np.ndarray.__array_function__
-    if any(kind.__array_function__ not in known for kind in types):
-        return NotImplemented
-    named = {key: argument(x) for key, x in options.items()}
-    run, arguments = implementation(function), list(map(argument, given))
-    if not bools.has_bools([*given, *(x for x in options.values() if type(x) is not bool)]):
-        result = run(*arguments, **named)
-    else:
-        examples = bools.example(given)
-        with np.errstate(all="ignore"):
-            model = function(*examples, **{key: bools.example(x) for key, x in options.items()})
-        result = bools.typed_like(run(*arguments, **named), model)
-        if result is None:  # It wrote into its first argument.
-            np.asarray(given[0])[...] = bools.typed_like(given[0], examples[0])
-    result = wrapped(result)
-    is_of_a_scalar = any(isinstance(x, Value) for x in given) and getattr(result, "ndim", 1) == 0
-    return result[()] if is_of_a_scalar and isinstance(result, ValueArray) else result
 
 
 def wrapped(result: Any) -> Any:
@@ -151,18 +75,11 @@ def like(results: Any, *given: Array) -> Any:
     return wrapped(results) if has_values or not np.ndim(results) else results.astype(float)
 
 
-def on_arrays(op: Formula, operands: Sequence[object]) -> Array:
-    common_labels(operands)
-    arrays = list(map(np.asanyarray, operands))
-    return like(each(op, [np.asarray(x) if type(x) is ValueArray else x for x in arrays]), *arrays)
-
-
 class ValueArray(np.ndarray):
     """Its cells are Values, and plain numbers where those were mixed in."""
 
     __slots__ = ()
-    __pandas_priority__ = __array_priority__ = Labelled.__pandas_priority__
-    __array_ufunc__, __array_function__ = array_ufunc, array_function  # type: ignore[assignment]
+    __pandas_priority__ = __array_priority__ = Value.__pandas_priority__
 
     @property
     def numbers(self) -> Array:
@@ -176,15 +93,13 @@ class ValueArray(np.ndarray):
     @property
     def grads(self) -> Array:
         """A copy of each cell's `.grad`. Assign to this to set them all."""
-        if guard.get():
-            refuse("reads .grads", "Use grad(f) inside it")
+        refuse_in_trace("reads .grads", "Use grad(f) inside it")
         grads = (x.grad if isinstance(x, Value) else 0.0 for x in self.flat)
         return Readout.of(np.fromiter(grads, float, self.size).reshape(self.shape))
 
     @grads.setter
     def grads(self, grads: ArrayLike) -> None:
-        if guard.get():
-            refuse("sets .grads", "Do that outside it")
+        refuse_in_trace("sets .grads", "Do that outside it")
         values, numbers = self._paired(grads)
         for value, grad in zip(values, numbers.tolist()):
             value.grad = grad
@@ -244,6 +159,3 @@ class ValueArray(np.ndarray):
     def fill(self, value: Any) -> None:          self[...] = value
     def __imatmul__(self, b: Any) -> Any:        return np.matmul(self, b, out=self)  # type: ignore[misc]
     # fmt: on
-
-
-FAMILIAR = {ValueArray, np.ndarray, Value, float, int, np.float64}

@@ -8,22 +8,22 @@ from typing import Any
 
 import numpy as np
 
-from autograd.core.conditions import is_bool
-from autograd.core.context import guard, refuse
-from autograd.core.op import Array, Formula
+from autograd.conditions import is_bool
+from autograd.context import current_trace, refuse
+from autograd.op import Array, Formula
 from autograd.value import Value
 
 
 def as_test(formula: Formula, *operands: object) -> object:
     """In a trace, the node that stands for a NumPy bool."""
-    result, watching = formula(*operands), guard.get()
-    if not (watching and isinstance(result, Value)):
+    result, trace = formula(*operands), current_trace()
+    if not (trace and isinstance(result, Value)):
         return np.bool_(result)
-    return watching.undecided(result, is_numpys=True)
+    return trace.as_condition(result, is_numpys=True)
 
 
 def stands_for_bools(cells: Array) -> bool:
-    return bool(guard.get()) and cells.size > 0 and all(map(is_bool, cells.flat))
+    return bool(current_trace()) and cells.size > 0 and all(map(is_bool, cells.flat))
 
 
 def has_bools(x: object) -> bool:

@@ -9,10 +9,10 @@ import numpy as np
 from autograd import special, table
 from autograd.arrays.bools import as_test, example, has_bools, stands_for_bools, typed_like
 from autograd.arrays.cells import across, along, each, matmul, numbers_in
-from autograd.core.context import guard
-from autograd.core.op import Array, Formula
-from autograd.core.refusals import unsupported
-from autograd.core.ufuncs import ON_BITS, TESTS, UFUNCS
+from autograd.context import current_trace
+from autograd.op import Array, Formula
+from autograd.refusals import unsupported
+from autograd.symbols.ufuncs import ON_BITS, TESTS, UFUNCS
 
 IN_ONE_NODE = {"add": table.total, "logaddexp": special.logsumexp}
 OPTIONS = {"reduce": {"axis", "keepdims", "initial"}, "accumulate": {"axis"}}
@@ -22,7 +22,7 @@ def call(ufunc: np.ufunc, method: str, operands: list[Array], options: dict[str,
     name = ufunc.__name__
     if name.endswith("(vectorized)"):  # It calls the user's own function on each element.
         return getattr(ufunc, method)(*operands, **options)
-    if name in TESTS and not guard.get():
+    if name in TESTS and not current_trace():
         return getattr(ufunc, method)(*map(numbers_in, operands), **options)
     if name not in UFUNCS and ufunc is not np.matmul:
         unsupported(f"the ufunc {name}")
@@ -30,7 +30,7 @@ def call(ufunc: np.ufunc, method: str, operands: list[Array], options: dict[str,
         if key not in OPTIONS.get(method, ()) and not _changes_nothing(name, key, value):
             unsupported(f"{name} with {key}=", "Leave that out, or use np.where")
     own = {key: options[key] for key in OPTIONS.get(method, ()) if key in options}
-    if not (guard.get() and (name in ON_BITS or has_bools(operands))):
+    if not (current_trace() and (name in ON_BITS or has_bools(operands))):
         return _on_cells(ufunc, method, operands, own)
     if ufunc is np.subtract and all(map(stands_for_bools, operands)):  # As np.diff does it
         ufunc = np.not_equal

@@ -8,10 +8,9 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
 from autograd import table
-from autograd.core.graph import number_of
-from autograd.core.node import record
-from autograd.core.op import Array, Binary, Formula
-from autograd.value import Value, binary
+from autograd.graphs.nodes import number_of
+from autograd.op import Array, Binary, Formula
+from autograd.value import Value, apply, binary
 
 Axes = int | Sequence[int] | None
 
@@ -79,7 +78,7 @@ def _lines(cells: Array) -> Array:
     def read(line: list[Any]) -> Line:
         if cells.dtype.kind == "f":
             return (None,) * len(line), tuple(line), False
-        node = record(table.total, *line)
+        node = apply(table.total, *line)
         return node.operands, node._numbers, any(x is not None for x in node.operands)
 
     *shape, length = cells.shape

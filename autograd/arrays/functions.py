@@ -7,14 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from autograd import special, table
+from autograd import auxiliary, op, special, table
 from autograd.arrays import linalg
 from autograd.arrays.bools import as_numbers
 from autograd.arrays.cells import Axes, along, each, numbers_in
-from autograd.core import internal
-from autograd.core.context import guard, holds
-from autograd.core.op import Array, Formula
-from autograd.core.refusals import unsupported
+from autograd.context import current_trace, holds
+from autograd.op import Array, Formula
+from autograd.refusals import unsupported
 from autograd.value import Value
 
 # fmt: off
@@ -85,7 +84,7 @@ def where(condition: Any, *branches: object) -> Any:
         return np.nonzero(condition)
     if type(condition) is int and condition < 0:
         raise TypeError("~ of a single comparison is -1 or -2 in Python: write np.logical_not")
-    return each(internal.where, [np.asarray(x) for x in (condition, *branches)])
+    return each(op.where, [np.asarray(x) for x in (condition, *branches)])
 
 
 def einsum(*operands: Any, out: None = None, dtype: None = None, optimize: object = False) -> Any:
@@ -184,7 +183,7 @@ def interp(x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None) -> Any
     if not holds(np.all(np.isfinite(xp)) & np.all(np.isfinite(fp))):
         raise ValueError("on Values, np.interp needs finite numbers in xp and fp")
     flat, inner = x.ravel(), xp[1:-1]
-    if guard.get() and any(isinstance(cell, Value) for cell in (*flat, *inner)):
+    if current_trace() and any(isinstance(cell, Value) for cell in (*flat, *inner)):
         i = np.sum((flat[:, None] >= inner) * 1.0, 1)
     else:
         i = np.searchsorted(inner, flat, "right")
@@ -192,7 +191,7 @@ def interp(x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None) -> Any
     # The last point lies on the last segment too, but is measured from that segment's end.
     is_last = flat >= xp[-1]
     run = flat - np.where(is_last, xp[-1], xp[i])
-    line = np.where(is_last, fp[-1], fp[i]) + internal.chain(run, slopes[i])
+    line = np.where(is_last, fp[-1], fp[i]) + auxiliary.chain(run, slopes[i])
     line = np.where(flat > xp[-1], fp[-1] if right is None else right, line)
     return np.where(flat < xp[0], fp[0] if left is None else left, line).reshape(x.shape)[()]
 

@@ -4,13 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from autograd import special
+from autograd import auxiliary, special
 from autograd.arrays.bools import stands_for_bools
 from autograd.arrays.cells import along
-from autograd.core import internal
-from autograd.core.context import guard, holds, refuse
-from autograd.core.graph import number_of
-from autograd.core.op import Array
+from autograd.context import current_trace, holds, refuse
+from autograd.graphs.nodes import number_of
+from autograd.op import Array, where
 from autograd.value import Value
 
 
@@ -23,7 +22,7 @@ def indexed(cells: Array, key: Any) -> Any:
             continue
         if stands_for_bools(indices):
             refuse("picks elements by a comparison", "Write np.where(mask, x, 0) for x[mask]")
-        is_traced = bool(guard.get()) and indices.dtype == object
+        is_traced = bool(current_trace()) and indices.dtype == object
         if is_traced:
             # Along this axis, each index gets a place of its own, which holds what it picks.
             axis = _axis_of(parts, i, cells.ndim)
@@ -43,14 +42,14 @@ def _picked(cells: Array, axis: int, index: Any) -> Array:
     count = cells.shape[axis]
     if not isinstance(index, Value):
         return cells.take([whole_number(index)], axis).squeeze(axis)
-    from_the_start = internal.where(index < 0, index + count, index)
+    from_the_start = where(index < 0, index + count, index)
     return np.asarray(looked_up(cells, from_the_start, axis), object)
 
 
 def looked_up(cells: Array, index: Value, axis: int = 0) -> Any:
     """For a trace. The program will check that `index` is whole, and from 0 up to the length."""
     nearest = special.minimum(special.maximum(special.floor(index), 0), cells.shape[axis] - 1)
-    holds(internal.equal(nearest, index))
+    holds(auxiliary.equal(nearest, index))
     return along(lambda options: special.lookup(index, *options), cells, axis)
 
 

@@ -13,9 +13,9 @@ import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from autograd.arrays.functions import name_of
-from autograd.core.context import guard, refuse
-from autograd.core.op import Array, Formula
-from autograd.core.refusals import unsupported
+from autograd.context import current_trace, refuse
+from autograd.op import Array, Formula
+from autograd.refusals import unsupported
 from autograd.value import Value
 
 BY_POSITION = "Call .to_numpy() on it first, for an array that follows NumPy's rules"
@@ -56,7 +56,7 @@ class Labelled(NDArrayOperatorsMixin):
         if self.ndim > 1:
             unsupported(f"the {name} of a pandas table", BY_POSITION)
         # Compiled code gives NaN for it, and so comes here eagerly.
-        if not guard.get() and np.isnan(self.values).any():
+        if not current_trace() and np.isnan(self.values).any():
             unsupported(
                 f"the {name} of a pandas column with NaN in it, which pandas skips,",
                 "Leave those rows out of the data first, with dropna()",

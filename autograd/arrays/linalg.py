@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.linalg import LinAlgError
 
+from autograd.arrays.array import wrapped
 from autograd.arrays.bools import as_numbers
-from autograd.core.context import guard, holds
-from autograd.core.internal import pick
-from autograd.core.op import Array, Formula, autograd
+from autograd.context import current_trace, holds
 from autograd.errors import TraceError
+from autograd.op import Array, Formula, pick
 
 LARGEST, LARGEST_COMPILED = 300, 100  # Rows. The work grows with their cube.
 
@@ -23,7 +23,7 @@ class Slogdet(NamedTuple):
 
 def cells_of(data: object) -> Array:
     """A copy that can hold Values."""
-    return autograd.arrays.array.wrapped(np.array(as_numbers(data), object))
+    return wrapped(np.array(as_numbers(data), object))
 
 
 def _of_square_matrices(f: Formula) -> Formula:
@@ -46,8 +46,8 @@ def _of_square_matrices(f: Formula) -> Formula:
 def _check_shape(shape: tuple[int, ...]) -> None:
     if len(shape) < 2 or shape[-1] != shape[-2] or not shape[-1]:
         raise LinAlgError(f"this needs a square matrix, got shape {shape}")
-    if shape[-1] > (limit := LARGEST_COMPILED if guard.get() else LARGEST):
-        raise (TraceError if guard.get() else ValueError)(
+    if shape[-1] > (limit := LARGEST_COMPILED if current_trace() else LARGEST):
+        raise (TraceError if current_trace() else ValueError)(
             f"a matrix of {shape[-1]} rows is too large, since each number is a node. The limit is "
             f"{limit}. If the matrix is fixed, factor or invert it in plain NumPy beforehand"
         )

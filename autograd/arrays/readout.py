@@ -4,7 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from autograd.core.op import Array, Formula
+from autograd.op import Array, Formula
 
 
 def _in_place(method: Formula) -> Formula:

@@ -11,7 +11,7 @@ from autograd.arrays.array import ValueArray
 from autograd.arrays.readout import is_plain_array
 from autograd.compiler.purity import state
 from autograd.compiler.purity.reach import Reach
-from autograd.core.context import refuse
+from autograd.context import refuse
 from autograd.transforms.grad import Function, call_on
 from autograd.transforms.nests import Form, map_nest
 from autograd.value import Constant, Value
@@ -60,6 +60,15 @@ class Bound:
         places = count()
         return self.with_leaves(lambda leaf: new.get(next(places), leaf))
 
+    def reach(self) -> Reach:
+        """All that the function can get at. Raises TraceError unless that is of known kinds."""
+        roots = {getattr(self.f, "__name__", "f"): self.f}
+        for key, argument in [*enumerate(self.args, 2), *self.kwargs.items()]:
+            roots[f"argument {key}"] = argument  # type: ignore[assignment]
+        reach = Reach(roots)
+        reach.require_pure()
+        return reach
+
     def shapes(self) -> tuple[object, ...]:
         arrays = [(x.shape, x.dtype, _is_data(x)) for x in self.leaves if is_plain_array(x)]
         return len(self.args), *self.kwargs, *arrays
@@ -78,6 +87,8 @@ class Bound:
 
     def is_like(self, other: "Bound", but_for: Collection[int] = ()) -> bool:
         """Whether the arguments are the same, or at these places of the same type."""
+        if not (self.args or self.kwargs or other.args or other.kwargs):
+            return True
         own, others = (x._outline(but_for) if but_for else x for x in (self, other))
         return same((own.args, own.kwargs), (others.args, others.kwargs))
 
@@ -101,6 +112,7 @@ class Bound:
         values = [np.fromiter(map(Datum, x.tolist()), object) for x in self.numbers(places)]
         new: dict[int, object] = {}
         for i, cells in zip(places, values):
+            cells.flags.writeable = False  # Compiled code could not write into the caller's array.
             new[i] = cells.reshape(np.shape(self.leaves[i])).view(ValueArray)[()]
         return self.replaced(new), [x for cells in values for x in cells]
 

@@ -8,33 +8,33 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from autograd.compiler.program import Call, Program
-from autograd.core.graph import disagreement, number_of
+from autograd.compiler.programs.program import Call, Program
 from autograd.errors import TraceError
+from autograd.graphs.nodes import disagreement, number_of
 
 FEWEST_ROWS, MOST_ROWS, MOST_NODES = 2, 8, 20_000
 
 
-def spread(program: Program, rows: int) -> np.ndarray:
-    """Which of so many rows to try: fewer for a large program, since an eager call is slow."""
-    count = min(max(MOST_NODES // (program.nodes + 1), FEWEST_ROWS), MOST_ROWS, rows)
+def spread(rows: int, nodes: int = 0) -> np.ndarray:
+    """Which of so many rows to try: fewer for a graph of many nodes, as an eager call is slow."""
+    count = min(max(MOST_NODES // (nodes + 1), FEWEST_ROWS), MOST_ROWS, rows)
     return np.linspace(0, rows - 1, count).astype(int)
 
 
-def made_up_points(program: Program, point: np.ndarray) -> np.ndarray:
-    """`point`, and others with other signs and sizes. A user's primitive gets no made-up input."""
+def made_up_rows(program: Program, row: np.ndarray) -> list[np.ndarray]:
+    """Rows like this one, with other signs and sizes. A user's primitive gets no made-up input."""
     if any(isinstance(step, Call) for step in program.steps):
-        return point[None]
-    count = len(spread(program, MOST_ROWS))
-    waves = np.sin(np.arange(1, 1 + (count - 2) * len(point)) ** 2).reshape(count - 2, len(point))
-    return np.vstack([point, -1.13 * point - 0.017, 3 * waves * (abs(point) + 0.1)])
+        return []
+    count = len(spread(MOST_ROWS, program.nodes)) - 2
+    waves = np.sin(np.arange(1, 1 + count * len(row)) ** 2).reshape(count, len(row))
+    return [-1.13 * row - 0.017, *(3 * waves * (abs(row) + 0.1))]
 
 
 @np.errstate(all="ignore")
 def crosscheck(
     eager: Callable[[np.ndarray], Sequence[object]],
     compiled: Callable[[np.ndarray], np.ndarray],
-    rows: np.ndarray,
+    rows: Sequence[np.ndarray],
 ) -> bool:
     """`eager` gives the results for one row, and `compiled` for several. False if it took none."""
     answered, results = [], []

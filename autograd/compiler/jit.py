@@ -1,20 +1,27 @@
 """`jit`: the same function, compiled."""
 
 import sys
+from collections.abc import Hashable
 from functools import update_wrapper
 from typing import Any
 
 import numpy as np
 
+from autograd import auxiliary
 from autograd.arrays.array import check_size
 from autograd.compiler.arguments import Bound
-from autograd.compiler.versions import Trainer, Version, refuse_outside_values
-from autograd.core import internal
-from autograd.core.context import guard, inside_transform, refuse
-from autograd.core.graph import as_value, checked_number, number_of
-from autograd.core.node import serials
-from autograd.core.op import Array, as_float
+from autograd.compiler.versions import (
+    Trainer,
+    Version,
+    new_trainer,
+    new_version,
+    refuse_outside_values,
+)
+from autograd.context import current_trace, inside_transform, refuse_in_trace
 from autograd.errors import TraceError
+from autograd.graphs.nodes import as_value, checked_number, number_of
+from autograd.node import serials
+from autograd.op import Array, as_float
 from autograd.transforms.grad import (
     Derivative,
     Function,
@@ -35,8 +42,6 @@ from autograd.transforms.nests import (
 )
 from autograd.transforms.vmap import Mapped, as_batch
 from autograd.value import Value
-
-MOST_VERSIONS = 16
 
 
 def jit(f: Function, *, allow_nan: bool = False, detach: bool = False) -> "Compiled":
@@ -61,7 +66,7 @@ class Compiled:
         self._value_and_grad = Runner(value_and_grad(f), allow_nan, detach)
         if self._call.core is f:
             self._value_and_grad.versions = self._call.versions
-        self._trainers: dict[Form, Trainer] = {}
+        self._trainers: dict[Hashable, Trainer] = {}
 
     def __call__(self, x: object, *args: object, **kwargs: object) -> Any:
         """f(x), in floats and float arrays."""
@@ -74,12 +79,12 @@ class Compiled:
     def backward(self, rows: object, *args: object, **kwargs: object) -> float:
         """The mean of f over `rows`. Values that f uses from outside get its gradient."""
         f = Bound(self._call.f, args, kwargs)
-        points = _as_numbers(np.asarray(as_batch(rows)[0]))
-        if guard.get():
-            refuse("calls backward()", "Use grad(f) inside it")
-        trainer = self._trainers.get(points.shape[1:])
-        if trainer is None or trainer.is_stale(f):
-            trainer = self._trainers[points.shape[1:]] = Trainer(f, points)
+        points, form = _as_rows(rows)
+        points = _as_numbers(points)
+        refuse_in_trace("calls backward()", "Use grad(f) inside it")
+        trainer = self._trainers.get(form)
+        if trainer is None or not f.is_like(trainer.given) or trainer.is_stale():
+            trainer = new_trainer(f, points, form, self._trainers)
         return trainer.backward(f, points)
 
     def __reduce__(self) -> str | tuple[object, ...]:
@@ -97,7 +102,7 @@ class Runner:
 
     def __init__(self, f: Function, allow_nan: bool, detach: bool) -> None:
         self.f = f
-        self.versions: dict[tuple[object, ...], Version] = {}
+        self.versions: dict[Hashable, Version] = {}
         self._takes_data = True  # Until tracing needs an argument's numbers
         self._untraced: Bound | None = None
 
@@ -114,9 +119,9 @@ class Runner:
 
     def run(self, x: object, args: tuple[object, ...], kwargs: dict[str, object]) -> Any:
         points, form = _as_rows(x) if self._is_mapped else _as_row(x)
-        if points.dtype == object or inside_transform.get() or guard.get():
+        if points.dtype == object or inside_transform.get() or current_trace():
             has_values = any(isinstance(number, Value) for number in points.flat)
-            if has_values or inside_transform.get() or guard.get():
+            if has_values or inside_transform.get() or current_trace():
                 return self._on_values(Bound(self.f, args, kwargs), x, has_values)
 
         f = Bound(self.core, args, kwargs)
@@ -134,22 +139,19 @@ class Runner:
         items, form = flatten_argument(as_batch(x)[0] if self._is_mapped else x)
         with allowing_nan(self.core, self._allow_nan):
             result = f.call_on(list(map(as_value, items)), form)
-        return map_nest(internal.detach, result) if self._detach and not has_values else result
+        return map_nest(auxiliary.detach, result) if self._detach and not has_values else result
 
     def _evaluate(self, f: Bound, points: Array, form: Form) -> tuple[Array, Array, Form]:
         """For each point its results and its gradient; and the form of one point's results."""
         differentiates = self._gradient is not None
         key = form, f.shapes() if f.args or f.kwargs else ()
         version = self.versions.get(key)
-        if version is None or version.is_stale(f):
+        if version is None or not f.is_like(version.given, version.data) or version.is_stale():
             check_size(points.shape[1])
             with allowing_nan(self.core, self._allow_nan):
-                version = self._renewed(version, f, points, form)
+                version = self._renewed(key, f, points, form)
             if version is None:
                 return self._eagerly(f, points[0], form)
-            self.versions[key] = version
-            for oldest in list(self.versions)[:-MOST_VERSIONS]:
-                self.versions.pop(oldest, None)
         if differentiates and version.form:
             single(np.zeros(size(version.form)))
 
@@ -158,8 +160,9 @@ class Runner:
             results[i], gradients[i], _ = self._eagerly(f, points[i], form)
         return results, gradients, version.form
 
-    def _renewed(self, old: Version | None, f: Bound, points: Array, form: Form) -> Version | None:
+    def _renewed(self, key: Hashable, f: Bound, points: Array, form: Form) -> Version | None:
         """A version for these arguments, or None if one eager call is the better deal."""
+        old = self.versions.get(key)
         data = f.small_arrays() | (f.changed_data(old.given, old.data) if old else set())
         data = data if self._takes_data else set()
         if old and len(points) == 1 and not f.is_like(old.given, but_for=data):
@@ -168,14 +171,14 @@ class Runner:
             self._untraced = f.copy()
             if not is_repeated:
                 return None
-        differentiates = self._gradient is not None
+        options = self._gradient is not None, self._detach, self.versions, key
         try:
-            return Version(f, points, form, differentiates, data, self._detach)
+            return new_version(f, points, form, data, *options)
         except TraceError:
             if not data:
                 raise
         self._takes_data = False
-        return Version(f, points, form, differentiates, (), self._detach)
+        return new_version(f, points, form, (), *options)
 
     def _eagerly(self, f: Bound, point: Array, form: Form) -> tuple[Array, Array, Form]:
         """What `_evaluate` gives, for one point and without machine code."""

@@ -8,9 +8,8 @@ whatever leads up to a jump is *exact*: it is rounded just as the eager engine r
 from collections.abc import Container, Sequence
 
 from autograd import special, table
-from autograd.core import internal
-from autograd.core.conditions import Condition
-from autograd.core.op import Logical, Primitive
+from autograd.conditions import Condition
+from autograd.op import Logical, Primitive, where
 from autograd.value import Value
 
 JUMPS = {table.step, special.floor, special.atan2}
@@ -44,7 +43,7 @@ def _deciding_operands(node: Value, with_kinks: bool) -> Sequence[Value | None]:
         return node.operands
     if isinstance(node, Condition) or isinstance(op, Primitive):  # A primitive may hide a jump.
         return node.operands
-    if op is internal.where or op is special.lookup:
+    if op is where or op is special.lookup:
         chooser = node.operands[0]
         # A user's comparison counts on its own, and the ones inside a softmax make no jump.
         if chooser is not None and not isinstance(chooser.operation, Logical):

@@ -2,23 +2,21 @@
 
 import math
 from bisect import bisect
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from autograd.auxiliary import equal
 from autograd.compiler.jumps import before_jumps
-from autograd.compiler.lowering import Lowering
-from autograd.compiler.program import Program
 from autograd.compiler.purity.reach import Reach
-from autograd.core.conditions import Condition
-from autograd.core.context import guard, inside_transform, refuse
-from autograd.core.graph import ancestors, as_value
-from autograd.core.internal import equal, where
-from autograd.core.node import serials
-from autograd.core.op import Formula
-from autograd.core.ufuncs import UFUNCS
+from autograd.conditions import Condition
+from autograd.context import current_trace, inside_transform, refuse, tracing
 from autograd.errors import TraceError
+from autograd.graphs.nodes import ancestors, as_value
+from autograd.node import serials
+from autograd.op import Formula, where
+from autograd.symbols.ufuncs import UFUNCS
 from autograd.table import total
 from autograd.value import Value, topological_order
 
@@ -36,62 +34,37 @@ class Graph(NamedTuple):
     """Those of the nodes that the table's derivatives have made."""
 
 
-def trace(
-    run: Callable[[], Iterable[object]],
-    reach: Reach,
-    inputs: Sequence[Value],
-    weights: Sequence[Value] = (),
-    merges_equal_nodes: bool = False,
-    differentiates: bool = True,
-) -> tuple[Program, list[Value]]:
-    """What `run` computes from `inputs`, and its weights: these, then any other older Values.
-
-    `run` must have had one real call since `reach` was taken.
-    """
-    graph = traced_graph(run, reach, differentiates=differentiates)
-    return lowered(graph, inputs, weights, merges_equal_nodes)
-
-
-def lowered(
-    graph: Graph, inputs: Sequence[Value], weights: Sequence[Value], merges: bool = False
-) -> tuple[Program, list[Value]]:
-    lowering = Lowering(inputs, weights, graph.older)
-    return lowering.program(graph.newer, graph.outputs, graph.exact, merges), lowering.weights
-
-
 def traced_graph(
     run: Callable[[], Iterable[object]],
     reach: Reach,
-    is_for_reading: bool = False,
     differentiates: bool = True,
+    is_for_reading: bool = False,
 ) -> Graph:
-    watching = _Guard(is_for_reading)
-    with reach.dry_run():
-        token = guard.set(watching)
+    trace = Tracer(is_for_reading)
+    with reach.dry_run(), tracing(trace):
         try:
             results = outputs = list(map(as_value, run()))
-            if watching.requirements and not is_for_reading:
-                holds = equal(total(*watching.requirements), len(watching.requirements))
+            if trace.requirements and not is_for_reading:
+                holds = equal(total(*trace.requirements), len(trace.requirements))
                 outputs = [where(holds, output, math.nan) for output in outputs]
-            watching.unused.difference_update(x.serial for x in outputs + watching.requirements)
+            trace.unused.difference_update(x.serial for x in outputs + trace.requirements)
             # `is` and `type` cannot be intercepted. Their only mark is a comparison left unused.
-            asker = reach.asks_identity if watching.unused else reach.asks_about_a_comparison
-            if asker and watching.comparisons:
+            asker = reach.asks_identity if trace.unused else reach.asks_about_a_comparison
+            if asker and trace.comparisons:
                 refuse(
                     f"may ask whether a comparison is True, False or a bool itself (in {asker})",
                     "Write where(x > 0, a, b)",
                 )
         finally:
-            guard.reset(token)
-            if watching.refusals:
-                raise watching.refusals[0]
-    nodes = ancestors(outputs, watching.is_older)
-    split = bisect(nodes, watching.start, key=lambda node: node.serial)
+            if trace.refusals:
+                raise trace.refusals[0]
+    nodes = ancestors(outputs, trace.is_older)
+    split = bisect(nodes, trace.start, key=lambda node: node.serial)
     older, newer = nodes[:split], nodes[split:]
 
-    with_kinks = differentiates or bool(watching.derivatives)
-    exact = before_jumps(results, newer, with_kinks, watching.derivatives)
-    return Graph(outputs, older, newer, exact, watching.derivatives)
+    with_kinks = differentiates or bool(trace.derivatives)
+    exact = before_jumps(results, newer, with_kinks, trace.derivatives)
+    return Graph(outputs, older, newer, exact, trace.derivatives)
 
 
 class Undecided(Condition, Value):
@@ -102,12 +75,12 @@ class Undecided(Condition, Value):
     @property
     def _data(self) -> float:  # type: ignore[override]
         """An operation that takes this as an operand reads its number."""
-        if isinstance(watching := guard.get(), _Guard):
-            watching.unused.discard(self.serial)
+        if isinstance(trace := current_trace(), Tracer):
+            trace.unused.discard(self.serial)
         return vars(Value)["_data"].__get__(self)
 
     def _joined(self, operation: Formula, other: object) -> Condition:
-        return _the_guard().undecided(UFUNCS[operation.__name__](self, other))
+        return _the_trace().as_condition(UFUNCS[operation.__name__](self, other))
 
     def __hash__(self) -> int:
         refuse("uses a comparison as a key", "Write where(x > 0, a, b)")
@@ -116,22 +89,22 @@ class Undecided(Condition, Value):
         if inside_transform.get():
             return super().__invert__()
         # Eagerly, a model gets plain bools, and compiled it must do the same.
-        if self.serial not in _the_guard().numpy_bools:
+        if self.serial not in _the_trace().numpy_bools:
             refuse("applies ~ to a single comparison", "That gives -1 or -2: write np.logical_not")
         return np.logical_not(self)
 
 
-def _the_guard() -> "_Guard":
-    watching = guard.get()
-    assert isinstance(watching, _Guard)
-    return watching
+def _the_trace() -> "Tracer":
+    trace = current_trace()
+    assert isinstance(trace, Tracer)
+    return trace
 
 
-class _Guard:
+class Tracer:
     def __init__(self, is_for_reading: bool) -> None:
         self.start, self.is_for_reading = next(serials), is_for_reading
         self.refusals: list[TraceError] = []
-        self.requirements: list[Value] = []
+        self.requirements: list[Any] = []
         self.softmaxes: dict[int, Any] = {}
         self.comparisons, self.unused = 0, set[int]()
         self.numpy_bools: set[int] = set()
@@ -141,7 +114,7 @@ class _Guard:
         """Then it is an input or a weight, which will hold other numbers on later runs."""
         return node.serial < self.start
 
-    def undecided(self, comparison: Any, is_numpys: bool = False) -> Undecided:
+    def as_condition(self, comparison: Any, is_numpys: bool = False) -> Undecided:
         comparison.__class__ = Undecided
         self.comparisons += 1
         self.unused.add(comparison.serial)
@@ -149,7 +122,7 @@ class _Guard:
             self.numpy_bools.add(comparison.serial)
         return comparison
 
-    def __call__(self, node: Value, action: str) -> None:
+    def refuse_if_varying(self, node: Value, action: str) -> None:
         if self.is_older(topological_order(node, self.is_older)[0]):
             refuse(
                 f"{action} a Value which depends on an input or a weight",

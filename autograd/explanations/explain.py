@@ -6,21 +6,21 @@ from collections.abc import Iterable
 from math import inf
 from typing import Literal, get_args
 
-from autograd.core.collector import collector_paused
-from autograd.core.graph import require_value
-from autograd.core.nonfinite import raise_on_nan
-from autograd.core.op import as_float
 from autograd.explanations.answer_key import AnswerKey
 from autograd.explanations.documents import as_html, as_tex
 from autograd.explanations.matrices import MatrixForm
 from autograd.explanations.one_gradient import OneGradient
 from autograd.explanations.stored import notes_on_stored_grads
 from autograd.explanations.updates import Optimizer, descent, enough_digits, step_of
+from autograd.graphs.collector import collector_paused
+from autograd.graphs.nodes import require_value
 from autograd.inspection.account import Account
 from autograd.inspection.paths import Path
+from autograd.nonfinite import raise_on_nan
 from autograd.notation.equations import Block, Line, as_latex, as_text
 from autograd.notation.language import Language
 from autograd.notation.printing import digits, words
+from autograd.op import as_float
 from autograd.value import Value, topological_order
 
 FormName = Literal["scalar", "matrix"]

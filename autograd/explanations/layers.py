@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from autograd.core.op import Op
 from autograd.inspection.account import Account
 from autograd.inspection.neurons import neurons_among
+from autograd.op import Op
 from autograd.value import Value
 
 

@@ -5,9 +5,9 @@ from collections import Counter
 import numpy as np
 
 from autograd import table
-from autograd.core.graph import number_of
-from autograd.core.probabilities import Softmax
 from autograd.explanations.layers import Layer, find_layers, label_of
+from autograd.graphs.nodes import number_of
+from autograd.graphs.probabilities import Softmax
 from autograd.inspection.account import Account
 from autograd.inspection.cross_entropy import error_forms
 from autograd.notation.equations import Block, block

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterable
 
-from autograd.core.graph import descendants
 from autograd.explanations.stored import notes_on_stored_grads
+from autograd.graphs.nodes import descendants
 from autograd.inspection.account import Account
 from autograd.inspection.cross_entropy import error_forms
 from autograd.inspection.factors import MOST_FACTORS, TINY, Factors, factor_numeral

@@ -6,9 +6,6 @@ from functools import partial, reduce
 from typing import Any, Protocol, TypeVar
 
 from autograd import table
-from autograd.core.algebra import Algebra
-from autograd.core.op import TABLE
-from autograd.core.recording import Operand, Recording, recorded
 from autograd.inspection.account import Account
 from autograd.notation import printing
 from autograd.notation.equations import Block, Line, equation
@@ -21,6 +18,9 @@ from autograd.notation.printing import (
     numeral,
     words,
 )
+from autograd.op import TABLE
+from autograd.symbols.algebra import Algebra
+from autograd.symbols.recording import Operand, Recording, recorded
 from autograd.value import Value
 
 A = TypeVar("A", bound=Algebra)

@@ -10,13 +10,13 @@ from functools import cached_property
 from math import isnan
 
 from autograd import table
-from autograd.core.graph import all_gradients
-from autograd.core.nonfinite import nan_origin, partners
-from autograd.core.probabilities import Softmax
+from autograd.graphs.nodes import all_gradients
+from autograd.graphs.probabilities import Softmax
 from autograd.inspection.batches import SCALINGS
 from autograd.inspection.naming import SUMS, Name, Names
 from autograd.inspection.textbook import Textbook
 from autograd.inspection.views import Edge, View, users_of
+from autograd.nonfinite import nan_origin, partners
 from autograd.notation import printing
 from autograd.notation.language import Catalogue, Language
 from autograd.notation.printing import ATOM, Printed, distinct, faithful, numeral

@@ -3,11 +3,10 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from autograd import table
-from autograd.core import internal
+from autograd import auxiliary, table
 from autograd.value import Value, topological_order
 
-SCALINGS = table.mul, table.div, table.neg, internal.identity
+SCALINGS = table.mul, table.div, table.neg, auxiliary.identity
 MIXED = -1  # The row of a node that depends on several rows
 MOST_SUMS_SEARCHED = 100
 

@@ -4,10 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from math import isnan
 
-from autograd import table
-from autograd.core import internal
-from autograd.core.op import Op
-from autograd.core.probabilities import softmax
+from autograd import auxiliary, table
+from autograd.graphs.probabilities import softmax
 from autograd.inspection.account import Account
 from autograd.inspection.cross_entropy import error_forms
 from autograd.inspection.naming import SUMS
@@ -23,6 +21,7 @@ from autograd.notation.printing import (
     product_of,
     sum_of,
 )
+from autograd.op import Op
 from autograd.value import Value
 
 MOST_ROUTES = 8
@@ -139,7 +138,7 @@ def factor_numeral(edge: Edge) -> Printed:
 def is_a_sign(op: Op | None, count: int, operand: int | None) -> bool:
     """Whether the derivative of `op` by this one of its `count` operands is always 1 or −1."""
     is_bias = op is table.dot and count % 2 == 1 and operand == count - 1
-    return is_bias or op in (*SUMS, internal.gap, table.neg, internal.identity)
+    return is_bias or op in (*SUMS, auxiliary.gap, table.neg, auxiliary.identity)
 
 
 def _product(edges: Sequence[Edge], write: Callable[[Edge], Printed]) -> Printed:

@@ -7,7 +7,7 @@ from itertools import chain, count
 from typing import NamedTuple
 
 from autograd import special, table
-from autograd.core.probabilities import Softmax, complement, family, softmax_row
+from autograd.graphs.probabilities import Softmax, complement, family, softmax_row
 from autograd.inspection.batches import SCALINGS, find_rows
 from autograd.value import Value
 

@@ -4,7 +4,7 @@ from collections.abc import Container, Iterable, Mapping
 from typing import NamedTuple
 
 from autograd import table
-from autograd.core.graph import ancestors
+from autograd.graphs.nodes import ancestors
 from autograd.inspection.views import users_of
 from autograd.value import Value
 

@@ -5,7 +5,7 @@ import unicodedata
 from difflib import get_close_matches
 from typing import Literal, NamedTuple
 
-from autograd.core.probabilities import Softmax
+from autograd.graphs.probabilities import Softmax
 from autograd.inspection.account import Account
 from autograd.inspection.views import View
 from autograd.value import Value

@@ -7,14 +7,13 @@ differ gets a copy, with the same serial number, and so do the nodes that use it
 from collections.abc import Mapping, Sequence
 from math import isnan
 
-from autograd import table
-from autograd.core import internal
-from autograd.core.graph import is_as_recorded
-from autograd.core.nonfinite import describe
-from autograd.core.probabilities import Softmax, complement, log_of_probability, with_stable_forms
+from autograd import auxiliary, table
+from autograd.graphs.nodes import is_as_recorded
+from autograd.graphs.probabilities import Softmax, complement, log_of_probability, with_stable_forms
+from autograd.nonfinite import describe
 from autograd.value import Constant, Value, topological_order
 
-MAY_BE_IDLE = internal.identity, internal.chain
+MAY_BE_IDLE = auxiliary.identity, auxiliary.chain
 
 
 class Textbook:
@@ -88,7 +87,7 @@ class Textbook:
         elif is_output and self._is_anonymous(same):  # The output takes over that operation.
             copy = Value(number, label, same.operation, same.operands, tuple(same.numbers))
         else:
-            copy = Value(number, label, internal.identity, (same,), (number,))
+            copy = Value(number, label, auxiliary.identity, (same,), (number,))
         copy.serial = node.serial
         self._originals[copy] = node
         return copy
@@ -106,15 +105,15 @@ def _adds_to_zero(node: Value) -> bool:
 def _passed_on(node: Value, terms: list[Value | float]) -> Value | float | None:
     """The term that an idle node only passes on, or None if the node is not idle."""
     op = node.operation
-    if op is internal.identity or _adds_to_zero(node):
+    if op is auxiliary.identity or _adds_to_zero(node):
         return terms[-1]
 
     def is_needless_one(i: int) -> bool:
         """A plain 1 that the user wrote, as in x * 1, is not needless."""
-        is_generated = op is internal.chain or node.operands[i] is not None
+        is_generated = op is auxiliary.chain or node.operands[i] is not None
         return is_generated and not isinstance(terms[i], Value) and terms[i] == 1
 
-    is_product = op in (table.mul, internal.chain)
+    is_product = op in (table.mul, auxiliary.chain)
     if is_product and is_needless_one(0):
         return terms[1]
     if (is_product or op is table.power) and is_needless_one(1):

@@ -9,17 +9,17 @@ from autograd.answers.reading import read
 from autograd.answers.slips import sentence, slips
 from autograd.answers.verdicts import TOLERANCE, VERDICTS, WRONG, judge, leaves_of
 from autograd.answers.working import Slip, Working
-from autograd.core.collector import collector_paused
-from autograd.core.graph import require_value
-from autograd.core.nonfinite import raise_on_nan
-from autograd.core.op import as_float
 from autograd.explanations.answer_key import AnswerKey
 from autograd.explanations.explain import MOST_IN_A_KEY
+from autograd.graphs.collector import collector_paused
+from autograd.graphs.nodes import require_value
 from autograd.inspection.account import Account
 from autograd.inspection.questions import Question, Questions, in_order
 from autograd.marking.report import SIGNS, Marks
+from autograd.nonfinite import raise_on_nan
 from autograd.notation.language import Language
 from autograd.notation.printing import digits
+from autograd.op import as_float
 from autograd.pictures.draw import MOST_BOXES
 from autograd.pictures.picture import Picture
 from autograd.pictures.style import ALARM, ALARM_FILL, GRADIENT, LARGE, MUTED, SMALL, cell

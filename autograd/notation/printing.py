@@ -12,11 +12,10 @@ from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from autograd import special, table
-from autograd.core import internal
-from autograd.core.algebra import Algebra
-from autograd.core.op import Logical, Op, Primitive, S, Variadic
+from autograd import auxiliary, special, table
 from autograd.notation.latex import in_math_mode
+from autograd.op import Logical, Op, Primitive, S, Variadic, where
+from autograd.symbols.algebra import Algebra
 
 if TYPE_CHECKING:
     from autograd.value import Value
@@ -101,7 +100,7 @@ def _evaluated(compute: Callable[[list[float]], float], terms: Sequence[Printed]
 def _notation(op: Op, terms: Sequence[Printed]) -> Printed:
     first = terms[0]
     match op:
-        case internal.identity:
+        case auxiliary.identity:
             return first
         case table.dot:
             n = len(terms) // 2
@@ -124,13 +123,13 @@ def _notation(op: Op, terms: Sequence[Printed]) -> Printed:
             return applied("dropout", terms[2:])
         case special.log1p:
             return applied("log", [sum_of([numeral(1), first])])
-        case internal.where if first.rank <= COMPARISON:
+        case _ if op is where and first.rank <= COMPARISON:
             parts = [terms[1].within(SUM), words(" if "), first, words(", else "), terms[2]]
             return Printed("".join(x.text for x in parts), "".join(x.latex for x in parts), CHOICE)
-        case internal.where if not first.mentions and first.text in "01":
+        case _ if op is where and not first.mentions and first.text in "01":
             return applied("where", [words(str(first.text == "1")), *terms[1:]])
     if op.symbol in "<≤" and first.number is not None:  # 0 < x reads better as x > 0.
-        return joined(">" if op is internal.less else "≥", terms[::-1])
+        return joined(">" if op is auxiliary.less else "≥", terms[::-1])
     if op.symbol not in INFIX:
         return applied(op.symbol, terms)
     if len(terms) != 2 or isinstance(op, Primitive):

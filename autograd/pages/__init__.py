@@ -14,15 +14,4 @@ working.js   writes out how a value or a gradient is computed
 text.js      formats sentences, numbers and formulas
 controls.js  builds elements, and handles fields, keys and the theme
 chart.js     draws on a canvas
-
-`nn` builds its playground from the names that are imported below.
 """
-
-# ruff: noqa: F401
-from autograd.explanations.updates import formula, setting_names
-from autograd.inspection.account import Account
-from autograd.inspection.neurons import GraphNeuron, find_neurons
-from autograd.pages.assembly import Page, document
-from autograd.pages.live import LiveGraph
-from autograd.pages.script import function
-from autograd.pages.templates import tree_of

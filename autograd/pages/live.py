@@ -3,12 +3,13 @@
 from collections.abc import Container, Sequence
 
 from autograd import table
-from autograd.core.graph import ancestors
-from autograd.core.internal import passed_back, pick
-from autograd.core.probabilities import Softmax, with_stable_forms
+from autograd.auxiliary import passed_back
+from autograd.graphs.nodes import ancestors
+from autograd.graphs.probabilities import Softmax, with_stable_forms
 from autograd.inspection import factors
 from autograd.inspection.account import Account
 from autograd.notation import printing
+from autograd.op import pick
 from autograd.pages.operations import Operations
 from autograd.pages.script import Code, function
 from autograd.value import Value

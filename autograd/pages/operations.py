@@ -12,13 +12,12 @@ signs                 for each operand, whether its slope is always 1 or −1
 from collections.abc import Callable, Iterator
 
 from autograd import table
-from autograd.core.internal import pick
-from autograd.core.nonfinite import partners
-from autograd.core.op import Op, Variadic
-from autograd.core.probabilities import Softmax, softmax, softmax_slopes
+from autograd.graphs.probabilities import Softmax, softmax, softmax_slopes
 from autograd.inspection.factors import is_a_sign
+from autograd.nonfinite import partners
 from autograd.notation import printing
 from autograd.notation.printing import NEEDS_FLOATS
+from autograd.op import Op, Variadic, pick
 from autograd.pages.script import Code, function
 from autograd.pages.templates import Template, Tree, blank, blanks, text_and_rank, tree_of
 from autograd.value import Value

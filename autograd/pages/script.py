@@ -3,8 +3,8 @@
 import json
 from collections.abc import Callable, Sequence
 
-from autograd.core.algebra import Algebra
-from autograd.core.op import Op, as_float
+from autograd.op import Op, as_float
+from autograd.symbols.algebra import Algebra
 
 # An operation's `machine` is its name in C. JavaScript has the same operators, and the same
 # functions in Math, except for these.

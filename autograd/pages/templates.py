@@ -12,10 +12,9 @@ a float                    a plain number
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from autograd.core import internal
-from autograd.core.algebra import Algebra
-from autograd.core.op import Op, as_float
 from autograd.notation.printing import Printed
+from autograd.op import Op, as_float, where
+from autograd.symbols.algebra import Algebra
 
 Tree = float | dict[str, object]
 BLANK = "\0{}:{}\0"  # Which term goes here, and the rank below which that term needs brackets
@@ -49,7 +48,7 @@ class Template(Algebra):
 
     def _apply(self, op: Op, operands: Sequence["Template | float"]) -> "Template | float":
         parts = list(map(tree_of, operands))
-        if op is internal.where:
+        if op is where:
             return Template(self.find_operation, {"choice": parts})
         terms = [blank(i) if isinstance(x, Template) else x for i, x in enumerate(operands)]
         printed = blank(0)._apply(op, terms)

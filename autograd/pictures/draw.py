@@ -5,9 +5,9 @@ from functools import partial
 from textwrap import wrap
 from typing import Literal, get_args
 
-from autograd.core.collector import collector_paused
-from autograd.core.graph import require_value
 from autograd.explanations.answer_key import AnswerKey
+from autograd.graphs.collector import collector_paused
+from autograd.graphs.nodes import require_value
 from autograd.inspection.account import Account
 from autograd.inspection.questions import Questions
 from autograd.notation.language import Language

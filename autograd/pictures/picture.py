@@ -8,7 +8,7 @@ from typing import get_args
 
 import graphviz
 
-from autograd.core.collector import collector_paused
+from autograd.graphs.collector import collector_paused
 from autograd.pages.assembly import Page
 from autograd.pictures.rendering import Paper, render
 

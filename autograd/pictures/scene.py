@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from typing import Literal
 
-from autograd.core.graph import descendants
+from autograd.graphs.nodes import descendants
 from autograd.inspection.account import Account
 from autograd.inspection.paths import Path, largest_paths
 from autograd.inspection.views import Edge, View, labelled_view

@@ -10,24 +10,23 @@ With `allow_nan=True`, a NaN is returned and not raised.
 import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from contextvars import ContextVar, copy_context
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal
 
 import numpy as np
 
-from autograd import table
+from autograd import auxiliary, table
 from autograd.arrays.array import ValueArray
-from autograd.core import internal
-from autograd.core.collector import collector_paused
-from autograd.core.conditions import Decided
-from autograd.core.context import TransformedCall, guard, inside_transform
-from autograd.core.graph import ancestors, as_value, disagreement, number_of, read_data
-from autograd.core.node import serials
-from autograd.core.op import Array
-from autograd.core.refusals import advice_for
+from autograd.conditions import Decided
+from autograd.context import TransformedCall, current_trace, inside_transform, tracing
 from autograd.errors import NonFiniteError
+from autograd.graphs.collector import collector_paused
+from autograd.graphs.nodes import ancestors, as_value, disagreement, number_of, read_data
+from autograd.node import serials
+from autograd.op import Array
+from autograd.refusals import advice_for
 from autograd.transforms.gradients import gradient_graph
 from autograd.transforms.hessians import hessian_of
 from autograd.transforms.jacobians import jacobian_of
@@ -37,8 +36,8 @@ from autograd.transforms.nests import (
     Several,
     flatten,
     flatten_argument,
-    flatten_nest,
     flatten_like,
+    flatten_nest,
     leaves,
     map_nest,
     unflatten,
@@ -168,8 +167,8 @@ def _as_floats(x: Any, start: int, detach: bool) -> object:
     """Values as floats, unless they come from a node older than `start`, which wants a gradient."""
     if not _is_node(x):
         return x
-    if guard.get():
-        return internal.detach(x) if detach else x
+    if current_trace():
+        return auxiliary.detach(x) if detach else x
     items, shape = flatten(x)
     nodes = ancestors(item for item in items if isinstance(item, Value))
     if not nodes or (nodes[0].serial < start and not detach):
@@ -204,15 +203,15 @@ def _differentiate(f: Function, x: object, detach: bool, is_second: bool) -> tup
         _second if is_second else jacobian_of, ys, xs, nodes, allow_nan=nan_is_allowed.get()
     )
 
-    if is_nested and (guard.get() or not detach):
+    if is_nested and (current_trace() or not detach):
         values, matrix = np.fromiter(ys, object), work(as_graph=True)
         if detach:  # A trace has no floats to give, but these pass no gradient either.
-            values, matrix = internal.detach(values), internal.detach(matrix)
+            values, matrix = auxiliary.detach(values), auxiliary.detach(matrix)
         values, matrix = values.view(ValueArray), matrix.view(ValueArray)
     else:
-        context = copy_context()
-        context.run(guard.set, None)  # Nothing in it can change, so nothing would be frozen.
-        values, matrix = read_data(ys), context.run(work, as_graph=False)
+        values = read_data(ys)
+        with tracing(None):  # Nothing in this graph can change, so nothing would be frozen.
+            matrix = work(as_graph=False)
     rows = in_form if is_second else out_form
     return unflatten(values, out_form), unflatten(matrix, rows, in_form)
 
@@ -245,7 +244,7 @@ def call_on(f: Function, xs: Sequence[Value], form: Form, check: Check = "in dou
         raise
     finally:
         inside_transform.reset(token)
-    if check == "never" or guard.get():
+    if check == "never" or current_trace():
         return result
 
     if call.rejections:  # Floats do not raise that error, so they may take another branch.

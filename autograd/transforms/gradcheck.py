@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from autograd.core.graph import as_value, descendants, number_of
-from autograd.core.nonfinite import describe
-from autograd.core.op import Primitive, Variadic
+from autograd.graphs.nodes import as_value, descendants, number_of
+from autograd.nonfinite import describe
+from autograd.op import Primitive, Variadic
 from autograd.transforms.grad import Function, call_on, difference_on_floats, single
 from autograd.transforms.gradients import gradients
 from autograd.transforms.nests import flatten_argument

@@ -7,16 +7,15 @@ from typing import Literal, overload
 
 import numpy as np
 
-from autograd import table
+from autograd import auxiliary, table
 from autograd.arrays.array import array
-from autograd.core import internal
-from autograd.core.context import guard
-from autograd.core.graph import all_gradients, as_recorded, descendants, number_of, require_value
-from autograd.core.node import serials, sweep
-from autograd.core.nonfinite import raise_on_nan
-from autograd.core.op import Op
-from autograd.core.probabilities import with_stable_forms
+from autograd.context import current_trace
 from autograd.errors import NonFiniteError
+from autograd.graphs.nodes import all_gradients, as_recorded, descendants, number_of, require_value
+from autograd.graphs.probabilities import with_stable_forms
+from autograd.node import serials, sweep
+from autograd.nonfinite import raise_on_nan
+from autograd.op import Op, where
 from autograd.value import Constant, Value, topological_order
 
 Scalar = Value | float
@@ -63,8 +62,8 @@ def noted_as_derivatives() -> Iterator[None]:
     """Tells a trace which nodes come from the table's derivatives, and not from the user's code."""
     first = next(serials)
     yield
-    if watching := guard.get():
-        watching.derivatives.update(range(first, next(serials)))
+    if trace := current_trace():
+        trace.derivatives.update(range(first, next(serials)))
 
 
 @noted_as_derivatives()
@@ -72,7 +71,7 @@ def gradient_graph(
     nodes: list[Value], wanted: Collection[int], allow_nan: bool = False
 ) -> dict[int, Scalar]:
     """Like `gradient_numbers`, with the table's formulas run on Values instead of floats."""
-    y, is_traced = nodes[-1], bool(guard.get())
+    y, is_traced = nodes[-1], bool(current_trace())
     numbers = {} if is_traced else gradient_numbers(nodes, wanted, allow_nan)  # That may raise.
     lost: dict[int, Scalar] = {serial: Constant(x) for serial, x in numbers.items() if x != x}  # type: ignore[arg-type]
     nodes, stable = with_stable_forms(nodes, wanted)
@@ -111,7 +110,7 @@ def nan_with(y: Value, derivative: Scalar) -> Value:
 
     In a trace it is NaN if `y` is, so that compiled code notices.
     """
-    own = internal.where(y <= inf, derivative, y) if guard.get() else +derivative
+    own = where(y <= inf, derivative, y) if current_trace() else +derivative
     return own if isinstance(own, Value) else Value(own)
 
 
@@ -135,4 +134,4 @@ def _share(op: Op, gradient: Scalar, local: Scalar, is_traced: bool) -> Scalar:
         return gradient
     if not isinstance(gradient, Value) and gradient == 1 and not op.selects:
         return local
-    return internal.passed_back(op, gradient, local, at_pole=is_traced and bool(op.pole))
+    return auxiliary.passed_back(op, gradient, local, at_pole=is_traced and bool(op.pole))

@@ -10,16 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from autograd import table
-from autograd.core import internal
-from autograd.core.algebra import Algebra
-from autograd.core.column import Column
-from autograd.core.op import TABLE, Array, Op
+from autograd import auxiliary, table
+from autograd.op import TABLE, Array, Op
+from autograd.symbols.algebra import Algebra
+from autograd.symbols.column import Column
 from autograd.transforms.jacobians import MOST_TANGENTS, tangents_of
 from autograd.value import Value, chain_rule
 
 MOST_INPUTS = 500  # Tangents are dense, so with more a sparse Hessian is found quicker row by row.
-LINEAR = table.add, table.sub, table.neg, table.total, internal.identity
+LINEAR = table.add, table.sub, table.neg, table.total, auxiliary.identity
 
 
 class Dual(Algebra):

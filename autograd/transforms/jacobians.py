@@ -4,11 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from autograd.core import internal
-from autograd.core.context import guard
-from autograd.core.graph import descendants, read_data
-from autograd.core.op import Array
-from autograd.core.probabilities import with_stable_forms
+from autograd.context import current_trace
+from autograd.graphs.nodes import descendants, read_data
+from autograd.graphs.probabilities import with_stable_forms
+from autograd.op import Array, pick
 from autograd.transforms.gradients import (
     Scalar,
     gradient_graph,
@@ -33,7 +32,7 @@ def jacobian_of(
     if fits and any(cost > forwards for cost in backwards):
         matrix = (_tangent_graphs if as_graph else _tangents)(ys, xs, nodes)
         # Only the way backwards knows the rules for 0 × inf, and can name the cause of a NaN.
-        if guard.get() or _is_finite(ys, matrix):
+        if current_trace() or _is_finite(ys, matrix):
             return matrix
 
     matrix = np.full((len(ys), len(xs)), Value(0.0) if as_graph else 0.0)
@@ -92,7 +91,7 @@ def _tangent_graphs(ys: list[Value], xs: list[Value], nodes: list[Value]) -> Arr
                 if not isinstance(is_unused, Value) and is_unused:
                     continue
                 for j, tangent in tangents[operand.serial].items():
-                    share = internal.pick(is_unused, 0.0, _product(slope, tangent))
+                    share = pick(is_unused, 0.0, _product(slope, tangent))
                     whole[j] = whole[j] + share if j in whole else share
             tangents[node.serial] = whole
     matrix = np.full((len(ys), len(xs)), Value(0.0))

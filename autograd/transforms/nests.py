@@ -11,7 +11,7 @@ import numpy as np
 
 from autograd.arrays.array import check_size, size_of
 from autograd.arrays.labelled import has_labels
-from autograd.core.op import Array
+from autograd.op import Array
 from autograd.value import Value
 
 Shape = tuple[int, ...]

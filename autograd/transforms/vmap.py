@@ -9,7 +9,7 @@ import numpy as np
 
 from autograd.arrays.array import wrapped
 from autograd.arrays.labelled import has_labels
-from autograd.core.op import Array
+from autograd.op import Array
 from autograd.transforms.grad import Function
 from autograd.transforms.nests import (
     Form,

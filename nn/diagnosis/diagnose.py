@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
-from autograd.internals import Catalogue, Language
-from nn.core.data import Data
+from autograd.notation.language import Catalogue, Language
 from nn.diagnosis.findings import examine
 from nn.diagnosis.survey import Survey
+from nn.inputs.tables import Data
 from nn.losses import Loss, mse
 from nn.module import Module
 from nn.training.epochs import History

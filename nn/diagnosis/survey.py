@@ -8,17 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from autograd import Value, array, gradients, mean
-from autograd.internals import (
-    QUIET,
-    Noise,
-    ancestors,
-    as_value,
-    collector_paused,
-    flatten,
-    number_of,
-)
-from nn.core.samples import sample, with_cost
+from autograd.functions.noise import QUIET, Noise
+from autograd.graphs.collector import collector_paused
+from autograd.graphs.nodes import ancestors, as_value, number_of
 from autograd.inspection.neurons import GraphNeuron, find_neurons
+from autograd.transforms.nests import flatten
+from nn.inputs.datum import sample, with_cost
 from nn.training.job import Job
 
 # A large model is run on fewer rows, so that a survey takes about this long.
@@ -136,7 +131,9 @@ class Survey:
         neurons[first_weight].slopes.append(slope)
         neurons[first_weight].gradients.append(gradient)
 
-    def _record_inputs(self, unit: GraphNeuron, inputs: list[Value], depths: dict[Value, int]) -> None:
+    def _record_inputs(
+        self, unit: GraphNeuron, inputs: list[Value], depths: dict[Value, int]
+    ) -> None:
         """Record the unit's inputs, except any that depend on a weight, as an embedding does."""
         columns = {x.serial: name for x, name in zip(inputs, self.job.names[0] or [])}
         for i, (_, place) in enumerate(unit.links, 1):
@@ -146,7 +143,9 @@ class Survey:
                 self.inputs[name].append(x.data)
 
 
-def _depths(ends: list[Value], units: dict[Value, GraphNeuron], weights: set[Value]) -> dict[Value, int]:
+def _depths(
+    ends: list[Value], units: dict[Value, GraphNeuron], weights: set[Value]
+) -> dict[Value, int]:
     """For each node that depends on a weight, the most layers on any path to it."""
     depths: dict[Value, int] = {}
     for node in ancestors(ends):

@@ -1,12 +1,11 @@
 """Whether a model tells classes apart, and what the page then needs to know about them."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from autograd import Value, softmax
-from autograd.pages import function
-from nn.core.classes import ClassNames, labels_of, names_of
+from autograd.op import Formula
+from autograd.pages.script import function
+from nn.inputs.classes import ClassNames, labels_of, names_of
 from nn.losses import Loss, binary_cross_entropy, cross_entropy
 from nn.metrics import threshold_for
 
@@ -52,7 +51,7 @@ def _labels_for_scores(y: np.ndarray, n_out: int, loss: Loss) -> np.ndarray | No
     return labels if may_be_labels and np.isin(labels_of(y), labels).all() else None
 
 
-def _probabilities(outputs: list[Value], loss: Loss) -> Callable[[list[float]], object] | None:
+def _probabilities(outputs: list[Value], loss: Loss) -> Formula | None:
     """The function from the outputs to each class's probability, or None if there is none."""
     if len(outputs) == 1:
         if outputs[0].op == "sigmoid" or loss is binary_cross_entropy:

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from autograd import Value
-from autograd.internals import ancestors
-from autograd.pages import LiveGraph
+from autograd.graphs.nodes import ancestors
 from autograd.inspection.neurons import GraphNeuron, find_neurons
+from autograd.pages.live import LiveGraph
 
 Link = tuple[int, int | None]  # The index of the unit that a line comes from, and of its weight
 

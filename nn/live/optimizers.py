@@ -2,8 +2,11 @@
 
 from dataclasses import replace
 
-from autograd.compiler import Recording
-from autograd.pages import LiveGraph, formula, function, setting_names, tree_of
+from autograd.explanations.updates import formula, setting_names
+from autograd.pages.live import LiveGraph
+from autograd.pages.script import function
+from autograd.pages.templates import tree_of
+from autograd.symbols.recording import Recording
 from nn.optimizers import SGD, Adadelta, Adagrad, Adam, AdamW, Momentum, Optimizer, RMSProp
 from nn.training.job import Job
 from nn.training.rule import Rule

@@ -2,37 +2,37 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from autograd import TraceError, Value
-from autograd.compiler import Columns, crosscheck, spread, trace, traced_graph
-from autograd.internals import (
-    KEYS,
-    QUIET,
-    Constant,
-    Language,
-    Noise,
-    checked_number,
-    collector_paused,
-    flatten,
-    read_data,
-)
-from autograd.pages import Account, LiveGraph, Page, document
-from nn.core.classes import COLORS, ClassNames
-from nn.core.data import Data, Row
-from nn.core.samples import sample
-from nn.core.settings import whole
+from autograd.compiler.compilation import Executable, Task, compiled
+from autograd.compiler.running.columns import Columns
+from autograd.compiler.tracing import traced_graph
+from autograd.functions.noise import QUIET, Noise
+from autograd.graphs.collector import collector_paused
+from autograd.graphs.nodes import checked_number, read_data
+from autograd.inspection.account import Account
+from autograd.notation.language import Language
+from autograd.pages.assembly import Page, document
+from autograd.pages.live import LiveGraph
+from autograd.special import KEYS
+from autograd.transforms.nests import flatten
+from autograd.value import Constant
+from nn.inputs.classes import COLORS, ClassNames
+from nn.inputs.datum import sample
+from nn.inputs.sample import Row
+from nn.inputs.settings import whole
+from nn.inputs.tables import Data
 from nn.live.classes import classes
 from nn.live.network import network
 from nn.live.optimizers import optimizers
 from nn.losses import Loss, mse
 from nn.module import Module
 from nn.optimizers import Optimizer
+from nn.parameters.weights import slots
 from nn.state.files import document_of
-from nn.state.weights import slots
 from nn.training import checks
 from nn.training.compiled import refuse_earlier_results
 from nn.training.fit import new_job
@@ -138,36 +138,37 @@ def _trace(job: Job, inputs: list[Value], targets: list[Value], key: Value) -> l
         loss = job.compare_with_row(prediction, job.training, 0)
     checks.check_optimizer(job, loss)
 
-    def run() -> list[object]:
-        with job.noise(key):
-            prediction = job.output(inputs)
-            return [*flatten(prediction)[0], job.compare(prediction, targets)]
+    def run(row: list[Value]) -> list[object]:
+        with job.noise(row[-1]):
+            prediction = job.output(row[: len(inputs)])
+            return [*flatten(prediction)[0], job.compare(prediction, row[len(inputs) : -1])]
 
-    results, older, newer, *_ = traced_graph(run, reach, is_for_reading=True)
-    _check_size("nodes", len(newer))
-    refuse_earlier_results(older)
-    if not checks.gradient_flows(job, results[-1]):
+    graph = traced_graph(lambda: run([*inputs, *targets, key]), reach, is_for_reading=True)
+    _check_size("nodes", len(graph.newer))
+    refuse_earlier_results(graph.older)
+    if not checks.gradient_flows(job, graph.outputs[-1]):
         raise ValueError(checks.NO_GRADIENT)
     checks.check_values_are_found(job, prediction, loss, reach)
 
-    # A row that has no loss even at the start is at fault, and only Python can say how.
-    program, weights = trace(lambda: run()[-1:], reach, [*inputs, *targets, key])
-    (X, y), count = _all_rows(job), len(job.training[0])
+    X, y = _all_rows(job)
     rows = np.column_stack([X, y, np.full(len(X), QUIET)])
-    compiled = partial(Columns(program).evaluate, read_data(weights))
-    for row in np.flatnonzero(np.isnan(compiled(rows))).tolist():
-        samples = job.validation if job.validation and row >= count else job.training
+    task = Task(lambda row: run(row)[-1:], reach, sample, rows)
+    losses = compiled(task, InNumPy).outputs(rows)
+    # A row that has no loss even at the start is at fault, and only Python can say how.
+    for row in np.flatnonzero(np.isnan(losses)).tolist():
+        samples = job.training
+        if job.validation and row >= len(samples[0]):
+            samples, row = job.validation, row - len(samples[0])
         with Noise(QUIET):
-            checked_number(job.loss_of_row(samples, row - count * (row >= count)))
+            checked_number(job.loss_of_row(samples, row))
+    return graph.outputs
 
-    def eagerly(row: np.ndarray) -> list[Value]:
-        with Noise(QUIET):
-            x, y = np.split(row[:-1], [len(inputs)])
-            return [job.compare(job.model(sample(x, "x")), sample(y, "y"))]
 
-    with reach.dry_run():
-        crosscheck(eagerly, compiled, rows[spread(program, len(rows))])
-    return results
+class InNumPy(Executable):
+    """The page runs the graph itself. Python runs its program only to check it."""
+
+    def outputs(self, rows: np.ndarray) -> np.ndarray:
+        return Columns(self.program).evaluate(read_data(self.weights), rows)
 
 
 def _graph_data(live: LiveGraph) -> dict[str, object]:

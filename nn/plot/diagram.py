@@ -12,9 +12,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from autograd import Value
-from autograd.internals import Catalogue, Language, ancestors, flatten
+from autograd.graphs.nodes import ancestors
+from autograd.notation.language import Catalogue, Language
+from autograd.transforms.nests import flatten
 from nn.blocks import columns_of
-from nn.core.data import Row, Sample, as_row
+from nn.inputs.sample import Row, Sample, as_row
 from nn.layers import Neuron
 from nn.module import Module
 from nn.plot.canvas import add_to_legend, finish, get_axes

@@ -10,12 +10,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from autograd import gradients, value_and_grad
-from autograd.internals import Catalogue, Function, Language, number_of, read_data
+from autograd.graphs.nodes import number_of, read_data
+from autograd.notation.language import Catalogue, Language
+from autograd.transforms.grad import Function
 from nn.blocks import columns_of
-from nn.core.activations import Activation, activation_function
-from nn.core.classes import COLORS, ClassNames, labels_of, names_of
-from nn.core.data import Data, as_matrix, as_samples, column_names
-from nn.core.samples import sample
+from nn.inputs.classes import COLORS, ClassNames, labels_of, names_of
+from nn.inputs.columns import column_names
+from nn.inputs.datum import sample
+from nn.inputs.tables import Data, as_matrix, as_samples
+from nn.layers import Activation, activation_function
 from nn.losses import Loss, mse
 from nn.module import Module
 from nn.plot.canvas import add_to_legend, finish, get_axes

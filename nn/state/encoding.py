@@ -15,8 +15,9 @@ from typing import Any
 import numpy as np
 
 from autograd import Value
-from autograd.compiler import Trust, trust
-from autograd.internals import Op, is_plain_array
+from autograd.arrays.readout import is_plain_array
+from autograd.libraries.trust import Trust, trust
+from autograd.op import Op
 from nn.module import Module
 
 CONTAINERS: dict[str, Any] = {x.__name__: x for x in (list, tuple, dict, deque, set, frozenset)}

@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from nn.core.contents import Place, holds_only_parameters
 from nn.module import Module
+from nn.parameters.contents import Place, holds_only_parameters
 from nn.state import places
 from nn.state.encoding import decoded, encoded, fingerprint, is_plain
 from nn.state.layouts import NOT_AMONG_THE_ENTRIES

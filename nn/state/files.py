@@ -10,16 +10,16 @@ from typing import Any
 
 import numpy as np
 
-from autograd.internals import collector_paused
+from autograd.graphs.collector import collector_paused
 from nn.blocks import Dropout, Embedding, Sequential, Standardize
-from nn.core.contents import Parts, Place, elements
-from nn.core.settings import whole
-from nn.core.starting import count_parameters
+from nn.inputs.settings import whole
 from nn.layers import MLP, Layer, Neuron
 from nn.module import Module
+from nn.parameters.contents import Parts, Place, elements
+from nn.parameters.starting import count_parameters
+from nn.parameters.weights import fill, slots
 from nn.state.entries import entries, restorer
 from nn.state.places import places
-from nn.state.weights import fill, slots
 
 FORMAT, VERSION = "hanagrad-model", 3
 

@@ -3,10 +3,10 @@
 import numpy as np
 
 from nn.blocks import Dropout, Sequential, Standardize
-from nn.core.contents import Parts
 from nn.layers import Layer, Neuron
 from nn.module import Module
-from nn.state.weights import shown_parts
+from nn.parameters.contents import Parts
+from nn.parameters.weights import shown_parts
 
 NOT_AMONG_THE_ENTRIES = {
     Module: ("input_names", "output_names"),

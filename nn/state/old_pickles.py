@@ -1,9 +1,16 @@
-"""Versions 0.1.0 and 0.2.0 had some classes in other modules, which their pickles name."""
+"""The modules in which earlier releases had `nn`'s classes, and which their pickles name."""
 
-import sys
-
+from autograd.pickles.moved import MOVED
 from nn import blocks, layers
-from nn.core import samples
 
-sys.modules |= {f"nn.{name}": blocks for name in ("dropout", "embedding", "standardize")}
-sys.modules["nn.samples"], vars(layers)["Sequential"] = samples, blocks.Sequential
+MOVED |= {
+    "nn.dropout": ["nn.blocks"],
+    "nn.embedding": ["nn.blocks"],
+    "nn.standardize": ["nn.blocks"],
+    "nn.samples": ["nn.inputs.datum"],
+    "nn.core": [],
+    "nn.core.data": ["nn.inputs.sample"],
+    "nn.core.labels": ["nn.inputs.sample"],
+    "nn.core.samples": ["nn.inputs.datum"],
+}
+vars(layers)["Sequential"] = blocks.Sequential

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from nn.core.contents import Parts, Place, contents, holds_only_parameters, is_searched, walk
 from nn.module import Module
 from nn.optimizers import Optimizer
+from nn.parameters.contents import Parts, Place, contents, holds_only_parameters, is_searched, walk
 from nn.state.encoding import code_name, is_no_state, is_plain
 
 MISSING = object()

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from autograd import Value
-from autograd.internals import Array, read_data, write_data
-from nn.core.contents import Place, holds_only_parameters, values_in
+from autograd.graphs.nodes import read_data, write_data
+from autograd.op import Array
 from nn.module import Module
+from nn.parameters.contents import Place, holds_only_parameters, values_in
 from nn.state.encoding import code_name, fingerprint
 from nn.state.places import MISSING, is_holder, is_left_alone, parts_of, places, put
 

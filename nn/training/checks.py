@@ -5,11 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from autograd import TraceError, Value, step, topological_order
-from autograd.compiler import Reach, traced_graph
-from autograd.internals import QUIET, Noise, ancestors, flatten
-from nn.core.contents import contents, holds_only_parameters, values_in, walk
-from nn.core.samples import sample
+from autograd.compiler.purity.reach import Reach
+from autograd.compiler.tracing import traced_graph
+from autograd.functions.noise import QUIET, Noise
+from autograd.graphs.nodes import ancestors
+from autograd.transforms.nests import flatten
+from nn.inputs.datum import sample
 from nn.module import Module
+from nn.parameters.contents import contents, holds_only_parameters, values_in, walk
 from nn.training.job import Job
 
 NO_GRADIENT = (

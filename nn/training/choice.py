@@ -4,9 +4,10 @@ import sys
 from dataclasses import dataclass
 
 from autograd import TraceError
-from autograd.compiler import Reach, llvm_is_loaded
-from autograd.internals import collector_paused
-from nn.core.samples import with_cost
+from autograd.compiler.purity.reach import Reach
+from autograd.compiler.running.descent import llvm_is_loaded
+from autograd.graphs.collector import collector_paused
+from nn.inputs.datum import with_cost
 from nn.training import checks
 from nn.training.compiled import CompiledEngine, FirstCall
 from nn.training.eager import EagerEngine

@@ -3,13 +3,20 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 
 import numpy as np
 
 from autograd import TraceError, Value
-from autograd.compiler import Descent, Epochs, Reach, Samples, crosscheck, spread, trace
-from autograd.internals import QUIET, Constant, read_data, write_data
-from nn.core.samples import sample
+from autograd.auxiliary import chain
+from autograd.compiler.checking import spread
+from autograd.compiler.compilation import Executable, Task, Traced, check, compiled
+from autograd.compiler.purity.reach import Reach
+from autograd.compiler.running.descent import Descent, Epochs, Samples
+from autograd.functions.noise import QUIET
+from autograd.graphs.nodes import read_data, write_data
+from autograd.op import Array
+from nn.inputs.datum import sample
 from nn.training.eager import EagerEngine
 from nn.training.job import Job
 from nn.training.rule import Rule
@@ -21,6 +28,26 @@ MOST_POSITIONS = 10_000  # The sum of the different lengths that rows have
 FirstCall = tuple[int, float, Value]  # The row, its key and its loss
 
 
+class TracedLoss(Executable):
+    """The program of one sample's loss, with the machine code that trains on it."""
+
+    def __init__(self, traced: Traced, job: Job, rule: Rule) -> None:
+        super().__init__(traced)
+        refuse_earlier_results(traced.weights[len(job.optimizer.params) :])
+        self.samples = _with_sample_weights(job)
+        state = job.optimizer._state
+        self.descent = Descent(
+            self.program, state, self.samples, job.batch_size, rule.recording(), bool(job.clip_norm)
+        )
+        self.descent.write(read_data(self.weights), state)
+
+    def outputs(self, rows: Array) -> Array:
+        X, y, _ = _parts(rows, self.samples[0])
+        keys = rows[:, -1:]  # They are read only if the program takes a key, which comes last.
+        losses = [self.descent.loss_sum(X[[i]], y[[i]], keys[i]) for i in range(len(rows))]
+        return np.array(losses)[:, None]
+
+
 class CompiledEngine(EagerEngine):
     """Holds the weights in an array while it runs, and hands any step with a NaN to its parent."""
 
@@ -29,59 +56,68 @@ class CompiledEngine(EagerEngine):
     """Whether the kernel has taken steps that the model's Values do not show yet."""
 
     def __init__(self, job: Job, reach: Reach, first: FirstCall, is_noisy: bool) -> None:
-        row, first_key, loss = first
+        row, key, loss = first
         super().__init__(job, loss)
-        optimizer, (X, y) = job.optimizer, job.training
-        self._trained, self._redone = list(optimizer.params), 0
-        self._reach, self._rule = reach, Rule(job)
-        self.reaches = reach, self._rule.reach
-        inputs, targets = sample(X[row], "x"), sample(y[row], "y")
-        weight, key = Constant(1.0), Constant(0.0)
-        extras = [weight] * (job.sample_weights is not None) + [key] * is_noisy
-
-        def run() -> list[Value]:
-            return [job.weighted(job.loss_of_any_row(inputs, targets, key), weight)]
-
         if sum(n_in for n_in, _ in job.lengths) > MOST_POSITIONS:
             raise TraceError(
                 f"cannot compile rows of {len(job.lengths):,} different lengths, since each is "
                 "traced on its own. Pad them to fewer lengths"
             )
-        given = [*inputs, *targets, *extras]
-        # Rows of different lengths mostly begin with the same work, which is then done once.
-        program, self._weights = trace(run, reach, given, optimizer.params, bool(job.lengths))
-        others = self._weights[len(optimizer.params) :]
-        refuse_earlier_results(others)
-        self._samples, rule = _with_sample_weights(job), self._rule.recording()
-        self.descent = Descent(
-            program, optimizer._state, self._samples, job.batch_size, rule, bool(job.clip_norm)
-        )
-        self.descent.write(read_data(self._weights), optimizer._state)
-        self.has_gradient = self.descent.plan.has_gradient
         self.is_noisy = is_noisy
-        self.may_use_other_values = bool(others)
-        self.epochs_per_block = NUMBERS_PER_BLOCK // len(X) + 1
-        rows = spread(program, len(X)).tolist()[1:]
-        self._crosscheck({row: first_key} | {i: 1.0 * i for i in rows if i != row})
+        self._trained = list(job.optimizer.params)
+        self._redone = 0
+        self._rule = Rule(job)
+        self.reaches = reach, self._rule.reach
 
-    def _crosscheck(self, keys: dict[int, float]) -> None:
-        """On these rows, each with a key to its dropout."""
-        (X, y), all_keys = self._samples[0], np.zeros(max(keys) + 1)
-        all_keys[list(keys)] = list(keys.values())
+        others = [i for i in spread(len(job.training[0]))[1:].tolist() if i != row]
+        self._task = Task(
+            run=self._traced_loss,
+            reach=reach,
+            leaves=sample,
+            examples=self._examples([row, *others], [key, *others]),
+            weights=job.optimizer.params,
+            real_call=self._real_loss,
+            # Rows of different lengths mostly begin with the same work, which is then done once.
+            merges_equal_nodes=bool(job.lengths),
+        )
+        self._traced = compiled(self._task, partial(TracedLoss, job=job, rule=self._rule))
+        self.descent = self._traced.descent
+        self.has_gradient = self.descent.plan.has_gradient
+        self.may_use_other_values = len(self._traced.weights) > len(self._trained)
+        self.epochs_per_block = NUMBERS_PER_BLOCK // len(job.training[0]) + 1
 
-        def compiled(rows: np.ndarray) -> np.ndarray:
-            losses = [self.descent.loss_sum(X[i], y[i], all_keys[i]) for i in rows[:, None]]
-            return np.array(losses)[:, None]
+    def _examples(self, rows: list[int], keys: list[float]) -> Array:
+        """The program's inputs: a sample, its targets, and any sample weight and key to dropout."""
+        X, y = self.job.training
+        columns = [X[rows], y[rows]]
+        if self.job.sample_weights is not None:
+            columns.append(self.job.sample_weights[rows])
+        if self.is_noisy:
+            columns.append(np.array(keys))
+        return np.column_stack(columns)
 
-        with self._reach.dry_run():
-            crosscheck(lambda row: [self._loss(int(row), all_keys)], compiled, np.array(list(keys)))
+    def _traced_loss(self, row: list[Value]) -> list[Value]:
+        inputs, targets, extras = _parts(np.array(row, object), self.job.training)
+        key = extras[-1] if self.is_noisy else QUIET
+        loss = self.job.loss_of_any_row(list(inputs), list(targets), key)
+        return [loss if self.job.sample_weights is None else chain(extras[0], loss)]
+
+    def _real_loss(self, row: Array) -> list[Value]:
+        """The first row that is checked is the one whose loss training has computed already."""
+        inputs, targets, extras = _parts(row, self.job.training)
+        loss, self._first_loss = self._first_loss, None
+        if loss is None:
+            with self.job.noise(extras.item(-1) if self.is_noisy else QUIET):
+                loss = self.job.loss_of_row((inputs[None], targets[None]), 0)
+        return [loss if self.job.sample_weights is None else chain(extras[0], loss)]
 
     def verify(self) -> None:
         if not self.is_stale():
-            self._crosscheck({len(self._samples[0][0]) - 1: 1.0})
+            last = len(self.job.training[0]) - 1
+            check(self._task, self._traced, list(self._examples([last], [1.0])))
 
     def validate(self) -> float:
-        held = self._samples[1]
+        held = self._traced.samples[1]
         if held and not self.is_stale():
             loss = self.descent.loss_sum(*held, np.full(len(held[0]), QUIET)) / len(held[0])
             if loss == loss:
@@ -123,7 +159,7 @@ class CompiledEngine(EagerEngine):
             yield
         finally:
             if self.job.optimizer.params == self._trained:  # Or this engine is done with.
-                self.descent.write(read_data(self._weights), self.job.optimizer._state)
+                self.descent.write(read_data(self._traced.weights), self.job.optimizer._state)
 
     def finish(self) -> None:
         if self._is_ahead:
@@ -133,7 +169,13 @@ class CompiledEngine(EagerEngine):
 
     def is_stale(self) -> bool:
         has_others = self.job.optimizer.params != self._trained
-        return has_others or self._reach.is_stale() or self._rule.is_stale()
+        return has_others or self._traced.is_stale() or self._rule.is_stale()
+
+
+def _parts(rows: Array, samples: Samples) -> list[Array]:
+    """The columns that hold the inputs and the targets of such `samples`, and any further ones."""
+    n_in = samples[0].shape[1]
+    return np.split(rows, [n_in, n_in + samples[1].shape[1]], axis=-1)
 
 
 def _with_sample_weights(job: Job) -> tuple[Samples, Samples | None]:

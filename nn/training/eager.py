@@ -7,8 +7,9 @@ from contextlib import contextmanager
 import numpy as np
 
 from autograd import NonFiniteError, Value, total
-from autograd.compiler import Epochs
-from autograd.internals import QUIET, Noise, checked_number, read_data
+from autograd.compiler.running.descent import Epochs
+from autograd.functions.noise import QUIET, Noise
+from autograd.graphs.nodes import checked_number, read_data
 from nn.training.checks import NO_GRADIENT, gradient_flows
 from nn.training.job import Job
 

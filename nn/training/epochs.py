@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from autograd.compiler import Epochs
-from autograd.internals import KEYS
+from autograd.compiler.running.descent import Epochs
+from autograd.special import KEYS
 from nn.schedules import Schedule
 from nn.training.choice import Chooser
 from nn.training.eager import EagerEngine

@@ -4,17 +4,19 @@ import random
 
 import numpy as np
 
-from nn.core.data import Data, Names, as_matrix, as_samples, check_pairing, column_names
-from nn.core.ragged import as_ragged_samples, is_ragged, listed
-from nn.core.settings import Engine, check_engine, non_negative, whole
-from nn.core.starting import check_parameter_count
+from autograd.compiler.running.descent import Samples
+from nn.inputs.columns import Names, column_names
+from nn.inputs.ragged import as_ragged_samples, is_ragged, listed
+from nn.inputs.settings import Engine, check_engine, non_negative, whole
+from nn.inputs.tables import Data, as_matrix, as_samples, check_pairing
 from nn.losses import Loss, mse
 from nn.module import Module
 from nn.optimizers import Adam, Optimizer
+from nn.parameters.starting import check_parameter_count
 from nn.schedules import Schedule
 from nn.training.choice import Chooser
 from nn.training.epochs import Callback, History, Options, run_epochs
-from nn.training.job import Job, Samples
+from nn.training.job import Job
 from nn.training.metric import Metric
 
 

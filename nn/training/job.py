@@ -7,13 +7,19 @@ from typing import Any
 import numpy as np
 
 from autograd import Value, minimum
-from autograd.compiler import Reach, Samples
-from autograd.internals import Noise, as_value, chain, div, flatten, looked_up, serials
-from nn.core.base import Switchable, switchables
-from nn.core.data import Names
-from nn.core.samples import sample
+from autograd.arrays.indexing import looked_up
+from autograd.auxiliary import chain
+from autograd.compiler.purity.reach import Reach
+from autograd.compiler.running.descent import Samples
+from autograd.functions.noise import Noise
+from autograd.graphs.nodes import as_value
+from autograd.node import serials
+from autograd.table import div
+from autograd.transforms.nests import flatten
+from nn.inputs.columns import Names
+from nn.inputs.datum import sample
 from nn.losses import Loss
-from nn.module import Module
+from nn.module import Module, Switchable, switchables
 from nn.optimizers import Optimizer
 
 ADVANCED_BY_FIT = ["steps", "epochs", "lr", "_lr", "weight_decay", "step"]
@@ -80,7 +86,9 @@ class Job:
                 raise type(error)(f"{where}: {error}") from error
             raise
 
-    def loss_of_any_row(self, inputs: list[Value], targets: list[Value], key: Value) -> Value:
+    def loss_of_any_row(
+        self, inputs: list[Value], targets: list[Value], key: Value | float
+    ) -> Value:
         """For a trace. It holds the loss for each length of row, and the row picks its own."""
         losses = []
         for n_in, n_out in self.lengths or [(len(inputs), len(targets))]:

@@ -3,11 +3,13 @@
 import numpy as np
 
 from autograd import TraceError, Value
-from autograd.internals import flatten, write_data
-from nn.core.prediction import MOST_REMEMBERED, predict
+from autograd.compiler.compilation import MOST_CACHED
+from autograd.graphs.nodes import write_data
+from autograd.transforms.nests import flatten
 from nn.losses import Loss
 from nn.metrics import accuracy, threshold_for
 from nn.module import Module
+from nn.prediction import predict
 from nn.training.job import Job
 
 
@@ -46,7 +48,7 @@ class Metric:
     def mean(self, engine: str) -> float:
         """For the model as it is."""
         scores, engine = np.zeros(len(self._groups[0][0])), "eager" if self.reason else engine
-        if engine == "compiled" and len(self._groups) > MOST_REMEMBERED:
+        if engine == "compiled" and len(self._groups) > MOST_CACHED:
             engine = "auto"  # Or each group would be built anew for each epoch.
         try:
             for own, scored, rows in self._groups:

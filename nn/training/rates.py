@@ -6,7 +6,7 @@ from typing import TypeGuard
 import numpy as np
 
 from autograd import TraceError
-from nn.core.settings import non_negative
+from nn.inputs.settings import non_negative
 from nn.schedules import Schedule
 from nn.training.compiled import CompiledEngine
 from nn.training.eager import EagerEngine

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from autograd import TraceError
-from autograd.compiler import Recording, recorded
+from autograd.symbols.recording import Recording, recorded
 from nn import optimizers
 from nn.optimizers import Optimizer
 from nn.training.job import Job

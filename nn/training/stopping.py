@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from autograd.compiler import Epochs
-from autograd.internals import Array, read_data
+from autograd.compiler.running.descent import Epochs
+from autograd.graphs.nodes import read_data
+from autograd.op import Array
 from nn.state.snapshot import Snapshot
 from nn.training.job import Job
 

@@ -8,12 +8,13 @@ from typing import Any
 
 from llvmlite import binding, ir
 
-from autograd.compiler.memory import Memory
-from autograd.compiler.plan import Plan
-from autograd.compiler.threads import llvm_lock
+from autograd.compiler.kernel.lock import llvm_loaded, llvm_lock
+from autograd.compiler.planning.memory import Memory
+from autograd.compiler.planning.plan import Plan
 
 MOST_REMEMBERED = 64
 
+llvm_loaded.set()
 binding.initialize_native_target()
 binding.initialize_native_asmprinter()
 for _name in "PyErr_Occurred", "PyObject_CallNoArgs", "Py_DecRef":

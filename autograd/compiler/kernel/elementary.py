@@ -8,7 +8,7 @@ from math import factorial, inf, log, nan, pi, sqrt
 
 from autograd import special, table
 from autograd.compiler.kernel.lanes import Lanes
-from autograd.core.internal import pick
+from autograd.op import pick
 from autograd.special import polynomial
 
 # Constants in pieces, the first of so few bits that a whole number times it is exact.

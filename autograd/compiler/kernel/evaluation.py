@@ -10,8 +10,8 @@ from autograd.compiler.kernel.builder import INTEGER, POINTER, Index, Variable, 
 from autograd.compiler.kernel.frames import Frame, Parts
 from autograd.compiler.kernel.lanes import Lanes
 from autograd.compiler.kernel.pointers import Floats
-from autograd.compiler.memory import Memory
-from autograd.core.op import Formula
+from autograd.compiler.planning.memory import Memory
+from autograd.op import Formula
 
 
 def write(module: ir.Module, memory: Memory) -> None:

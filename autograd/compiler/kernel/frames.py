@@ -5,16 +5,27 @@ from typing import Any
 
 from llvmlite import ir
 
-from autograd.compiler import memory as board
-from autograd.compiler import trees
 from autograd.compiler.kernel.builder import (
-    INTEGER, POINTER, VOID, Index, Variable, Whole, call, cases, current, loop, smaller, when,
+    INTEGER,
+    POINTER,
+    VOID,
+    Index,
+    Variable,
+    Whole,
+    call,
+    cases,
+    current,
+    loop,
+    smaller,
+    when,
 )  # fmt: skip
 from autograd.compiler.kernel.lanes import Lanes, joined
 from autograd.compiler.kernel.pointers import Floats, ShortWholes, Table, Wholes
 from autograd.compiler.kernel.products import matrix
-from autograd.compiler.memory import Memory
-from autograd.compiler.plan import Matrices, Pattern, Trees
+from autograd.compiler.planning import memory as board
+from autograd.compiler.planning.memory import Memory
+from autograd.compiler.planning.plan import Matrices, Pattern, Trees
+from autograd.compiler.programs import trees
 
 Source = tuple[Floats, int]  # Rows of data, and how many columns they have
 

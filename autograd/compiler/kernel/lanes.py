@@ -10,11 +10,19 @@ from llvmlite import ir
 
 from autograd import table
 from autograd.compiler.kernel.builder import (
-    BIT, DOUBLE, INT32, INTEGER, Index, Variable, Whole, call, current, when,
+    BIT,
+    DOUBLE,
+    INT32,
+    INTEGER,
+    Index,
+    Variable,
+    Whole,
+    call,
+    current,
+    when,
 )  # fmt: skip
-from autograd.core import internal
-from autograd.core.algebra import Algebra
-from autograd.core.op import Formula, Op
+from autograd.op import Formula, Op, pick
+from autograd.symbols.algebra import Algebra
 
 # What a row's name in C comes to. A function that is not LLVM's own is called for each lane.
 ARITHMETIC = {"+": "fadd", "-": "fsub", "*": "fmul", "/": "fdiv"}
@@ -86,7 +94,7 @@ class Lanes(Algebra):
         is_small = not isinstance(y, Lanes) and not (2 * y) % 1 and 0 < abs(y) <= MOST_FACTORS
         if not is_small or (current().is_exact and y not in (1, 2)):
             result = Lanes(self._each_lane("pow", self.widened(x), self.widened(y)))
-            return internal.pick((x == x) & (y == y), result, x + y)
+            return pick((x == x) & (y == y), result, x + y)
         base = 1 / x if y < 0 else x
         root = [table.sqrt(x + 0.0) if y > 0 else 1 / table.sqrt(x + 0.0)] if y % 1 else []
         return reduce(table.mul, [base] * int(abs(y)) + root)
@@ -145,7 +153,7 @@ class Lanes(Algebra):
         if self.width == 1 or (isinstance(count, int) and count >= self.width):
             return self
         numbers = Lanes(ir.Constant(vector(DOUBLE, self.width), list(range(self.width))))
-        return internal.pick(numbers < Lanes.of(count), self, 0.0)
+        return pick(numbers < Lanes.of(count), self, 0.0)
 
     def sum(self) -> Lanes:
         if self.width == 1:
@@ -162,7 +170,7 @@ class Lanes(Algebra):
         """This result, except in lanes with `trouble`: those get the C library's `name(x)`."""
         result = Variable(self)
         with when(trouble.any(), likely=False):
-            result.value = internal.pick(trouble, Lanes(self._native(name, [x])), self)
+            result.value = pick(trouble, Lanes(self._native(name, [x])), self)
         return result.value
 
 

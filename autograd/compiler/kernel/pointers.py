@@ -9,13 +9,13 @@ from llvmlite import ir
 from autograd.compiler.kernel import elementary  # noqa: F401
 from autograd.compiler.kernel.builder import (
     BIT,
-    VOID,
-    call,
     DOUBLE,
     INT32,
     INTEGER,
+    VOID,
     Index,
     Whole,
+    call,
     current,
     integer,
 )

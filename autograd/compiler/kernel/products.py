@@ -15,9 +15,9 @@ from autograd.compiler.kernel.build import NATIVE
 from autograd.compiler.kernel.builder import Variable, Whole, current, loop, strips
 from autograd.compiler.kernel.lanes import Lanes, joined
 from autograd.compiler.kernel.pointers import Floats, Table
-from autograd.compiler.layout import WIDTH
-from autograd.compiler.plan import Matrices
-from autograd.core.internal import pick
+from autograd.compiler.planning.layout import WIDTH
+from autograd.compiler.planning.plan import Matrices
+from autograd.op import pick
 
 Frame = Any  # The class in frames.py, which is built on this module
 Factors = tuple[Iterable[Lanes], Sequence[Lanes]]

@@ -13,8 +13,8 @@ from autograd.compiler.kernel import builder
 from autograd.compiler.kernel.builder import INTEGER, POINTER, Index, Whole, call, current, when
 from autograd.compiler.kernel.frames import Parts
 from autograd.compiler.kernel.pointers import Floats, Wholes
-from autograd.compiler.layout import WIDTH
-from autograd.compiler.memory import STOP, TASK, Memory
+from autograd.compiler.planning.layout import WIDTH
+from autograd.compiler.planning.memory import STOP, TASK, Memory
 
 IDLE, OFFERED, TAKEN = range(3)
 ARGUMENTS, OFFERS = TASK + 1, TASK + 2 * WIDTH  # Places on the board

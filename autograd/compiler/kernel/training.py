@@ -10,15 +10,22 @@ from llvmlite import ir
 from autograd import special, table
 from autograd.compiler.kernel import builder
 from autograd.compiler.kernel.builder import (
-    INTEGER, POINTER, Index, Variable, Whole, loop, smaller, when,
+    INTEGER,
+    POINTER,
+    Index,
+    Variable,
+    Whole,
+    loop,
+    smaller,
+    when,
 )  # fmt: skip
 from autograd.compiler.kernel.frames import Frame, Parts
 from autograd.compiler.kernel.lanes import Lanes
 from autograd.compiler.kernel.pointers import Floats, Wholes
 from autograd.compiler.kernel.team import Team
-from autograd.compiler.layout import WIDTH
-from autograd.compiler.memory import FAILED, Memory
-from autograd.core.recording import Recording
+from autograd.compiler.planning.layout import WIDTH
+from autograd.compiler.planning.memory import FAILED, Memory
+from autograd.symbols.recording import Recording
 
 STEPS, RATE, NORM = range(3)  # The first settings
 

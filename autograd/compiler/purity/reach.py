@@ -14,12 +14,13 @@ from typing import Any
 import numpy as np
 
 from autograd.arrays.array import ValueArray
-from autograd.compiler.purity import libraries
 from autograd.compiler.purity.bytecode import mentions
-from autograd.compiler.purity.libraries import SHIPPED, Trust, is_native, trust, trust_in_class
 from autograd.compiler.purity.state import CONTAINERS, MISSING, State, is_atom
-from autograd.core.op import Op, Primitive
 from autograd.errors import TraceError
+from autograd.libraries import trust as libraries
+from autograd.libraries.shipped import SHIPPED
+from autograd.libraries.trust import Trust, is_native, trust, trust_in_class
+from autograd.op import Op, Primitive
 from autograd.value import Value
 
 EVERY = "*"  # Stands for any attribute name, once code looks attributes up with `getattr`.

@@ -1,0 +1,1 @@
+"""From a program to instructions, and the memory in which they run."""

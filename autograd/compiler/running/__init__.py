@@ -1,0 +1,1 @@
+"""Running a program: in machine code or in NumPy."""

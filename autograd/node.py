@@ -1,0 +1,215 @@
+"""What a Value offers besides arithmetic: rarer functions, comparing, printing and copying."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
+from itertools import count
+from numbers import Number as AnyNumber
+from operator import attrgetter
+from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self, TypeVar
+
+from autograd import auxiliary, special, table
+from autograd.conditions import Decided, Unordered
+from autograd.context import current_trace, inside_transform, refuse
+from autograd.op import NUMBER_TYPES, Formula, Logical, Number, Op, Symbol
+from autograd.refusals import reject, unsupported
+
+N = TypeVar("N", bound="Node")
+serials = count(1)
+get_serial = attrgetter("serial")
+get_data = attrgetter("_data")
+IN_MICROGRAD = {None: "", "add": "+", "sub": "-", "mul": "*", "div": "/", "relu": "ReLU"}
+
+
+class Node(Symbol):
+    """The base class of Value."""
+
+    __slots__ = ()
+    _data: float
+    data: Any
+    grad: float
+    label: str
+    operation: Op | None
+    operands: tuple[Any, ...]
+    _numbers: tuple[float, ...]
+    serial: int
+    is_constant: ClassVar[bool] = False
+    """True for a leaf that stands for a plain number, whose gradient nobody insists on."""
+    equals_by_number: ClassVar[bool] = False
+    """True if `==` compares its number even with another Value."""
+
+    # Code that is built on this class fills these in.
+    _constant: ClassVar[Formula]  # value.py: makes the leaf that stands for a plain number
+    _with_array: ClassVar[Formula]  # arrays/protocols.py: an operator whose other side is no number
+    __array_ufunc__: ClassVar[Formula]  # arrays/protocols.py
+    __array_function__: ClassVar[Formula]
+    __deepcopy__: ClassVar[Formula]  # graphs/copying.py, which also sets __reduce__
+
+    @property
+    def op(self) -> str | None:
+        """The name of the operation that made this node, or None for a leaf."""
+        return self.operation.name if self.operation else None
+
+    @property
+    def numbers(self) -> Sequence[float]:
+        """What the operands held in the forward pass, whatever their `.data` is now."""
+        if trace := current_trace():
+            trace.refuse_if_varying(self, "reads the .numbers of")
+        return self._numbers
+
+    @property
+    def inputs(self) -> tuple[Any, ...]:
+        """The operands, in order. A plain number appears as a leaf of its own."""
+        pairs = zip(self.operands, self._numbers)
+        return tuple(self._constant(x) if node is None else node for node, x in pairs)
+
+    @property
+    def local_grads(self) -> tuple[float, ...]:
+        """The derivative of this node with respect to each of its `inputs`."""
+        edges = self.operation.edges(self.numbers, self.numbers) if self.operation else ()
+        return tuple(local for _, local in edges)
+
+    @property
+    def _prev(self) -> set[Any]:
+        """As in micrograd. A plain number is the same leaf each time, so ids can name boxes."""
+        pairs = enumerate(zip(self.operands, self._numbers))
+        return {_leaf(self.serial, i, x) if node is None else node for i, (node, x) in pairs}
+
+    @property
+    def _op(self) -> str:
+        return "**" if self.op == "pow" else IN_MICROGRAD.get(self.op, self.op or "")
+
+    def named(self, label: str) -> Self:
+        """Set the label and return this node."""
+        self.label = label  # type: ignore[misc]
+        return self
+
+    def __pos__(self) -> Self: return auxiliary.identity(self)
+    def __abs__(self) -> Self: return special.absolute(self)
+    def sqrt(self) -> Self:    return table.sqrt(self)
+    def sin(self) -> Self:     return table.sin(self)
+    def cos(self) -> Self:     return table.cos(self)
+    def tan(self) -> Self:     return table.tan(self)
+    def step(self) -> Self:    return table.step(self)
+    def atan(self) -> Self:    return special.atan(self)
+    def log1p(self) -> Self:   return special.log1p(self)
+    def expm1(self) -> Self:   return special.expm1(self)
+    def log2(self) -> Self:    return special.log2(self)
+    def log10(self) -> Self:   return special.log10(self)
+    def sinh(self) -> Self:    return special.sinh(self)
+    def cosh(self) -> Self:    return special.cosh(self)
+    def asin(self) -> Self:    return special.asin(self)
+    def acos(self) -> Self:    return special.acos(self)
+    def asinh(self) -> Self:   return special.asinh(self)
+    def atanh(self) -> Self:   return special.atanh(self)
+    def erf(self) -> Self:     return special.erf(self)
+    def erfc(self) -> Self:    return special.erfc(self)
+    def lgamma(self) -> Self:  return special.lgamma(self)
+    def digamma(self) -> Self: return special.digamma(self)
+    def floor(self) -> Self:   return special.floor(self)
+    def softplus(self) -> Self: return special.softplus(self)
+    def leaky_relu(self, slope: Any = 0.01) -> Self: return special.leaky_relu(self, slope)
+    # On an object array that np.array made, a ufunc looks for each element's method of its name.
+    __floor__, arcsin, arccos, arctan, fabs, conjugate = floor, asin, acos, atan, __abs__, __pos__
+    arcsinh, arctanh = asinh, atanh
+    def arctan2(self, x: Any) -> Self: return special.atan2(self, x)
+    def hypot(self, y: Any) -> Self:   return special.hypot(self, y)
+    def exp2(self) -> Self:            return table.power(2, self)
+
+    def __lt__(self, other: Other) -> bool: return _compare(auxiliary.less, self, other)
+    def __gt__(self, other: Other) -> bool: return _compare(auxiliary.less, other, self)
+    def __le__(self, other: Other) -> bool: return _compare(auxiliary.less_equal, self, other)
+    def __ge__(self, other: Other) -> bool: return _compare(auxiliary.less_equal, other, self)
+
+    def __eq__(self, other: object) -> bool:
+        """With a number, compare the data. With a Value, ask whether it is the same node."""
+        if self._asks_identity(other):
+            return self is other
+        return _compare(auxiliary.equal, self, other)
+
+    def __ne__(self, other: object) -> bool:
+        if self._asks_identity(other):
+            return self is not other
+        return _compare(auxiliary.unequal, self, other)
+
+    __hash__ = object.__hash__
+    __pandas_priority__ = 5000  # Above pandas' own, which then leaves its arithmetic to us
+    _mask = property(lambda _: unsupported("np.ma", "Use np.where"))  # It would read our `_data`.
+
+    def __bool__(self) -> bool:
+        if trace := current_trace():
+            trace.refuse_if_varying(self, "branches on")
+        return self._data != 0
+
+    if not TYPE_CHECKING:  # Or a type checker would accept math.exp(v).
+
+        def __float__(self) -> NoReturn:
+            reject(
+                "a float cannot carry a Value's gradient. For math.exp(v), write np.exp(v). To "
+                "assign into an array, make it with autograd.array(np.zeros(n)), not np.zeros(n). "
+                "Where no gradient is wanted, write v.data, or for SciPy grad(f, detach=True)"
+            )
+
+        def __index__(self) -> NoReturn:
+            reject(
+                "a Value cannot serve as a whole number, as in an index into a list or a float "
+                "array. Write autograd.array(items)[index], or use an nn.Embedding"
+            )
+
+    def __format__(self, spec: str) -> str:
+        return format(self.data, spec) if spec else repr(self)
+
+    def __repr__(self) -> str:
+        label = f", label={self.label!r}" if self.label else ""
+        return f"Value(data={self.data}, grad={self.grad}{label})"
+
+    def _asks_identity(self, other: object) -> bool:
+        if not isinstance(other, Node) or self.equals_by_number or other.equals_by_number:
+            return False
+        if inside_transform.get():  # There a Value stands for the float that the code expects.
+            return False
+        if not current_trace() or self is other:
+            return True
+        # In a trace, a Value may stand for what would otherwise be a bool or a float.
+        if not any(isinstance(node.operation, Logical) for node in (self, other)):
+            refuse("compares two Values with == or !=", "For equal numbers, write a - b == 0")
+        return False
+
+
+Other = Node | Number
+
+
+@lru_cache(100_000)
+def _leaf(serial: int, place: int, number: float) -> Any:
+    return Node._constant(number)
+
+
+def sweep(
+    nodes: Sequence[N], shares: Callable[[N, Any], Iterable[tuple[N, Any]]]
+) -> dict[int, Any]:
+    """Like `chain_rule`, but `shares(node, gradient)` says what each operand gets."""
+    gradients: dict[int, Any] = {nodes[-1].serial: 1.0}
+    for node in reversed(nodes):
+        for operand, share in shares(node, gradients.setdefault(node.serial, 0.0)):
+            key = operand.serial  # A share may be a Value, for which 0 + share would be a node.
+            gradients[key] = gradients[key] + share if key in gradients else share
+    return {node.serial: gradients[node.serial] for node in nodes}
+
+
+def _compare(op: Op, a: Any, b: Any) -> Any:
+    """A bool, or under a transform or a trace a condition."""
+    if not isinstance(a, _OPERANDS) or not isinstance(b, _OPERANDS):
+        return Node._with_array(op, a, b)
+    if trace := current_trace():
+        return trace.as_condition(op(a, b))
+    x = a._data if isinstance(a, Node) else float(a)
+    y = b._data if isinstance(b, Node) else float(b)
+    if (x != x or y != y) and op in (auxiliary.less, auxiliary.less_equal):
+        return Unordered(False)
+    truth = op.forward(x, y)
+    return Decided(truth) if inside_transform.get() else truth
+
+
+AnyNumber.register(Node)  # So that np.isscalar says what it says of a float
+_OPERANDS: Any = Node, *NUMBER_TYPES

@@ -1,0 +1,48 @@
+"""The symbol that runs a formula in NumPy, on many numbers at once."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from autograd import special, table
+from autograd.op import Formula, Op, where
+from autograd.symbols.algebra import Algebra
+from autograd.symbols.ufuncs import NUMPY_NAMES
+
+# The rows that machine code provides, NumPy does too. All others are formulas of these.
+UFUNCS: dict[Op, Formula] = {
+    op: getattr(np, name)
+    for op, name in NUMPY_NAMES.items()
+    if op.machine and not callable(op.machine)
+} | {
+    table.power: lambda x, y: np.where(np.isnan(x) | np.isnan(y), np.nan, np.pow(x, y)),
+    where: np.where,
+    special.root: np.sqrt,
+    special.maximum: np.maximum,
+    special.minimum: np.minimum,
+}
+
+
+class Column(Algebra):
+    def __init__(self, numbers: ArrayLike) -> None:
+        self.numbers = np.asarray(numbers, float)
+
+    def _apply(self, op: Op, operands: Sequence["Column | float"]) -> "Column":
+        if op not in UFUNCS:
+            return op.expanded(operands)
+        return type(self)(UFUNCS[op](*_arrays(operands)))
+
+
+class ExactColumn(Column):
+    """It takes exp, log and so on from the eager engine, since NumPy's round differently."""
+
+    def _apply(self, op: Op, operands: Sequence["Column | float"]) -> Column:
+        if not op.in_c and op is not table.power:
+            return super()._apply(op, operands)
+        of_each = np.vectorize(lambda *numbers: op.value(numbers), [float])
+        return ExactColumn(of_each(*_arrays(operands)))
+
+
+def _arrays(operands: Sequence[Column | float]) -> list[ArrayLike]:
+    return [x.numbers if isinstance(x, Column) else x for x in operands]

@@ -1,1 +1,0 @@
-"""What serves the models: finding their parameters, naming things, checking data, predicting."""
