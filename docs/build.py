@@ -1,4 +1,7 @@
-"""Regenerate the gallery's pictures and the table on the operations page."""
+"""Regenerate the gallery's pictures and the table on the operations page.
+
+With the argument `operations`, only the table is written, which needs no browser.
+"""
 
 import re
 import shutil
@@ -75,4 +78,5 @@ def photograph_the_playgrounds(gallery):
 
 if __name__ == "__main__":
     (DOCS / "operations.md").write_text(operations_page(), "utf-8")
-    draw_gallery()
+    if sys.argv[1:] != ["operations"]:
+        draw_gallery()
