@@ -1,4 +1,17 @@
-"""Neural networks made of Values: layers, losses, optimizers and training."""
+"""Neural networks made of Values: layers, losses, optimizers and training.
+
+Read the first four files first.
+
+module      `Module`, the base of every model
+layers      `Neuron`, `Layer` and `MLP`
+losses      how far a prediction is from its target
+optimizers  the rules that move the weights
+blocks      `Sequential`, `Standardize`, `Embedding` and `Dropout`
+metrics     `accuracy`
+schedules   learning rates that change from epoch to epoch
+exercises   small networks to backpropagate through by hand
+prediction  running a model on many rows
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -42,11 +55,38 @@ else:
 
 
 __all__ = [
-    "Module", "Neuron", "Layer", "MLP", "Sequential", "Standardize", "Embedding", "Dropout",
-    "mse", "hinge", "binary_cross_entropy", "cross_entropy", "accuracy",
-    "Optimizer", "SGD", "Momentum", "Adagrad", "RMSProp", "Adadelta", "Adam", "AdamW",
-    "step_decay", "exponential_decay", "cosine_decay",
-    "fit", "History", "diagnose", "save", "load", "plot", "playground", "exercise",
-]  # fmt: skip
+    "Module",
+    "Neuron",
+    "Layer",
+    "MLP",
+    "Sequential",
+    "Standardize",
+    "Embedding",
+    "Dropout",
+    "mse",
+    "hinge",
+    "binary_cross_entropy",
+    "cross_entropy",
+    "accuracy",
+    "Optimizer",
+    "SGD",
+    "Momentum",
+    "Adagrad",
+    "RMSProp",
+    "Adadelta",
+    "Adam",
+    "AdamW",
+    "step_decay",
+    "exponential_decay",
+    "cosine_decay",
+    "fit",
+    "History",
+    "diagnose",
+    "save",
+    "load",
+    "plot",
+    "playground",
+    "exercise",
+]
 
 record_classes(list(globals().values()))

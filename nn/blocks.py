@@ -1,6 +1,6 @@
 """Further parts of models: `Sequential`, `Standardize`, `Embedding` and `Dropout`."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from operator import mul
 from typing import Any
 
@@ -17,7 +17,7 @@ from autograd.transforms.nests import flatten
 from nn.inputs.columns import Names, column_names
 from nn.inputs.sample import Row, Sample, as_row, as_sample
 from nn.inputs.settings import non_negative, whole
-from nn.inputs.tables import Data, as_matrix
+from nn.inputs.tables import Data, as_matrix, listed
 from nn.layers import ACTIVATIONS, MLP, Layer, Neuron, label_network
 from nn.module import Module, Switchable
 from nn.parameters.starting import Seed, check_parameter_count, generator
@@ -29,19 +29,22 @@ class Sequential(Module):
     An activation such as `relu` applies to each element; any other function gets the whole list.
     """
 
-    def __init__(self, *modules: Callable[[Any], Any]) -> None:
+    def __init__(self, *modules: Callable[..., object]) -> None:
         if not modules or not all(map(callable, modules)):
             raise TypeError("Sequential takes one or more modules: write Sequential(a, b)")
         self.modules = list(modules)
         check_parameter_count(len(self.parameters()))
-        if sum(bool(layers_of(module)) for module in modules) > 1:
+        networks = [module for module in modules if layers_of(module)]
+        if len(networks) > 1:  # Each has numbered its own weights from w1.
             label_network(layers_of(self))
 
-    def __call__(self, x: Any) -> Any:
+    def __call__(self, x: object) -> Any:
         x = as_row(x, self._input_names())
         for module in self.modules:
-            is_elementwise = _is_activation(module) and isinstance(x, list)
-            x = list(map(module, x)) if is_elementwise else module(x)
+            if _is_activation(module) and isinstance(x, list):
+                x = list(map(module, x))
+            else:
+                x = module(x)
         return x
 
     def __getitem__(self, index: int) -> Any:
@@ -54,10 +57,14 @@ class Sequential(Module):
         return self._first()._input_count()
 
     def _first(self) -> Module:
-        """The first module that does more than treat each input on its own, or an empty one."""
-        mixing = (x for x in self.modules if not (_is_activation(x) or isinstance(x, Switchable)))
-        first = next(mixing, None)
-        return first if isinstance(first, Module) else Module()
+        """The module that decides what the inputs are, or a blank one if a function does so."""
+        for module in self.modules:
+            if _is_activation(module) or isinstance(module, Switchable):
+                continue  # These take any number of inputs.
+            if isinstance(module, Module):
+                return module
+            break
+        return Module()
 
     def __repr__(self) -> str:
         return f"Sequential({', '.join(map(repr, self.modules))})"
@@ -69,17 +76,23 @@ class Standardize(Module):
     def __init__(self, X: Data, scale: bool = True) -> None:
         matrix = as_matrix(X, "X")
         # Rounding errors pile up, so a spread in the last two fifths of the digits is only noise.
-        noise = float(np.finfo(matrix.dtype if matrix.dtype.kind == "f" else float).eps) ** 0.6
+        float_type = matrix.dtype if matrix.dtype.kind == "f" else float
+        noise = float(np.finfo(float_type).eps) ** 0.6
         matrix = np.ascontiguousarray(matrix, float)
+
         # Sums of huge numbers overflow, so work in units of a power of two, which costs no digits.
-        unit = np.ldexp(1.0, np.frexp(np.abs(matrix).max(axis=0))[1] - 1)
+        _, exponent = np.frexp(np.abs(matrix).max(axis=0))
+        unit = np.ldexp(0.5, exponent)
         matrix = matrix / unit
-        constant = np.ptp(matrix, axis=0) < noise
-        self.mean = matrix.mean(axis=0).clip(matrix.min(axis=0), matrix.max(axis=0)) * unit
-        self.scale = np.where(constant | (not scale), 1.0, matrix.std(axis=0) * unit)
+
+        lowest = matrix.min(axis=0)
+        highest = matrix.max(axis=0)
+        is_constant = highest - lowest < noise
+        self.mean = matrix.mean(axis=0).clip(lowest, highest) * unit
+        self.scale = np.where(is_constant | (not scale), 1.0, matrix.std(axis=0) * unit)
         self._remember_names(column_names(X), None)
 
-    def __call__(self, x: Sample) -> list[Any]:
+    def __call__(self, x: Sample) -> Row:
         xs = as_sample(x, len(self.mean), self.input_names)
         columns = zip(xs, self.mean.tolist(), self.scale.tolist())
         return Row([sub(x, mean) / scale for x, mean, scale in columns], getattr(xs, "names", None))
@@ -109,7 +122,8 @@ class Embedding(Module):
         rows = np.asarray(self.weight)
         if current_trace() and isinstance(index, Value):
             return looked_up(rows, index).tolist()
-        if not 0 <= (row := whole_number(index)) < len(rows):
+        row = whole_number(index)
+        if not 0 <= row < len(rows):
             raise IndexError(f"{self} takes indices from 0 to {len(rows) - 1}, got {row}")
         return rows[row].tolist()
 
@@ -123,11 +137,11 @@ class Dropout(Switchable, Module):
     def __init__(self, p: float = 0.5) -> None:
         self.p = non_negative("p", p, below=1)
 
-    def __call__(self, x: Any) -> Any:
+    def __call__(self, x: object) -> Any:
         """Takes a Value, a list or an array, and gives the same."""
-        x = list(x) if isinstance(x, Iterator) else x
+        x = listed(x)
         items, shape = flatten(x)
-        p = non_negative("p", self.p, below=1)
+        p = non_negative("p", self.p, below=1)  # The user may have set it since.
         factors = dropout_factors(self, len(items), p, self.is_on)
         if factors is None:
             return x
@@ -146,17 +160,27 @@ def layers_of(model: object) -> list[Layer]:
     """The Layers of a Layer, an MLP or a Sequential, in order."""
     if isinstance(model, Sequential):
         return [layer for module in model.modules for layer in layers_of(module)]
-    return model.layers if isinstance(model, MLP) else [model] if isinstance(model, Layer) else []
+    if isinstance(model, MLP):
+        return model.layers
+    if isinstance(model, Layer):
+        return [model]
+    return []
 
 
 def columns_of(model: object) -> list[list[Neuron]]:
     """The neurons of a model that is made of them, layer by layer."""
+    if isinstance(model, Neuron):
+        return [[model]]
     if isinstance(model, Sequential):
-        parts = [x for x in model.modules if isinstance(x, (Neuron, Layer, MLP, Sequential))]
-        columns = [column for part in parts for column in columns_of(part)]
+        columns = []
+        for module in model.modules:
+            if isinstance(module, (Neuron, Layer, MLP, Sequential)):
+                columns += columns_of(module)
     else:
-        columns = [[model]] if isinstance(model, Neuron) else [x.neurons for x in layers_of(model)]
+        columns = [layer.neurons for layer in layers_of(model)]
     if not columns:
-        kinds = "a Neuron, a Layer, an MLP or a Sequential of them"
-        raise TypeError(f"this needs {kinds}, got {type(model).__name__}")
+        raise TypeError(
+            "this needs a Neuron, a Layer, an MLP or a Sequential of them, "
+            f"got {type(model).__name__}"
+        )
     return columns

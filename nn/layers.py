@@ -7,7 +7,7 @@ The imported helpers check arguments and draw starting weights.
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from itertools import count
+from itertools import count, pairwise
 from typing import Any
 
 import autograd
@@ -25,7 +25,7 @@ from nn.parameters.starting import (
     random_weights,
 )
 
-Activation = str | Callable[[Value], Any]
+Activation = str | Callable[[Value], Value]
 
 ACTIVATIONS: dict[str, Callable[[Value], Value]] = {
     "identity": lambda x: x,
@@ -80,8 +80,10 @@ class Layer(Module):
         self, n_in: int, n_out: int, activation: Activation = "relu", seed: Seed = None
     ) -> None:
         checked_sizes(n_in, [n_out])
-        self.softmax = is_softmax(activation, n_out)
+        self.softmax = is_softmax(activation)
         if self.softmax:  # It needs the sums of all the neurons, so the layer applies it itself.
+            if n_out == 1:
+                raise ValueError('a softmax over one output is always 1: use "sigmoid"')
             activation = "identity"
         random = generator(seed)  # Shared, so that each neuron draws different weights
         self.neurons = [Neuron(n_in, activation, seed=random) for _ in range(n_out)]
@@ -120,7 +122,8 @@ class MLP(Module):
         output: Activation = "identity",
         seed: Seed = None,
     ) -> None:
-        sizes, random = checked_sizes(n_in, sizes), generator(seed)
+        sizes = checked_sizes(n_in, sizes)
+        random = generator(seed)
         if not is_softmax(activation):
             checked_activation(activation)  # A typing mistake raises even with no hidden layer.
         self.layers = []
@@ -142,7 +145,7 @@ class MLP(Module):
         """An MLP of ready-made layers, which may each have an activation of their own."""
         model = cls.__new__(cls)  # An empty MLP, without calling __init__
         model.layers = list(layers)
-        for before, after in zip(model.layers, model.layers[1:]):
+        for before, after in pairwise(model.layers):
             if len(before.neurons) != after.n_in:
                 raise ValueError(f"the sizes of {before} and {after} do not fit together")
         label_network(model.layers)
@@ -161,6 +164,7 @@ class MLP(Module):
 def checked_activation(activation: Activation) -> Activation:
     """The activation's name if it has one, which is what lets a model be saved whole."""
     for name, method in ACTIVATIONS.items():
+        # "relu", Value.relu and autograd.relu are all the same activation.
         if activation in (name, method, getattr(autograd, name, name)):
             return name
     if not callable(activation):
@@ -171,25 +175,31 @@ def checked_activation(activation: Activation) -> Activation:
     return activation
 
 
-def activation_function(activation: Activation) -> Callable[[Value], Any]:
+def activation_function(activation: Activation) -> Callable[[Value], Value]:
+    """The function for an activation that may be given by its name."""
     if callable(activation):
         return activation
-    return ACTIVATIONS.get(activation) or activation_function(checked_activation(activation))
+    if activation not in ACTIVATIONS:
+        checked_activation(activation)  # This raises, and lists the names.
+    return ACTIVATIONS[activation]
 
 
-def is_softmax(activation: Activation, n_out: int = 2) -> bool:
-    found = activation in ("softmax", autograd.softmax)
-    if found and n_out == 1:
-        raise ValueError('a softmax over one output is always 1: use "sigmoid"')
-    return found
+def is_softmax(activation: Activation) -> bool:
+    return activation in ("softmax", autograd.softmax)
 
 
 def label_network(layers: Sequence[Layer]) -> None:
-    """Count w1…, b1…, h1… and o1… through all the layers."""
-    weights, biases, hidden, outputs = count(1), count(1), count(1), count(1)
+    """Number the weights w1…, biases b1…, hidden neurons h1… and outputs o1… across the layers."""
+    weights = count(1)
+    biases = count(1)
+    hidden = count(1)
+    outputs = count(1)
     for layer in layers:
         for neuron in layer.neurons:
-            neuron.label = f"o{next(outputs)}" if layer is layers[-1] else f"h{next(hidden)}"
+            if layer is layers[-1]:
+                neuron.label = f"o{next(outputs)}"
+            else:
+                neuron.label = f"h{next(hidden)}"
             neuron.b.label = f"b{next(biases)}"
             for weight, i in zip(neuron.w, weights):
                 weight.label = f"w{i}"

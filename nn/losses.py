@@ -39,14 +39,18 @@ def hinge(prediction: object, target: object) -> Scalar:
 
 @typed(Comparison)
 def binary_cross_entropy(prediction: object, target: object) -> Scalar:
-    """−t·log(p) − (1 − t)·log(1 − p), for a probability p and a target t from 0 to 1."""
-    ps, targets = paired(prediction, target)
-    for p, t in zip(ps, targets):
+    """−t·log(p) − (1 − t)·log(q), for a probability p, q = 1 − p, and a target t from 0 to 1."""
+    probabilities, targets = paired(prediction, target)
+    for p, t in zip(probabilities, targets):
         require((t >= 0) & (t <= 1), "binary_cross_entropy needs targets from 0 to 1", t)
-        rule = 'binary_cross_entropy needs a probability, such as from output="sigmoid"'
-        require(has_scores(p) or ((p < 0) | (p > 1)) == 0, rule, p)
-    terms = zip(targets, logs(ps), logs(ps, of_complements=True))
-    return _mean([weighted_sum([t, 1 - t], [-log_p, -log_1_p]) for t, log_p, log_1_p in terms])
+        if not has_scores(p):  # The output of a sigmoid or a softmax needs no check.
+            require(
+                ((p < 0) | (p > 1)) == 0,  # A NaN passes, so that backward() can name its cause.
+                'binary_cross_entropy needs a probability, such as from output="sigmoid"',
+                p,
+            )
+    terms = zip(targets, logs(probabilities), logs(probabilities, of_complements=True))
+    return _mean([weighted_sum([t, 1 - t], [-log_p, -log_q]) for t, log_p, log_q in terms])
 
 
 @typed(Comparison)
@@ -67,24 +71,32 @@ def cross_entropy(prediction: object, target: object) -> Scalar:
     return weighted_sum(targets, [-log_p for log_p in log_ps])
 
 
+# ---- Helpers: reading predictions and targets of any shape
+
+
 def _mean(losses: list[Scalar]) -> Scalar:
+    """The mean, which adds no node to the graph if there is only one loss."""
     return losses[0] if len(losses) == 1 else mean(losses)
 
 
 def paired(prediction: object, target: object) -> tuple[list[Scalar], list[Scalar]]:
     """The outputs and their targets, as two lists of one length."""
-    (predictions, shape), (targets, target_shape) = as_list(prediction), as_list(target)
-    if shape != target_shape or not targets:
-        sizes = ["×".join(map(str, s)) or "1" for s in (shape, target_shape)]
+    outputs, output_shape = as_list(prediction)
+    targets, target_shape = as_list(target)
+    if output_shape != target_shape or not targets:
         raise ValueError(
-            f"a loss needs one target for each output, got {sizes[0]} output(s) "
-            f"and {sizes[1]} target(s)"
+            f"a loss needs one target for each output, got {_size(output_shape)} output(s) "
+            f"and {_size(target_shape)} target(s)"
         )
-    return predictions, targets
+    return outputs, targets
 
 
-def as_list(given: object) -> tuple[list[Any], tuple[int, ...]]:
-    """The Values and floats in `given`, and its shape less any axis of length 1."""
+def _size(shape: tuple[int, ...]) -> str:
+    return "×".join(map(str, shape)) or "1"
+
+
+def as_list(given: object) -> tuple[list[Scalar], tuple[int, ...]]:
+    """The Values and floats in `given`, and its shape without any axis of length 1."""
     if isinstance(given, Value):
         return [given], ()
     if isinstance(given, NUMBER_TYPES):

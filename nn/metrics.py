@@ -18,15 +18,19 @@ def accuracy(prediction: object, target: object) -> Scalar:
 
     Several outputs predict the class of the largest. One predicts class 1 if it is above 0.5.
     """
-    (outputs, shape), (targets, _) = as_list(prediction), as_list(target)
-    if len(shape) > 1 or (len(outputs) == 1 < len(targets)):
+    outputs, shape = as_list(prediction)
+    targets, _ = as_list(target)
+    if len(shape) > 1 or (len(outputs) == 1 and len(targets) > 1):
         raise ValueError("accuracy takes one sample: for several, take the mean over them")
-    for output in outputs:
+    for output in outputs:  # Only a NaN fails this check.
         require(output <= math.inf, "accuracy cannot tell the class of a prediction", output)
     if len(outputs) == 1:
-        rule = "accuracy needs a target of 0 or 1 (for -1 or 1, use lambda p, t: p * t > 0)"
-        require((targets[0] == 0) | (targets[0] == 1), rule, targets[0])
-        outputs = [0.5, outputs[0]]
+        require(
+            (targets[0] == 0) | (targets[0] == 1),
+            "accuracy needs a target of 0 or 1 (for -1 or 1, use lambda p, t: p * t > 0)",
+            *targets,
+        )
+        outputs = [0.5, *outputs]  # Class 1 wins if its output is above 0.5.
     if len(targets) == 1:
         right_class = of_class(list(range(len(outputs))), targets[0])
     else:
@@ -36,17 +40,27 @@ def accuracy(prediction: object, target: object) -> Scalar:
 
 
 def threshold_for(loss: Loss, labels: list[float]) -> float:
-    """Where a single output is undecided: halfway between the labels, unless it is a logit."""
-    with suppress(ValueError, TypeError, IndexError, AttributeError):  # It wants other outputs.
-        low, high = (number_of(flatten(loss(Value(0), Value(x)))[0][0]) for x in labels)
+    """The output that separates two classes: halfway between their labels, or 0 for a logit.
+
+    The output counts as a logit if an output of 0 has the same loss for both labels.
+    """
+    with suppress(ValueError, TypeError, IndexError, AttributeError):  # The loss may refuse a 0.
+        low, high = (_loss_at_zero(loss, label) for label in labels)
         if low and math.isclose(low, high):
             return 0.0
     return sum(labels) / 2
 
 
+def _loss_at_zero(loss: Loss, label: float) -> float:
+    items, _ = flatten(loss(Value(0), Value(label)))
+    return number_of(items[0])
+
+
 def _argmax(xs: list[Scalar]) -> Scalar:
-    """The place of the largest, and of the first if several are equal."""
-    place, largest = 0, xs[0]
+    """The index of the largest number, or of the first if several are largest."""
+    index = 0
+    largest = xs[0]
     for i, x in enumerate(xs[1:], 1):
-        place, largest = pick(x > largest, i, place), pick(x > largest, x, largest)
-    return place
+        index = pick(x > largest, i, index)
+        largest = pick(x > largest, x, largest)
+    return index

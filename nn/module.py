@@ -1,6 +1,5 @@
 """`Module`: anything that holds parameters."""
 
-from collections import Counter
 from collections.abc import Mapping
 from typing import Any, Self
 
@@ -9,16 +8,17 @@ from numpy.typing import ArrayLike
 
 from autograd import Value
 from nn.inputs.columns import Names
-from nn.inputs.ragged import is_ragged, listed, padded
+from nn.inputs.ragged import apply_by_length, is_ragged
 from nn.inputs.settings import Engine, check_engine
-from nn.inputs.tables import Data, as_matrix, is_a_row
+from nn.inputs.tables import Data, as_matrix, as_rows
 from nn.parameters import weights
 from nn.parameters.contents import (
     Part,
+    Place,
     contents,
     find_parameters,
     holds_only_parameters,
-    values_in,
+    name_parameters,
     walk,
 )
 
@@ -46,38 +46,21 @@ class Module(Part):
 
     def named_parameters(self) -> dict[str, Value]:
         """The parameters by label, or by attribute path where a label is missing or not unique."""
-        parameters = self.parameters()
-        uses = Counter(p.label for p in parameters)
-        names = {p: p.label for p in parameters if p.label and uses[p.label] == 1}
-        if len(names) < len(parameters):
-            for place in walk(self, contents, holds_only_parameters):
-                for i, p in enumerate(values_in(place.item)):
-                    name = place.path if place.item is p else f"{place.path}.{i}"
-                    names.setdefault(p, f"self.{name}" if uses[name] else name)
-        return {names.get(p, f"parameters.{i}"): p for i, p in enumerate(parameters)}
+        return name_parameters(self, self.parameters())
 
     def predict(self, X: Data, engine: Engine = "auto") -> np.ndarray:
         """The output for each row of X: shape (n,) if the model has one output, else (n, k)."""
-        from nn.prediction import predict  # Only now, because it loads the compiler
+        from nn.prediction import predict  # Imported late, because it loads the compiler.
+
+        def predict_rows(rows: np.ndarray) -> np.ndarray:
+            return predict(self, lambda: len(self.parameters()), rows, engine)
 
         check_engine(engine)
-        if is_a_row(X, self._input_names(), self._input_count()):
-            X = X.to_frame().T  # type: ignore[attr-defined]
-        if not is_ragged(X := listed(X)):
-            rows = as_matrix(X, "X", self._input_names())
-            return predict(self, lambda: len(self.parameters()), rows, engine)
-        rows, lengths = padded(X, "X")
-        order = np.argsort(lengths, kind="stable")
-        parts = [
-            predict(self, lambda: len(self.parameters()), rows[lengths == n, :n], engine)
-            for n in np.unique(lengths)
-        ]
-        if len({part.shape[1:] for part in parts}) > 1:
-            raise ValueError(
-                "the model gives more outputs for some rows than for others, which make no array: "
-                "call predict on the rows of each length"
-            )
-        return np.concatenate(parts)[np.argsort(order)]
+        names = self._input_names()
+        X = as_rows(X, names, self._input_count())
+        if is_ragged(X):
+            return apply_by_length(predict_rows, X)
+        return predict_rows(as_matrix(X, "X", names))
 
     def train(self) -> Self:
         """Switch dropout on for direct calls. `fit` does so itself, and `predict` never has it."""
@@ -101,26 +84,32 @@ class Module(Part):
         weights.fill(weights.slots(self), state)
 
     def _input_names(self) -> Names:
+        """The names of the columns that the model takes, if those are known."""
         return self.input_names
 
     def _input_count(self) -> int | None:
-        """How many inputs it takes, if that is known."""
+        """How many inputs the model takes, if that is known."""
         return None
 
     def _remember_names(self, inputs: Names, outputs: Names) -> None:
-        for attribute, names in ("input_names", inputs), ("output_names", outputs):
-            if names:
-                object.__setattr__(self, attribute, names)
+        """Keep the names of a table's columns, even if the model is a frozen dataclass."""
+        if inputs:
+            object.__setattr__(self, "input_names", inputs)
+        if outputs:
+            object.__setattr__(self, "output_names", outputs)
 
 
 class Switchable:
-    """A module that acts only in training."""
+    """A module that acts only in training, such as `Dropout`."""
 
     is_on = False
 
 
 def switchables(model: object) -> list[Switchable]:
-    ends = walk(
-        model, contents, lambda x: isinstance(x.item, Switchable) or holds_only_parameters(x)
-    )
-    return [place.item for place in ends if isinstance(place.item, Switchable)]
+    """The modules in a model that `train` and `eval` switch."""
+
+    def is_last(place: Place) -> bool:  # Stopping at a list of weights saves looking at each.
+        return isinstance(place.item, Switchable) or holds_only_parameters(place)
+
+    places = walk(model, contents, is_last)
+    return [place.item for place in places if isinstance(place.item, Switchable)]

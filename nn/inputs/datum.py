@@ -13,14 +13,16 @@ from autograd.value import Constant
 
 T = TypeVar("T")
 # Engines are chosen by estimates, never by a clock, so that a script always gives the same digits.
-SECONDS_PER_NODE, SECONDS_PER_PARAMETER = 2e-6, 0.2e-6
+SECONDS_PER_NODE = 2e-6
+SECONDS_PER_PARAMETER = 0.2e-6
 
 
 @Real.register
 class Datum(Constant):
     """A Value that also serves as the number it holds: as an index, as a key, and in `==`."""
 
-    __slots__, equals_by_number = (), True
+    __slots__ = ()
+    equals_by_number = True
 
     def __float__(self) -> float:
         refuse_in_trace(
@@ -48,11 +50,12 @@ class Datum(Constant):
 
 
 def sample(row: np.ndarray, letter: str = "x") -> list[Value]:
+    """The numbers of a row as Values, labelled x1, x2, … or with another letter."""
     return [Datum(number, f"{letter}{i}") for i, number in enumerate(row.tolist(), 1)]
 
 
 def with_cost(run: Callable[[], T], parameters: int) -> tuple[T, float]:
-    """The result for one sample, and about how long a sample takes eagerly, forward and back."""
+    """Run one sample. Give its result, and about how many seconds it takes forward and back."""
     first = next(serials)
     result = run()
     nodes = next(serials) - first

@@ -1,58 +1,84 @@
 """Rows of unequal length, such as words. They are padded, and their lengths are kept."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
 
-from nn.inputs.tables import as_matrix, as_samples, check_pairing
+from nn.inputs.tables import Data, as_matrix, as_samples, check_pairing
 
 
-def listed(data: Any) -> Any:
-    """An iterator can be read only once."""
-    return list(data) if isinstance(data, Iterator) else data
-
-
-def is_ragged(data: Any) -> bool:
-    is_a_column = getattr(data, "ndim", 0) == 1 and data.dtype == object
+def is_ragged(data: Data) -> bool:
+    """Whether `data` is a list, a tuple or a column of objects, whose rows differ in length."""
+    is_a_column = getattr(data, "ndim", 0) == 1 and getattr(data, "dtype", None) == np.object_
     if not (is_a_column or isinstance(data, list | tuple)):
         return False
     try:
         lengths = set(map(len, data))
-    except TypeError:  # Plain numbers
+    except TypeError:  # The rows are plain numbers.
         return False
     return len(lengths) > 1 and str not in map(type, data)
 
 
-def padded(data: Any, name: str) -> tuple[np.ndarray, np.ndarray]:
-    """A table in which each row repeats its last number, which is sure to be a valid one."""
+def padded(data: Data, name: str) -> tuple[np.ndarray, np.ndarray]:
+    """The rows as a table, and their lengths.
+
+    A short row repeats its last number, because that is sure to be a valid input.
+    """
     if not is_ragged(data):
         table = as_matrix(data, name)
         return table, np.full(len(table), table.shape[1])
     rows = list(map(list, data))
-    lengths, spare = list(map(len, rows)), next(filter(None, rows))[-1:]
+    lengths = list(map(len, rows))
     width = max(lengths)
-    table = as_matrix([row + (row[-1:] or spare) * (width - len(row)) for row in rows], name)
-    return table, np.array(lengths)
+    first_with_numbers = next(filter(None, rows))
+    for row in rows:
+        last = (row or first_with_numbers)[-1]
+        row += [last] * (width - len(row))
+    return as_matrix(rows, name), np.array(lengths)
+
+
+def apply_by_length(predict: Callable[[np.ndarray], np.ndarray], X: Data) -> np.ndarray:
+    """Call `predict` on the rows of each length, and give the outputs in the order of X."""
+    rows, lengths = padded(X, "X")
+    parts = [predict(rows[lengths == n, :n]) for n in np.unique(lengths)]
+    if len({part.shape[1:] for part in parts}) > 1:
+        raise ValueError(
+            "the model gives more outputs for some rows than for others, which make no array: "
+            "call predict on the rows of each length"
+        )
+    shortest_first = lengths.argsort(kind="stable")
+    return np.concatenate(parts)[shortest_first.argsort()]
 
 
 def as_ragged_samples(
-    sets: dict[str, tuple[Any, Any]],
+    sets: dict[str, tuple[Data, Data]],
 ) -> tuple[list[tuple[np.ndarray, np.ndarray]], list[tuple[int, int]]]:
-    """Each (X, y), padded to common widths; and the pairs of lengths that occur in any of them.
+    """Each (X, y) padded to common widths, and every pair of lengths that a row has in X and y.
 
-    A last column of each X says which of those pairs its row has. The keys go into messages.
+    Each X gains a last column with the index of the row's pair. The keys of `sets` are the prefixes
+    of "X" and "y" in error messages.
     """
-    tables, lengths = [], []
+    tables = []
+    pairs: set[tuple[int, int]] = set()
     for prefix, (X, y) in sets.items():
-        (inputs, n_in), (targets, n_out) = padded(X, prefix + "X"), padded(y, prefix + "y")
-        tables.append(as_samples(inputs, targets, prefix=prefix))
+        inputs, x_lengths = padded(X, prefix + "X")
+        targets, y_lengths = padded(y, prefix + "y")
+        inputs, targets = as_samples(inputs, targets, prefix=prefix)
         check_pairing(X, y, prefix + "X", "y")
-        lengths.append(list(zip(n_in.tolist(), n_out.tolist())))
-    pairs = sorted({pair for own in lengths for pair in own})
-    place, widths = {pair: i for i, pair in enumerate(pairs)}, np.max(pairs, axis=0)
+        row_pairs = list(zip(x_lengths.tolist(), y_lengths.tolist()))
+        tables.append((inputs, targets, row_pairs))
+        pairs.update(row_pairs)
+
+    index = {pair: i for i, pair in enumerate(sorted(pairs))}
+    x_width, y_width = map(max, zip(*pairs))
     samples = []
-    for parts, own in zip(tables, lengths):
-        X, y = (np.pad(x, [(0, 0), (0, n - x.shape[1])], "edge") for x, n in zip(parts, widths))
-        samples.append((np.column_stack([X, [place[pair] for pair in own]]), y))
-    return samples, pairs
+    for inputs, targets, row_pairs in tables:
+        last_column = [index[pair] for pair in row_pairs]
+        inputs = np.column_stack([_widened(inputs, x_width), last_column])
+        samples.append((inputs, _widened(targets, y_width)))
+    return samples, sorted(pairs)
+
+
+def _widened(table: np.ndarray, width: int) -> np.ndarray:
+    """The table with its last column repeated until it has this width."""
+    return table.take(range(width), axis=1, mode="clip")

@@ -10,6 +10,7 @@ Engine = Literal["auto", "eager", "compiled"]
 
 
 def whole(name: str, number: SupportsIndex, least: int = 1) -> int:
+    """The setting `name` as an int, which must be at least `least`."""
     if isinstance(number, bool) or not hasattr(number, "__index__"):
         raise TypeError(f"{name} must be a whole number, got {number!r}")
     if operator.index(number) < least:
@@ -18,6 +19,7 @@ def whole(name: str, number: SupportsIndex, least: int = 1) -> int:
 
 
 def non_negative(name: str, given: Number, below: float = math.inf) -> float:
+    """The setting `name` as a float, which must be at least 0 and less than `below`."""
     number = as_float(given)
     if not 0 <= number < below:
         limit = "finite" if below == math.inf else f"below {below:g}"

@@ -9,7 +9,7 @@ from typing import Union
 import numpy as np
 
 from autograd import Value
-from autograd.context import current_trace, refuse
+from autograd.context import refuse_in_trace
 from autograd.graphs.collector import collector_paused
 from autograd.op import Number
 from nn.inputs.sample import labelled, numbered
@@ -21,6 +21,7 @@ MAX_PARAMETERS = 5_000_000
 
 @collector_paused()
 def random_weights(n_in: int, activation: object, seed: Seed) -> list[Value]:
+    """Weights w1, w2, … drawn from a normal distribution around 0."""
     # This spread keeps the signal's size from layer to layer. A ReLU drops half of it.
     gain = 2 if activation in ("relu", "leaky_relu", "softplus") else 1
     drawn = generator(seed).normal(0, math.sqrt(gain / n_in), n_in).tolist()
@@ -28,6 +29,7 @@ def random_weights(n_in: int, activation: object, seed: Seed) -> list[Value]:
 
 
 def given_weights(n_in: int, numbers: Iterable[Value | Number]) -> list[Value]:
+    """The user's own starting weights, checked and labelled w1, w2, …"""
     weights = [as_parameter(w, f"w{i}") for i, w in enumerate(numbers, 1)]
     if len(weights) != n_in:
         raise ValueError(f"a neuron with {n_in} inputs was given {len(weights)} weights")
@@ -35,6 +37,7 @@ def given_weights(n_in: int, numbers: Iterable[Value | Number]) -> list[Value]:
 
 
 def as_parameter(number: Value | Number, label: str) -> Value:
+    """A finite number as a labelled Value. A Value stays itself, so it can be shared."""
     parameter = labelled(number, label) if isinstance(number, Value) else Value(number, label)
     if not math.isfinite(parameter.data):
         raise ValueError(f"{label} must be finite, got {number}")
@@ -42,20 +45,23 @@ def as_parameter(number: Value | Number, label: str) -> Value:
 
 
 def checked_sizes(n_in: int, sizes: Iterable[int]) -> list[int]:
+    """The layers' sizes as a list of ints, for a network that is not too large."""
     if not isinstance(sizes, Iterable):
         raise TypeError(f"sizes lists the width of each layer, such as [8, 1]; got {sizes!r}")
-    widths = [whole("n_in", n_in), *(whole("a layer's size", size) for size in sizes)]
-    if len(widths) == 1:
+    n_in = whole("n_in", n_in)
+    sizes = [whole("a layer's size", size) for size in sizes]
+    if not sizes:
         raise ValueError("sizes is empty: an MLP needs at least its output layer")
-    check_parameter_count(count_parameters(widths))
-    return widths[1:]
+    check_parameter_count(count_parameters([n_in, *sizes]))
+    return sizes
 
 
 def generator(seed: Seed) -> "np.random.Generator":
-    """Without a seed, one is drawn from Python's `random`, so `random.seed` fixes everything."""
-    if seed is None and current_trace():
-        refuse("draws starting weights", "Build the layer once, outside the call")
-    return np.random.default_rng(random.getrandbits(64) if seed is None else seed)
+    """A random generator. Python's `random` gives a missing seed, so `random.seed` fixes it."""
+    if seed is None:
+        refuse_in_trace("draws starting weights", "Build the layer once, outside the call")
+        seed = random.getrandbits(64)
+    return np.random.default_rng(seed)
 
 
 def check_parameter_count(parameters: int) -> None:
@@ -67,4 +73,5 @@ def check_parameter_count(parameters: int) -> None:
 
 
 def count_parameters(widths: list[int]) -> int:
+    """The number of weights and biases in a network. `widths` begins with its inputs."""
     return sum((n_in + 1) * n_out for n_in, n_out in pairwise(widths))

@@ -6,9 +6,9 @@ import numpy as np
 
 from autograd.compiler.running.descent import Samples
 from nn.inputs.columns import Names, column_names
-from nn.inputs.ragged import as_ragged_samples, is_ragged, listed
+from nn.inputs.ragged import as_ragged_samples, is_ragged
 from nn.inputs.settings import Engine, check_engine, non_negative, whole
-from nn.inputs.tables import Data, as_matrix, as_samples, check_pairing
+from nn.inputs.tables import Data, as_matrix, as_samples, check_pairing, listed
 from nn.losses import Loss, mse
 from nn.module import Module
 from nn.optimizers import Adam, Optimizer
