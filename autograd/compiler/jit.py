@@ -90,7 +90,11 @@ class Compiled:
     def __reduce__(self) -> str | tuple[object, ...]:
         name = getattr(self, "__qualname__", "")
         is_decorator = getattr(sys.modules.get(self.__module__), name, None) is self
-        return name if is_decorator else (Compiled, self._given)
+        if is_decorator:
+            return name
+        f, allow_nan, detach = self._given
+        # Model files hold a hash of this recipe, which had no `detach` in release 0.3.
+        return Compiled, self._given if detach else (f, allow_nan)
 
 
 class Runner:
