@@ -10,99 +10,115 @@ GLOBAL = {"LOAD_GLOBAL", "LOAD_NAME", "LOAD_FROM_DICT_OR_GLOBALS", "STORE_GLOBAL
 ENCLOSING = {"LOAD_DEREF", "LOAD_CLASSDEREF", "LOAD_FROM_DICT_OR_DEREF"}
 CALLS = {"CALL", "CALL_KW", "CALL_FUNCTION_EX", "PUSH_NULL", "LOAD_METHOD"}
 ATTRIBUTE = {"LOAD_ATTR", "LOAD_METHOD"}
-CLASS_TESTS = {"type", "isinstance", "__class__", "is_", "is_not"}
+IDENTITY_TESTS = {"type", "isinstance", "__class__", "is_", "is_not"}
+
+Chain = list[str]
+"""A variable and the attributes that follow it, such as ["np", "random", "rand"]."""
 
 
 @dataclass
 class Mentions:
-    """A chain is a variable and the attributes that follow it, such as ("np", "random", "rand")."""
+    """What a function mentions, together with the functions that are defined inside it."""
 
-    global_chains: list[list[str]] = field(default_factory=list)
-    enclosing_chains: list[list[str]] = field(default_factory=list)
+    global_chains: list[Chain] = field(default_factory=list)
+    enclosing_chains: list[Chain] = field(default_factory=list)
     attributes: set[str] = field(default_factory=set)
-    """Those that are in no chain."""
+    """The attributes that are in no chain."""
     strings: set[str] = field(default_factory=set)
     imports: bool = False
     assigns: bool = False
-    """To an attribute, or to a variable outside the function."""
+    """Whether the code assigns to an attribute, or to a variable outside the function."""
     asks_identity: bool = False
-    """Whether it asks which object something is, or of which class, other than with `is None`."""
+    """Whether the code asks which object something is, or of which class, except by `is None`."""
     asks_about_a_comparison: bool = False
-    """Whether it asks that of a variable in which it has stored a comparison."""
+    """Whether the code asks that of a variable in which it has stored a comparison."""
 
 
 @lru_cache(4096)
 def mentions(code: CodeType) -> Mentions:
-    found, chain, lines = Mentions(), None, list(dis.get_instructions(code))
-    only_looks = False  # Inside isinstance(…) or super(…), where a class is named but not called
-    looked_at: list[list[str]] = []
-    _find_identity_tests(lines, found)
-    for line in lines:
-        if line.opname in CALLS or "NULL" in line.argrepr:
-            only_looks = False
-        only_looks |= line.opname in GLOBAL and line.argval in ("isinstance", "issubclass", "super")
-        if line.is_jump_target:  # As in (a if c else b).x, where x may belong to either
-            chain = None
-        if line.opname == "EXTENDED_ARG":
-            continue
-        if chain is not None and line.opname in ATTRIBUTE:
-            chain.append(line.argval)
-            continue
-        chain = None
-        if line.opname.startswith(("STORE_", "DELETE_")):
-            found.assigns |= line.opcode in dis.hasname or line.argval in code.co_freevars
-        if line.opname in GLOBAL:
-            found.global_chains.append(chain := [line.argval])
-        elif line.opname in ENCLOSING and line.argval in code.co_freevars:
-            found.enclosing_chains.append(chain := [line.argval])
-        elif line.opname == "IMPORT_NAME":
-            found.imports = True
-        elif line.opname == "MATCH_CLASS":
-            found.attributes.add("getattr")
-        elif line.opcode in dis.hasname:
-            found.attributes.add(line.argval)
-        if chain and only_looks:
-            looked_at.append(chain)
-    for chain in looked_at:
-        chain += ["__name__"] * (len(chain) == 1)
-
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            inner = mentions(constant)
-            found.global_chains += inner.global_chains
-            for inner_chain in inner.enclosing_chains:
-                if inner_chain[0] in code.co_freevars:
-                    found.enclosing_chains.append(inner_chain)
-                else:
-                    found.attributes.update(inner_chain[1:])
-            found.attributes |= inner.attributes
-            found.strings |= inner.strings
-            found.imports |= inner.imports
-            found.assigns |= inner.assigns
-            found.asks_identity |= inner.asks_identity
-            found.asks_about_a_comparison |= inner.asks_about_a_comparison
-        else:
-            items = constant if isinstance(constant, tuple) else [constant]
-            found.strings.update(item for item in items if isinstance(item, str))
+    found = Mentions()
+    _read(code, set(code.co_freevars), found)
     return found
 
 
-def _find_identity_tests(lines: list[dis.Instruction], found: Mentions) -> None:
-    def variables(line: dis.Instruction) -> tuple[object, ...]:
-        if line.opcode not in (*dis.haslocal, *dis.hasfree):
-            return ()
-        return line.argval if isinstance(line.argval, tuple) else (line.argval,)
+def _read(code: CodeType, enclosing: set[str], found: Mentions) -> None:
+    """Add to `found`. The variables in `enclosing` come from outside the outermost function."""
+    steps = list(dis.get_instructions(code))
+    _find_names(steps, enclosing, found)
+    _find_identity_tests(steps, found)
+    for step in steps:
+        if step.opname.startswith(("STORE_", "DELETE_")):
+            found.assigns |= step.opcode in dis.hasname or step.argval in code.co_freevars
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            _read(constant, enclosing.intersection(constant.co_freevars), found)
+        items = constant if isinstance(constant, tuple) else [constant]
+        found.strings.update(item for item in items if isinstance(item, str))
 
-    stores = [b for a, b in pairwise(lines) if a.opname == "COMPARE_OP" and "STORE" in b.opname]
-    comparisons = {variables(line)[0] for line in stores if variables(line)}
-    for i, line in enumerate(lines):
-        if line.opname == "IS_OP" and lines[i - 1].argrepr != "None":
-            operands = lines[i - 2 : i]
-        elif line.opname == "MATCH_CLASS":
-            operands = lines[max(i - 4, 0) : i]
-        elif line.opcode in dis.hasname and line.argval in CLASS_TESTS:
-            operands = lines[i - 1 : i + 2]
+
+def _find_names(steps: list[dis.Instruction], enclosing: set[str], found: Mentions) -> None:
+    chain: Chain = []
+    # Inside isinstance(…) or super(…), a class is named but not called.
+    in_class_test = False
+    not_called: list[Chain] = []
+    for step in steps:
+        opname = step.opname
+        name = step.argval
+        if opname in CALLS or "NULL" in step.argrepr:
+            in_class_test = False
+        if step.is_jump_target:  # In (a if c else b).x, the x may belong to either.
+            chain = []
+        if opname == "EXTENDED_ARG":
+            continue
+        if chain and opname in ATTRIBUTE:
+            chain.append(name)
+            continue
+
+        chain = []
+        if opname in GLOBAL:
+            chain = [name]
+            found.global_chains.append(chain)
+            in_class_test |= name in ("isinstance", "issubclass", "super")
+        elif opname in ENCLOSING and name in enclosing:
+            chain = [name]
+            found.enclosing_chains.append(chain)
+        elif opname == "IMPORT_NAME":
+            found.imports = True
+        elif opname == "MATCH_CLASS":  # A class pattern may read any attribute.
+            found.attributes.add("getattr")
+        elif step.opcode in dis.hasname:
+            found.attributes.add(name)
+        if in_class_test:
+            not_called.append(chain)
+
+    # A chain that ends at a class would count as a call of it, so add a harmless attribute.
+    for chain in not_called:
+        if len(chain) == 1:
+            chain.append("__name__")
+
+
+def _find_identity_tests(steps: list[dis.Instruction], found: Mentions) -> None:
+    comparisons: set[str] = set()  # The variables in which a comparison is stored
+    for previous, step in pairwise(steps):
+        if previous.opname == "COMPARE_OP" and "STORE" in step.opname:
+            comparisons.update(_variables(step)[:1])
+    for i, step in enumerate(steps):
+        if step.opname == "IS_OP" and steps[i - 1].argrepr != "None":
+            operands = steps[i - 2 : i]
+        elif step.opname == "MATCH_CLASS":
+            operands = steps[:i][-4:]
+        elif step.opcode in dis.hasname and step.argval in IDENTITY_TESTS:
+            operands = steps[i - 1 : i + 2]
         else:
             continue
         found.asks_identity = True
-        found.asks_about_a_comparison |= any(comparisons & {*variables(x)} for x in operands)
+        for operand in operands:
+            if comparisons.intersection(_variables(operand)):
+                found.asks_about_a_comparison = True
+
+
+def _variables(step: dis.Instruction) -> tuple[str, ...]:
+    """The local or enclosing variables that a step uses. Since Python 3.13 there may be two."""
+    if step.opcode not in dis.haslocal + dis.hasfree:
+        return ()
+    return step.argval if isinstance(step.argval, tuple) else (step.argval,)
