@@ -13,4 +13,5 @@ MOVED |= {
     "nn.core.labels": ["nn.inputs.sample"],
     "nn.core.samples": ["nn.inputs.datum"],
 }
+# nn.layers still exists, but Sequential has moved out of it.
 vars(layers)["Sequential"] = blocks.Sequential

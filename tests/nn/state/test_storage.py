@@ -18,6 +18,7 @@ import nn
 from autograd import Value
 from nn import MLP, Layer, Neuron, Sequential, Standardize
 from nn.state import entries
+from nn.state.fingerprints import fingerprint
 
 VERSION_1 = ROOT / "tests" / "data" / "model_v1.json"
 
@@ -226,7 +227,41 @@ def test_generators_and_the_records_of_a_run_are_left_alone(path):
     model.item[1], model.history = model.w * 2, nn.History([1.0])
     model.optimizer, model.hidden = nn.Adam([model.w]), [[model.w * 2, model.w * 3]]
     nn.save(model, path)
-    nn.load(path, into=Holding([np.random.default_rng(1), None]))
+    stored = {(x["in"], x["key"]) for x in json.loads(path.read_text())["buffers"]}
+    assert stored == set()
+
+    bare = nn.load(path, into=Holding(None))
+    assert vars(bare).keys() == {"w", "item"} and bare.item is None
+
+    twin = Holding([np.random.default_rng(1), None])
+    twin.w.data, twin.history, twin.optimizer = 5, nn.History([2.0]), nn.SGD([twin.w])
+    before = dict(vars(twin))
+    nn.load(path, into=twin)
+    assert twin.w.data == 1
+    assert all(item is before[name] for name, item in vars(twin).items())
+    assert twin.item[0].random() == np.random.default_rng(1).random() and twin.item[1] is None
+    assert twin.history.loss == [2.0]
+
+
+@pytest.mark.parametrize(
+    "item, expected",
+    [
+        (ag.tanh, "a4db2ac7c6b9511d"),
+        (ag.softmax, "53c047ee7555316f"),
+        (Value.relu, "960c02d394e8d91b"),
+        (ag.grad(ag.sin), "c5e87e909007dc00"),
+        (ag.hessian(ag.sin), "96f7bf862c21b97e"),
+        (ag.jit(ag.sin), "74ac8d95a69fa7e7"),
+        (ag.jit(ag.grad(ag.sin)), "f86ba76032f1492e"),
+        (ag.jit(MLP(1, [1])), "af6e0b53864df397"),
+    ],
+)
+def test_this_librarys_objects_have_the_fingerprints_that_release_0_3_saved(item, expected):
+    assert fingerprint(item) == expected
+
+
+def test_detach_is_part_of_a_compiled_functions_fingerprint():
+    assert fingerprint(ag.jit(ag.sin, detach=True)) != fingerprint(ag.jit(ag.sin))
 
 
 def test_loading_reads_each_container_a_fixed_number_of_times(path, monkeypatch):
