@@ -1,4 +1,20 @@
-"""A scalar autograd engine that explains and draws every gradient."""
+"""A scalar autograd engine that explains and draws every gradient.
+
+The engine is in this folder. Read value.py and table.py first.
+
+value       Value, the forward pass and the backward pass
+table       the common operations, each with its formula and its derivatives
+special     the rarer operations
+series      the series and fitted polynomials behind erf and the gamma functions
+auxiliary   the operations that the chain rule and the compiler are built from
+op          what an operation is, and how its formulas run
+node        the base class of Value: rarer methods, comparing and printing
+nonfinite   gradients in graphs that hold inf or NaN, and where a NaN began
+conditions  what a comparison gives under a transform or a trace
+context     the trace or the transform that is under way
+refusals    errors for what floats can do and Values cannot
+errors      the two kinds of error that are this library's own
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

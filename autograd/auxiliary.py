@@ -1,18 +1,22 @@
-"""The rows that other rows, the chain rule and the compiler are built from."""
+"""The operations that other operations, the chain rule and the compiler are built from."""
 
 import math
 import operator
 from typing import Any
 
-from autograd.op import Binary, Logical, Op, Unary, pick
+from autograd.op import Binary, Logical, Op, Symbol, Unary, pick
 
 
-def passed_back(op: Op, gradient: Any, local: Any, at_pole: bool) -> Any:
+def passed_back(op: Op, gradient: Symbol | float, local: Symbol | float, at_pole: bool) -> Any:
     """One step of the chain rule, gradient × local derivative, with the rules for 0 × inf."""
-    share = (strict_chain if at_pole else chain)(gradient, local)
-    return pick(local == 0, 0.0, share) if op.selects else share
+    multiply = strict_chain if at_pole else chain
+    share = multiply(gradient, local)
+    if op.selects:
+        return pick(local == 0, 0.0, share)
+    return share
 
 
+# fmt: off
 identity = Unary("identity", "identity", operator.pos, 1.0)
 detach = Unary("detach", "detach", operator.pos, 0.0, selects=True)
 gap = Binary("gap", "−", lambda x, y: pick(x == y, 0.0, x - y), 1.0, -1.0)  # inf − inf = 0
@@ -30,3 +34,4 @@ equal = Logical("equal", "=", operator.eq, "==")
 unequal = Logical("unequal", "≠", operator.ne, "!=")
 both = Logical("both", "and", lambda x, y: (x != 0) & (y != 0), "&&")
 either = Logical("either", "or", lambda x, y: (x != 0) | (y != 0), "||")
+# fmt: on

@@ -10,6 +10,7 @@ from numbers import Real
 from typing import Any, NoReturn, Self
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from autograd.context import inside_transform
 from autograd.errors import NonFiniteError
@@ -18,10 +19,13 @@ from autograd.refusals import reject
 
 
 def is_bool(x: object) -> bool:
+    """Whether `x` is a bool of Python or of NumPy, or a condition."""
     return isinstance(x, bool | np.bool_ | Condition)
 
 
 def _refusing_bools(method_name: str) -> Formula:
+    """Make an operator that refuses a second bool, and otherwise does ordinary arithmetic."""
+
     def method(self: "Condition", other: object) -> object:
         if is_bool(other):
             reject(
@@ -34,6 +38,8 @@ def _refusing_bools(method_name: str) -> Formula:
 
 
 def _joining(operation: Formula) -> Formula:
+    """Make an operator, such as &, that joins two conditions into one."""
+
     def method(self: "Condition", other: object) -> object:
         return self._joined(operation, other) if is_bool(other) else NotImplemented
 
@@ -57,7 +63,7 @@ class Condition:
     __sub__ = _refusing_bools("__sub__")
     __rsub__ = _refusing_bools("__rsub__")
 
-    def __mul__(self, other: Any) -> Any:
+    def __mul__(self, other: object) -> Any:
         if is_bool(other):
             return self & other
         return super().__mul__(other)  # type: ignore[misc]
@@ -77,6 +83,8 @@ class Condition:
 
 
 def _on_the_bool(operation: Formula) -> Formula:
+    """Make an operator that works on a condition's truth, as on a Python bool."""
+
     def method(self: "_BoolArithmetic", other: object) -> object:
         result = operation(self.truth, other)
         return Decided(result) if isinstance(result, bool) else result
@@ -89,6 +97,8 @@ def _reflected(operation: Formula) -> Formula:
 
 
 class _BoolArithmetic:
+    """The arithmetic of Python's bool, which cannot be inherited from."""
+
     truth: bool
 
     __add__ = __radd__ = _on_the_bool(operator.add)
@@ -109,11 +119,11 @@ class _BoolArithmetic:
 
 @Real.register
 class Decided(Condition, _BoolArithmetic):
-    """A condition whose answer is known. Only in a trace is it not."""
+    """A condition whose answer is known, as it always is outside a trace."""
 
     def __init__(self, truth: bool) -> None:
         self._truth = truth
-        # Python gives no notice of `c is True`. Its only sign is a condition that is never read.
+        # No method is called for `c is True`. The only sign of it is a condition never read.
         call = inside_transform.get()
         self._unread = call.unread_conditions if call else set()
         self._token = object()
@@ -139,7 +149,7 @@ class Decided(Condition, _BoolArithmetic):
     def __hash__(self) -> int:
         return hash(self.truth)
 
-    def __array__(self, dtype: Any = None, copy: object = None) -> Array:
+    def __array__(self, dtype: DTypeLike | None = None, copy: object = None) -> Array:
         return np.array(self.truth, dtype)
 
     def __repr__(self) -> str:

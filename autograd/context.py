@@ -22,25 +22,25 @@ class Trace(Protocol):
     is_for_reading: bool
     """Whether the graph will be shown on a page, and not turned into machine code."""
     refusals: list[TraceError]
-    """A refusal counts even if something catches it, as NumPy does with one from an index."""
+    """The errors that `refuse` has raised. They count even if NumPy or the user caught them."""
     requirements: list[Symbol]
     """The conditions that compiled code must check."""
     derivatives: set[int]
     """The serial numbers of the nodes that the table's derivatives have made."""
-    softmaxes: dict[int, Any]
-    """The shifted scores of each softmax, by the serial number of their logsumexp."""
+    softmaxes: dict[int, object]
+    """A cache for graphs/probabilities.py, by the serial number of a softmax's logsumexp."""
 
     def refuse_if_varying(self, node: Any, action: str) -> None:
         """Refuse the action if `node` depends on an input or a weight."""
 
     def as_condition(self, comparison: Any, is_numpys: bool = False) -> Any:
-        """The node as a condition. `is_numpys` says that floats would give a bool of NumPy's."""
+        """The node as a condition. `is_numpys` says that on floats it would be an np.bool_."""
 
 
 _trace: ContextVar[Trace | None] = ContextVar("trace", default=None)
 
 current_trace = _trace.get
-"""Call this for the trace that is under way, which is mostly None."""
+"""Call this to get the trace that is under way, or None."""
 
 
 @contextmanager
@@ -92,6 +92,7 @@ class TransformedCall:
     rejections: list[TypeError] = field(default_factory=list)
     """The errors that Values raised where floats would not have."""
     unread_conditions: set[object] = field(default_factory=set)
+    """A token for each condition whose truth the function has not asked for."""
     negates: bool = False
     """Whether the function has applied ~ to a condition."""
 

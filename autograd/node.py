@@ -17,9 +17,10 @@ from autograd.refusals import reject, unsupported
 
 N = TypeVar("N", bound="Node")
 serials = count(1)
+"""The source of serial numbers, which tell the nodes' ages."""
 get_serial = attrgetter("serial")
 get_data = attrgetter("_data")
-IN_MICROGRAD = {None: "", "add": "+", "sub": "-", "mul": "*", "div": "/", "relu": "ReLU"}
+IN_MICROGRAD = {"add": "+", "sub": "-", "mul": "*", "div": "/", "pow": "**", "relu": "ReLU"}
 
 
 class Node(Symbol):
@@ -35,15 +36,15 @@ class Node(Symbol):
     _numbers: tuple[float, ...]
     serial: int
     is_constant: ClassVar[bool] = False
-    """True for a leaf that stands for a plain number, whose gradient nobody insists on."""
+    """True for a leaf that stands for a plain number, whose gradient may be NaN."""
     equals_by_number: ClassVar[bool] = False
     """True if `==` compares its number even with another Value."""
 
-    # Code that is built on this class fills these in.
+    # The files that are named here build on this class, and fill these in.
     _constant: ClassVar[Formula]  # value.py: makes the leaf that stands for a plain number
     _with_array: ClassVar[Formula]  # arrays/protocols.py: an operator whose other side is no number
     __array_ufunc__: ClassVar[Formula]  # arrays/protocols.py
-    __array_function__: ClassVar[Formula]
+    __array_function__: ClassVar[Formula]  # arrays/protocols.py
     __deepcopy__: ClassVar[Formula]  # graphs/copying.py, which also sets __reduce__
 
     @property
@@ -67,24 +68,29 @@ class Node(Symbol):
     @property
     def local_grads(self) -> tuple[float, ...]:
         """The derivative of this node with respect to each of its `inputs`."""
-        edges = self.operation.edges(self.numbers, self.numbers) if self.operation else ()
-        return tuple(local for _, local in edges)
+        if self.operation is None:
+            return ()
+        # The numbers stand in for the operands, so that a plain number gets its derivative too.
+        return tuple(local for _, local in self.operation.edges(self.numbers, self.numbers))
 
     @property
-    def _prev(self) -> set[Any]:
-        """As in micrograd. A plain number is the same leaf each time, so ids can name boxes."""
+    def _prev(self) -> set[Node]:
+        """The set of operands, under micrograd's name."""
         pairs = enumerate(zip(self.operands, self._numbers))
         return {_leaf(self.serial, i, x) if node is None else node for i, (node, x) in pairs}
 
     @property
     def _op(self) -> str:
-        return "**" if self.op == "pow" else IN_MICROGRAD.get(self.op, self.op or "")
+        """The operation, as micrograd writes it."""
+        name = self.op or ""
+        return IN_MICROGRAD.get(name, name)
 
     def named(self, label: str) -> Self:
         """Set the label and return this node."""
         self.label = label  # type: ignore[misc]
         return self
 
+    # fmt: off
     def __pos__(self) -> Self: return auxiliary.identity(self)
     def __abs__(self) -> Self: return special.absolute(self)
     def sqrt(self) -> Self:    return table.sqrt(self)
@@ -109,18 +115,27 @@ class Node(Symbol):
     def digamma(self) -> Self: return special.digamma(self)
     def floor(self) -> Self:   return special.floor(self)
     def softplus(self) -> Self: return special.softplus(self)
-    def leaky_relu(self, slope: Any = 0.01) -> Self: return special.leaky_relu(self, slope)
-    # On an object array that np.array made, a ufunc looks for each element's method of its name.
-    __floor__, arcsin, arccos, arctan, fabs, conjugate = floor, asin, acos, atan, __abs__, __pos__
-    arcsinh, arctanh = asinh, atanh
-    def arctan2(self, x: Any) -> Self: return special.atan2(self, x)
-    def hypot(self, y: Any) -> Self:   return special.hypot(self, y)
-    def exp2(self) -> Self:            return table.power(2, self)
+    def exp2(self) -> Self:     return table.power(2, self)
+    def leaky_relu(self, slope: Self | Number = 0.01) -> Self:
+        return special.leaky_relu(self, slope)
+    def arctan2(self, x: Self | Number) -> Self: return special.atan2(self, x)
+    def hypot(self, y: Self | Number) -> Self:   return special.hypot(self, y)
 
     def __lt__(self, other: Other) -> bool: return _compare(auxiliary.less, self, other)
     def __gt__(self, other: Other) -> bool: return _compare(auxiliary.less, other, self)
     def __le__(self, other: Other) -> bool: return _compare(auxiliary.less_equal, self, other)
     def __ge__(self, other: Other) -> bool: return _compare(auxiliary.less_equal, other, self)
+    # fmt: on
+
+    __floor__ = floor
+    # On an object array that np.array made, a ufunc calls each element's method of its own name.
+    arcsin = asin
+    arccos = acos
+    arctan = atan
+    arcsinh = asinh
+    arctanh = atanh
+    fabs = __abs__
+    conjugate = __pos__
 
     def __eq__(self, other: object) -> bool:
         """With a number, compare the data. With a Value, ask whether it is the same node."""
@@ -135,14 +150,18 @@ class Node(Symbol):
 
     __hash__ = object.__hash__
     __pandas_priority__ = 5000  # Above pandas' own, which then leaves its arithmetic to us
-    _mask = property(lambda _: unsupported("np.ma", "Use np.where"))  # It would read our `_data`.
+
+    @property
+    def _mask(self) -> NoReturn:
+        """np.ma asks for this, and would go on to take `_data` for a masked array's numbers."""
+        unsupported("np.ma", "Use np.where")
 
     def __bool__(self) -> bool:
         if trace := current_trace():
             trace.refuse_if_varying(self, "branches on")
         return self._data != 0
 
-    if not TYPE_CHECKING:  # Or a type checker would accept math.exp(v).
+    if not TYPE_CHECKING:  # A type checker that saw these would accept math.exp(v).
 
         def __float__(self) -> NoReturn:
             reject(
@@ -165,6 +184,7 @@ class Node(Symbol):
         return f"Value(data={self.data}, grad={self.grad}{label})"
 
     def _asks_identity(self, other: object) -> bool:
+        """Whether == and != mean "the same node" here, and not "the same number"."""
         if not isinstance(other, Node) or self.equals_by_number or other.equals_by_number:
             return False
         if inside_transform.get():  # There a Value stands for the float that the code expects.
@@ -181,35 +201,39 @@ Other = Node | Number
 
 
 @lru_cache(100_000)
-def _leaf(serial: int, place: int, number: float) -> Any:
+def _leaf(serial: int, place: int, number: float) -> Node:
+    """The same leaf each time for one operand of one node, since micrograd's pictures go by id."""
     return Node._constant(number)
 
 
 def sweep(
-    nodes: Sequence[N], shares: Callable[[N, Any], Iterable[tuple[N, Any]]]
+    nodes: Sequence[N], shares: Callable[[N, Any], Iterable[tuple[N, object]]]
 ) -> dict[int, Any]:
     """Like `chain_rule`, but `shares(node, gradient)` says what each operand gets."""
     gradients: dict[int, Any] = {nodes[-1].serial: 1.0}
     for node in reversed(nodes):
-        for operand, share in shares(node, gradients.setdefault(node.serial, 0.0)):
-            key = operand.serial  # A share may be a Value, for which 0 + share would be a node.
-            gradients[key] = gradients[key] + share if key in gradients else share
+        gradient = gradients.setdefault(node.serial, 0.0)
+        for operand, share in shares(node, gradient):
+            if operand.serial in gradients:
+                gradients[operand.serial] += share
+            else:  # A share may be a Value, for which 0 + share would be one more node.
+                gradients[operand.serial] = share
     return {node.serial: gradients[node.serial] for node in nodes}
 
 
 def _compare(op: Op, a: Any, b: Any) -> Any:
     """A bool, or under a transform or a trace a condition."""
-    if not isinstance(a, _OPERANDS) or not isinstance(b, _OPERANDS):
+    if not isinstance(a, _COMPARABLE) or not isinstance(b, _COMPARABLE):
         return Node._with_array(op, a, b)
     if trace := current_trace():
         return trace.as_condition(op(a, b))
     x = a._data if isinstance(a, Node) else float(a)
     y = b._data if isinstance(b, Node) else float(b)
-    if (x != x or y != y) and op in (auxiliary.less, auxiliary.less_equal):
+    if (x != x or y != y) and op in (auxiliary.less, auxiliary.less_equal):  # One of them is NaN.
         return Unordered(False)
     truth = op.forward(x, y)
     return Decided(truth) if inside_transform.get() else truth
 
 
 AnyNumber.register(Node)  # So that np.isscalar says what it says of a float
-_OPERANDS: Any = Node, *NUMBER_TYPES
+_COMPARABLE: Any = Node, *NUMBER_TYPES

@@ -12,15 +12,17 @@ from autograd.op import Binary, Op, where
 from autograd.table import dot
 
 Gradients = dict[int, float]
+"""The gradient of each node, by its serial number."""
 Causes = dict[int, tuple[N, str]]
+"""For each node with a NaN gradient: the node that first passed a NaN back, and how it did."""
 
 
 def checked_for_nan(nodes: Sequence[Node], gradients: Gradients) -> Gradients:
-    """Raise if the output is NaN, or the gradient of any variable."""
-    settled, causes = settle(nodes, gradients)
-    if settled is not gradients:
-        raise_on_nan(nodes, causes, [x for x in nodes if not x.operation and not x.is_constant])
-    return settled
+    """The settled gradients. Raise if the output is NaN, or the gradient of any variable."""
+    gradients, causes = settle(nodes, gradients)
+    variables = [node for node in nodes if not node.operation and not node.is_constant]
+    raise_on_nan(nodes, causes, variables)
+    return gradients
 
 
 def settle(
@@ -28,84 +30,106 @@ def settle(
 ) -> tuple[Gradients, Causes[N]]:
     """If the plain chain rule met a 0 × inf, go over it again, and find each NaN's cause."""
     refuse_in_trace("calls backward() or gradients()", "Use grad(f) inside it")
-    total = sum(gradients.values())
-    if not isnan(total) and not isnan(nodes[-1]._data):
+    if not isnan(sum(gradients.values())) and not isnan(nodes[-1]._data):
         return gradients, {}
     rules = ZeroTimesInfinity(nodes, wanted)
     return sweep(nodes, rules.shares), rules.causes
 
 
 class ZeroTimesInfinity(Generic[N]):
-    """Shares under IEEE 754 that also tell the two kinds of zero apart. Nodes go by serial number.
+    """The chain rule for a graph in which 0 meets inf. It tells two kinds of zero apart.
 
-    A slope is 0 for good where the operand was not selected, or is multiplied by a constant 0.
-    That stops anything. Any other slope merely happens to be 0, and cannot cancel a pole.
+    A local derivative is 0 for good where the operand was not selected, or is multiplied by a
+    constant 0. Such an edge is *dead*, and passes nothing back. Any other derivative merely happens
+    to be 0, and cannot cancel a pole.
     """
 
     def __init__(self, nodes: Sequence[N], wanted: Container[int]) -> None:
         self.causes: Causes[N] = {}
-        """For each NaN gradient, the node that first passed a NaN back, and how it came to."""
-        self._sums: dict[int, float] = {}
-        self._varying: set[int] = set()
+        self._sums: Gradients = {}  # What each node has been passed so far
+        self._varying: set[int] = set()  # The nodes that live edges join to a variable
         for node in nodes:
-            moved = (operand.serial in self._varying for operand in self._live_operands(node))
-            if node.serial in wanted or (any(moved) if node.operation else not node.is_constant):
+            if node.serial in wanted or self._varies(node):
                 self._varying.add(node.serial)
-        self._used = {nodes[-1].serial}
+        self._used = {nodes[-1].serial}  # The nodes that live edges join to the output
         for node in reversed(nodes):
             if node.serial in self._used:
-                self._used.update(operand.serial for operand in self._live_operands(node))
+                self._used.update(self._live_serials(node))
 
     def shares(self, node: N, gradient: float) -> Iterator[tuple[N, float]]:
+        """What `node` passes back to each operand. The cause of each NaN is noted on the way."""
         op = node.operation
         if op is None or node.serial not in self._used:
             return
         at_pole = bool(op.pole and op.pole(*node.numbers))
         if gradient == 0 and not at_pole:
             return
-        for operand, local, meets_zero in self._live_edges(node):
-            moves = operand.serial in self._varying and not meets_zero
-            share = passed_back(op, gradient, local, at_pole and moves)
-            so_far = self._sums[operand.serial] = self._sums.get(operand.serial, 0.0) + share
-            if isnan(so_far) and operand.serial not in self.causes:
-                how = f"passes back {share:g}, which is added to {-share:g}"
+        for operand, local, meets_zero in self._live_edges(node, op):
+            serial = operand.serial
+            varies = serial in self._varying and not meets_zero
+            share = passed_back(op, gradient, local, at_pole and varies)
+            self._sums[serial] = self._sums.get(serial, 0.0) + share
+            if isnan(self._sums[serial]) and serial not in self.causes:
                 if isnan(share):
-                    how = f"has a local derivative of {local:g}, "
-                    how += f"which meets a gradient of {gradient:g}"
-                self.causes[operand.serial] = self.causes.get(node.serial) or (node, how)
+                    how = (
+                        f"has a local derivative of {local:g}, "
+                        f"which meets a gradient of {gradient:g}"
+                    )
+                else:
+                    how = f"passes back {share:g}, which is added to {-share:g}"
+                self.causes[serial] = self.causes.get(node.serial, (node, how))
             yield operand, share
 
-    def _live_operands(self, node: N) -> list[N]:
-        if node.operation and (node.operation.selects or any(self._meets_constant_zero(node))):
-            return [operand for operand, _, _ in self._live_edges(node)]
-        return [operand for operand in node.operands if operand is not None]
+    def _varies(self, node: N) -> bool:
+        if node.operation:
+            return not self._varying.isdisjoint(self._live_serials(node))
+        return not node.is_constant
 
-    def _live_edges(self, node: N) -> Iterator[tuple[N, float, bool]]:
-        assert node.operation
-        edges = node.operation.edges(node.operands, node.numbers)
+    def _live_serials(self, node: N) -> list[int]:
+        """The serial numbers of the operands on live edges. Mostly that takes no derivative."""
+        op = node.operation
+        if op and (op.selects or any(self._meets_constant_zero(node))):
+            return [operand.serial for operand, _, _ in self._live_edges(node, op)]
+        return [operand.serial for operand in node.operands if operand is not None]
+
+    def _live_edges(self, node: N, op: Op) -> Iterator[tuple[N, float, bool]]:
+        """Each live edge's operand, its local derivative, and whether it meets a constant 0."""
+        edges = op.edges(node.operands, node.numbers)
         for (operand, local), meets_zero in zip(edges, self._meets_constant_zero(node)):
-            if operand is not None and not (local == 0 and (meets_zero or node.operation.selects)):
+            is_dead = local == 0 and (meets_zero or op.selects)
+            if operand is not None and not is_dead:
                 yield operand, local, meets_zero
 
-    def _meets_constant_zero(self, node: N) -> list[bool]:
-        pairs = zip(node.operands, node.numbers)
-        zeros = [n == 0 and (x is None or x.serial not in self._varying) for x, n in pairs]
-        return [j is not None and zeros[j] for j in partners(node.operation, len(zeros))]
+    def _meets_constant_zero(self, node: Node) -> list[bool]:
+        """For each operand, whether its partner is a constant 0."""
+        zeros = {
+            place
+            for place, operand in enumerate(node.operands)
+            if node._numbers[place] == 0
+            and (operand is None or operand.serial not in self._varying)
+        }
+        return [place in zeros for place in partners(node.operation, len(node.operands))]
 
 
 def partners(op: Op | None, count: int) -> list[int | None]:
-    """For each operand, the one that it is paired with, if any."""
+    """For each operand, the place of the one that it is paired with, as w is with x in w·x."""
     if op is dot:  # Its derivatives are each operand's partner, or 1.0 for a bias.
         return [j if type(j) is int else None for j in dot.derivatives[0](range(count))]
-    return [1, 0] if isinstance(op, Binary) else [None] * count
+    if isinstance(op, Binary):
+        return [1, 0]
+    return [None] * count
 
 
 def raise_on_nan(nodes: Sequence[N], causes: Causes[N], wanted: Sequence[N] = ()) -> None:
     """Raise if the last of `nodes` is NaN, or the gradient of one of `wanted`."""
     if isnan(nodes[-1].data):
         origin = nan_origin(nodes)
-        cause = "gave nan" if origin.operation else "is nan"
-        cause = "was given nan" if any(map(isnan, origin.numbers)) else cause
+        if any(map(isnan, origin.numbers)):
+            cause = "was given nan"
+        elif origin.operation:
+            cause = "gave nan"
+        else:
+            cause = "is nan"
         raise NonFiniteError(f"the result is nan because {describe(origin)} {cause}")
     for node in wanted:
         if node.serial in causes:
@@ -121,19 +145,27 @@ def nan_origin(nodes: Sequence[N]) -> N:
     for node in reversed(nodes):
         if node.serial in tainted:
             operands = list(zip(node.operands, node.numbers))
-            if node.operation is where:
+            if node.operation is where:  # Only the branch that was taken counts.
                 operands = [where.forward(node.numbers[0], *operands[1:])]
-            tainted |= {x.serial: x for x, number in operands if x is not None and isnan(number)}
+            for operand, number in operands:
+                if operand is not None and isnan(number):
+                    tainted[operand.serial] = operand
     return tainted[min(tainted)]
 
 
 def describe(node: Node) -> str:
-    """Such as `log(-1)`, `h1 = sqrt(x = 0)` or `w1`."""
+    """A node in an error message, such as `log(-1)`, `h1 = sqrt(x = 0)` or `w1`."""
     if not node.operation:
         return str(node.label) or f"Value({node.data:g})"
-    operands = [
-        f"{operand.label} = {number:g}" if operand is not None and operand.label else f"{number:g}"
-        for operand, number in zip(node.operands, node.numbers)
-    ]
-    shown = ", ".join(operands[:8]) + (", …" if len(operands) > 8 else "")
-    return (f"{node.label} = " if node.label else "") + f"{node.op}({shown})"
+    operands = []
+    for operand, number in zip(node.operands, node.numbers):
+        operands.append(_labelled(operand, f"{number:g}"))
+    if len(operands) > 8:
+        operands[8:] = ["…"]
+    return _labelled(node, f"{node.op}({', '.join(operands)})")
+
+
+def _labelled(node: Node | None, text: str) -> str:
+    if node is not None and node.label:
+        return f"{node.label} = {text}"
+    return text

@@ -1,4 +1,4 @@
-"""What one row of the table of operations is, and how its formulas run.
+"""What an operation is, and how its formulas run.
 
 A formula is an ordinary function, written for floats. Run on a `Symbol`, which imitates a float,
 it gives whatever that kind of symbol builds: a graph (Value), printed text, or machine code.
@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from numbers import Real
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, overload
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, TypeVar, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,8 +23,16 @@ Array = NDArray[Any]
 S = TypeVar("S", bound="Symbol")
 T = TypeVar("T")
 TABLE: dict[str, Op] = {}
-"""Every row by its name."""
+"""Every built-in operation by its name."""
 IN_C = {"add": "+", "sub": "-", "neg": "-", "mul": "*", "truediv": "/", "abs": "fabs"}
+"""How C writes the functions of Python's `operator` module."""
+
+
+class Applied(Protocol[T]):
+    """What an operation needs to know of a node that it has made."""
+
+    operands: tuple[T, ...]
+    _numbers: tuple[float, ...]
 
 
 class Symbol:
@@ -40,26 +48,41 @@ class Symbol:
 class Op:
     """An operation: call it on numbers to get a float, or on Values to get a Value.
 
-    table.py says what the parts of a row are.
+    table.py describes the arguments, and special.py describes `machine`.
     """
 
-    __slots__ = ("name", "symbol", "forward", "derivatives", "fixed_slopes", "selects", "pole",
-                 "printed", "machine", "in_c")
+    __slots__ = """
+        name symbol forward derivatives fixed_slopes selects pole printed machine in_c _expansion
+    """.split()  # noqa: SIM905
 
     on_arrays: ClassVar[Formula]
     """Applies an operation to each element. The arrays folder, which lies above, fills this in."""
 
-    def __init__(self, name: str, symbol: str, forward: Formula, *derivatives: Formula | float,
-                 selects: bool = False, pole: Formula | None = None,
-                 printed: Sequence[Formula] = (), machine: str | Formula = "") -> None:
-        self.name, self.symbol, self.forward, self.machine = name, symbol, forward, machine
-        self.selects, self.pole, self.printed = selects, pole, printed
+    def __init__(
+        self,
+        name: str,
+        symbol: str,
+        forward: Formula,
+        *derivatives: Formula | float,
+        selects: bool = False,
+        pole: Formula | None = None,
+        printed: Sequence[Formula] = (),
+        machine: str | Formula = "",
+    ) -> None:
+        self.name = name
+        self.symbol = symbol
+        self.forward = forward
         self.derivatives = tuple(d if callable(d) else _always(d) for d in derivatives)
         self.fixed_slopes = tuple(None if callable(d) else d for d in derivatives)
-        self.in_c = ""
+        self.selects = selects
+        self.pole = pole
+        self.printed = printed
+        self.machine = machine
+        self._expansion = machine if callable(machine) else forward
+        self.in_c = ""  # The name of the function in C's math library, if that has it
         if not isinstance(self, Primitive):
-            is_from_math = getattr(math, forward.__name__, None) is forward
-            self.in_c = forward.__name__ if is_from_math else ""  # Its name in C's math library
+            if getattr(math, forward.__name__, None) is forward:
+                self.in_c = forward.__name__
             self.machine = machine or IN_C.get(forward.__name__, self.in_c)
             TABLE.setdefault(name, self)
 
@@ -70,7 +93,7 @@ class Op:
     @overload
     def __call__(self, *operands: Array | Symbol | Number) -> Array: ...
     def __call__(self, *operands: Any) -> Any:
-        """NumPy's floats stay NumPy's, which is how `evaluate` keeps a formula under IEEE 754."""
+        """Apply the operation to numbers, to symbols such as Values, or to arrays of either."""
         is_variadic = isinstance(self, Variadic)
         if len(operands) != len(self.derivatives) and not is_variadic:
             raise TypeError(
@@ -80,29 +103,33 @@ class Op:
         for operand in operands:
             if type(operand) is not float:
                 break
-        else:  # Formulas call each other on floats all the time.
+        else:  # All are floats, which is the usual case and must be quick.
             return self.value(operands)
-        for operand in () if is_variadic else operands:
-            if getattr(operand, "ndim", 0):
-                return Op.on_arrays(self, operands)
+        if not is_variadic:
+            for operand in operands:
+                if getattr(operand, "ndim", 0):
+                    return Op.on_arrays(self, operands)
         for operand in operands:
             if isinstance(operand, Symbol):
                 return operand._apply(self, operands)
         number = self.value([x if type(x) is float else as_float(x) for x in operands])
-        return np.float64(number) if np.float64 in map(type, operands) else number
+        if np.float64 in map(type, operands):  # `evaluate` relies on NumPy's floats staying so.
+            return np.float64(number)
+        return number
 
     def expanded(self, operands: Sequence[object]) -> Any:
-        """In terms of other rows, for a back end that has no instruction for this one."""
-        return (self.machine if callable(self.machine) else self.forward)(*operands)
+        """The result in terms of other operations, for a back end that lacks this one."""
+        return self._expansion(*operands)
 
     def value(self, numbers: Sequence[float]) -> float:
+        """The result for these floats. It is inf or NaN where Python would raise an error."""
         try:
             return float(self.forward(*numbers))
         except (ArithmeticError, ValueError, TypeError):
             return evaluate(self.forward, numbers)
 
-    def local_derivatives(self, node: Any) -> Iterable[tuple[Any, float]]:
-        """The `edges` of a node of this row. A derivative that has no answer is NaN."""
+    def local_derivatives(self, node: Applied[T]) -> Iterable[tuple[T, float]]:
+        """The `edges` of a node that this operation made. A derivative without an answer is NaN."""
         try:
             return self.edges(node.operands, node._numbers)
         except (ArithmeticError, ValueError):
@@ -110,10 +137,12 @@ class Op:
 
     def edges(self, operands: Sequence[T], numbers: Sequence[float]) -> Iterable[tuple[T, float]]:
         """Each operand with its local derivative, which is not worked out for an operand None."""
-        pairs = zip(operands, self.derivatives)
-        return [(x, math.nan if x is None else evaluate(slope, numbers)) for x, slope in pairs]
+        return [
+            (operand, math.nan if operand is None else evaluate(derivative, numbers))
+            for operand, derivative in zip(operands, self.derivatives)
+        ]
 
-    def slopes(self, at: Sequence[Any], places: Iterable[int]) -> list[Any]:
+    def slopes(self, at: Sequence[object], places: Iterable[int]) -> list[Any]:
         """The derivatives by the operands at these `places`. `at` may hold any kind of symbol."""
         return [self.derivatives[i](*at) for i in places]
 
@@ -125,10 +154,10 @@ class Op:
 
 
 class Variadic(Op):
-    """It takes any number of operands, as one list, and one formula lists all the derivatives."""
+    """An operation on any number of operands. Each of its two formulas takes them as one list."""
 
     def expanded(self, operands: Sequence[object]) -> Any:
-        return (self.machine if callable(self.machine) else self.forward)(operands)
+        return self._expansion(operands)
 
     def value(self, numbers: Sequence[float]) -> float:
         return self.forward(numbers)
@@ -136,7 +165,7 @@ class Variadic(Op):
     def edges(self, operands: Sequence[T], numbers: Sequence[float]) -> Iterable[tuple[T, float]]:
         return zip(operands, self.derivatives[0](numbers))
 
-    def slopes(self, at: Sequence[Any], places: Iterable[int]) -> list[Any]:
+    def slopes(self, at: Sequence[object], places: Iterable[int]) -> list[Any]:
         listed = self.derivatives[0](at)
         return [listed[i] for i in places]
 
@@ -153,8 +182,11 @@ class Primitive(Op):
 
 
 class Unary(Op):
+    """An operation on one operand. It differs from `Op` only in its types and its speed."""
+
     __slots__ = ()
     if TYPE_CHECKING:
+
         @overload  # type: ignore[override, no-overload-impl]
         def __call__(self, x: Number, /) -> float: ...
         @overload
@@ -162,7 +194,7 @@ class Unary(Op):
         @overload
         def __call__(self, x: Array, /) -> Array: ...
 
-    def local_derivatives(self, node: Any) -> Iterable[tuple[Any, float]]:
+    def local_derivatives(self, node: Applied[T]) -> Iterable[tuple[T, float]]:
         try:
             return ((node.operands[0], self.derivatives[0](node._numbers[0])),)
         except (ArithmeticError, ValueError):
@@ -170,8 +202,11 @@ class Unary(Op):
 
 
 class Binary(Op):
+    """An operation on two operands. It differs from `Op` only in its types and its speed."""
+
     __slots__ = ()
     if TYPE_CHECKING:
+
         @overload  # type: ignore[override, no-overload-impl]
         def __call__(self, x: Number, y: Number, /) -> float: ...
         @overload
@@ -179,17 +214,20 @@ class Binary(Op):
         @overload
         def __call__(self, x: Array | Symbol | Number, y: Array | Symbol | Number, /) -> Array: ...
 
-    def local_derivatives(self, node: Any) -> Iterable[tuple[Any, float]]:
+    def local_derivatives(self, node: Applied[T]) -> Iterable[tuple[T, float]]:
         a, b = node.operands
         x, y = node._numbers
         by_x, by_y = self.derivatives
         try:
-            return (a, 0.0 if a is None else by_x(x, y)), (b, 0.0 if b is None else by_y(x, y))
+            first = 0.0 if a is None else by_x(x, y)
+            second = 0.0 if b is None else by_y(x, y)
+            return (a, first), (b, second)
         except (ArithmeticError, ValueError):
             return super().local_derivatives(node)
 
 
 def _always(slope: float) -> Formula:
+    """A constant derivative as a formula of up to three operands."""
     return lambda x, y=None, z=None: slope
 
 
@@ -220,12 +258,13 @@ def as_float(number: object) -> float:
 
 
 def as_label(label: object) -> str:
+    """A label as a plain string. None means no label."""
     if label and not isinstance(label, str):
         raise TypeError(f"a label must be a string, got {type(label).__name__}")
     return str(label or "")
 
 
-def pick(condition: Any, a: Any, b: Any) -> Any:
+def pick(condition: Symbol | Number, a: Any, b: Any) -> Any:
     """`a if condition else b`, which also works when the condition is not known yet."""
     if condition is True:
         return a
@@ -236,6 +275,13 @@ def pick(condition: Any, a: Any, b: Any) -> Any:
     return a if float(condition) else b
 
 
-where = Op("where", "where", lambda c, x, y: x if c else y,
-           0.0, lambda c, x, y: pick(c != 0, 1.0, 0.0), lambda c, x, y: pick(c != 0, 0.0, 1.0),
-           selects=True, machine="?:")
+where = Op(
+    "where",
+    "where",
+    lambda c, x, y: x if c else y,
+    0.0,
+    lambda c, x, y: pick(c != 0, 1.0, 0.0),
+    lambda c, x, y: pick(c != 0, 0.0, 1.0),
+    selects=True,
+    machine="?:",
+)

@@ -21,6 +21,7 @@ def reject(message: str) -> NoReturn:
 
 
 def unsupported(name: str, advice: str = "") -> NoReturn:
+    """Reject a feature of NumPy, SciPy or pandas."""
     advice = advice or "Write it with other functions, or declare it with primitive"
     reject(f"{name} is not supported on Values. {advice}")
 
@@ -37,18 +38,18 @@ def advice_for(error: Exception) -> str | None:
 
 
 def scipy_advice(frames: Iterable[tuple[FrameType, int]]) -> str | None:
-    """SciPy fails deep inside, on some helper. This names the function that the user called."""
+    """A message that names the function which the user called, since SciPy fails deep inside."""
     for frame, _ in frames:
-        module, name = frame.f_globals.get("__name__", ""), frame.f_code.co_name
+        module = frame.f_globals.get("__name__", "")
+        name = frame.f_code.co_name
         if module.startswith("scipy.special") and name in IN_THIS_LIBRARY:
             return f"scipy.special.{name} is not supported on Values. Write autograd.{name}"
         if module.startswith("scipy.linalg"):
             return "scipy.linalg is not supported on Values. Write np.linalg.solve or cholesky"
         if module.startswith("scipy.stats"):
             return "scipy.stats is not supported on Values. Write autograd.stats, or the formula"
-        if (
-            module.startswith("numpy.linalg")
-            and getattr(frame.f_locals.get("a"), "dtype", 0) == "O"
-        ):
-            return f"np.linalg.{name} cannot take Values in an np.array. Write autograd.array"
+        if module.startswith("numpy.linalg"):
+            matrix = frame.f_locals.get("a")
+            if getattr(matrix, "dtype", None) == "O":
+                return f"np.linalg.{name} cannot take Values in an np.array. Write autograd.array"
     return None

@@ -10,7 +10,7 @@ printed   the derivatives as `explain` prints them, where h is the result
 pole      where a derivative is infinite, as that of 1/y at y = 0
 selects   a derivative of 0 means that the operand was not used
 
-`pick(condition, a, b)` means `a if condition else b`. Rarer rows are in special.py.
+`pick(condition, a, b)` means `a if condition else b`. Rarer operations are in special.py.
 """
 
 import functools
@@ -21,6 +21,7 @@ from collections.abc import Sequence
 from autograd.auxiliary import chain
 from autograd.op import Binary, Unary, Variadic, pick
 
+# fmt: off
 # ---- Arithmetic
 
 add = Binary("add", "+", operator.add, 1.0, 1.0)
@@ -59,25 +60,29 @@ step = Unary("step", "step", lambda x: _step(x), 0.0, selects=True)
 
 total = Variadic("total", "total", lambda xs: _add_up(xs), lambda xs: [1.0] * len(xs))
 dot = Variadic("dot", "dot", lambda xs: _dot(xs), lambda xs: _dot_derivatives(xs))
+# fmt: on
 
 
 def _add_up(terms: Sequence[float]) -> float:
-    """From left to right, as compiled code can too. Python's own `sum` varies with its version."""
+    """Add from left to right. How Python's own `sum` rounds depends on Python's version."""
     return functools.reduce(operator.add, terms, 0.0)
 
 
 def _dot(operands: Sequence[float]) -> float:
     """[w1, w2, x1, x2, b] gives w1·x1 + w2·x2 + b. The bias b may be left out."""
     n = len(operands) // 2
-    weights, inputs, bias = operands[:n], operands[n : 2 * n], operands[2 * n :]
-    return _add_up([*map(operator.mul, weights, inputs), *bias])
+    products = map(operator.mul, operands[:n], operands[n : 2 * n])
+    bias = operands[2 * n :]
+    return _add_up([*products, *bias])
 
 
 def _dot_derivatives(operands: Sequence[float]) -> list[float]:
     """[w1, w2, x1, x2, b] gives [x1, x2, w1, w2, 1]."""
     n = len(operands) // 2
-    weights, inputs, bias = operands[:n], operands[n : 2 * n], operands[2 * n :]
-    return [*inputs, *weights] + [1.0] * len(bias)
+    derivatives = [*operands[n : 2 * n], *operands[:n]]
+    if len(operands) % 2:  # There is a bias.
+        derivatives.append(1.0)
+    return derivatives
 
 
 # ---- The same formulas as in a textbook, with care for 0 and for huge numbers. Safe to skip.
@@ -87,7 +92,9 @@ def _real_power(x: float, y: float) -> float:
     """x^y, which is never complex."""
     result = x * x if y == 2 else x**y  # A square is then the same in every engine.
     # Python would turn complex for (-4) ** 0.5, and hide the NaN in nan ** 0 and 1 ** nan.
-    return math.nan if type(result) is complex or x != x or y != y else result
+    if type(result) is complex or x != x or y != y:
+        return math.nan
+    return result
 
 
 def _by_base(x: float, n: float) -> float:
@@ -122,5 +129,6 @@ def _tanh_slope(x: float) -> float:
     return 4 * small / ((1 + small) * (1 + small))
 
 
-one_minus_tanh_squared = Unary("tanh_slope", "tanh′", _tanh_slope,
-                               lambda x: -2 * tanh(x) * one_minus_tanh_squared(x))
+one_minus_tanh_squared = Unary(
+    "tanh_slope", "tanh′", _tanh_slope, lambda x: -2 * tanh(x) * one_minus_tanh_squared(x)
+)

@@ -24,14 +24,20 @@ class Value(Node):  # The base class adds printing, comparing, copying and rarer
     # Listing the attributes here only saves memory.
     __slots__ = "_data", "grad", "label", "operation", "operands", "_numbers", "serial"
 
-    def __init__(self, data: Number, label: str = "", operation: Op | None = None,
-                 operands: tuple[Value | None, ...] = (), numbers: tuple[float, ...] = ()) -> None:
+    def __init__(
+        self,
+        data: Number,
+        label: str = "",
+        operation: Op | None = None,
+        operands: tuple[Value | None, ...] = (),
+        numbers: tuple[float, ...] = (),
+    ) -> None:
         self._data = data if type(data) is float else as_float(data)  # The number, read as .data
-        self.grad = 0.0              # ∂y/∂self, after y.backward()
+        self.grad = 0.0  # ∂y/∂self, after y.backward()
         self.label = label if type(label) is str else as_label(label)  # Its name in pictures
-        self.operation = operation   # The row of the table that made this node; None for a leaf
-        self.operands = operands     # The Values that went in, with None for a plain number
-        self._numbers = numbers      # Their numbers, copied because training changes .data later
+        self.operation = operation  # The operation that made this node, or None for a leaf
+        self.operands = operands  # The Values that went in, with None for a plain number
+        self._numbers = numbers  # Their numbers, copied because training changes .data later
         self.serial = next(serials)  # 1 for the first Value ever made, 2 for the next, and so on
 
     @property
@@ -47,6 +53,7 @@ class Value(Node):  # The base class adds printing, comparing, copying and rarer
             trace.refuse_if_varying(self, "sets the .data of")
         self._data = number if type(number) is float else as_float(number)
 
+    # fmt: off
     # Python calls these for x + y, x - y, x * y, x / y and x ** y,
     def __add__(self, other: Operand) -> Value:     return binary(table.add, self, other)
     def __sub__(self, other: Operand) -> Value:     return binary(table.sub, self, other)
@@ -66,13 +73,14 @@ class Value(Node):  # The base class adds printing, comparing, copying and rarer
     def tanh(self) -> Value:    return unary(table.tanh, self)
     def sigmoid(self) -> Value: return unary(table.sigmoid, self)
     def relu(self) -> Value:    return unary(table.relu, self)
+    # fmt: on
 
     def backward(self) -> None:
         """Work out ∂self/∂node for every node, and put it into `.grad`."""
         nodes = topological_order(self)
         gradients = chain_rule(nodes)  # Kept apart at first, so that an error spoils no .grad
         if isnan(self._data + sum(gradients.values())) or current_trace():
-            gradients = checked_for_nan(nodes, gradients)  # This mends it, or names the cause.
+            gradients = checked_for_nan(nodes, gradients)  # Mend a NaN, or name its cause.
         for node in nodes:
             if node.operation:
                 node.grad = gradients[node.serial]
@@ -81,38 +89,41 @@ class Value(Node):  # The base class adds printing, comparing, copying and rarer
 
     def detach(self) -> Value:
         """A fresh leaf with the same number, so that no gradient flows back through it."""
-        if current_trace():  # A leaf would freeze the number.
+        if current_trace():  # In compiled code, a leaf would keep today's number for good.
             return auxiliary.detach(self)
         return Value(self._data)
 
     def _apply(self, op: Op, operands: Sequence[object]) -> Value:
-        """What a call such as exp(x) or dot(w, x) comes to, with a Value among its operands."""
+        """A call such as exp(x) or dot(w, x) ends up here if one of its operands is a Value."""
         return apply(op, *operands)
 
 
 def unary(op: Op, x: Value) -> Value:
     """The forward pass: compute an operation, such as exp(x), in a node that remembers it."""
     numbers = (x._data,)
-    return Value(op.value(numbers), "", op, (x,), numbers)  # op.value runs the row's formula.
+    return Value(op.value(numbers), "", op, (x,), numbers)  # op.value runs the formula.
 
 
-def binary(op: Op, a: Any, b: Any) -> Value:
-    """The same for an operation such as a * b, where either side may be a plain number."""
+def binary(op: Op, a: object, b: object) -> Value:
+    """Like `unary`, for an operation such as a * b. Either side may be a plain number."""
+    operands: tuple[Value | None, Value | None]
     if isinstance(a, Value) and isinstance(b, Value):
-        operands: Any = (a, b)
+        operands = (a, b)
         numbers = (a._data, b._data)
     elif isinstance(a, Value) and isinstance(b, NUMBER_TYPES):
-        operands, numbers = (a, None), (a._data, float(b))
+        operands = (a, None)
+        numbers = (a._data, float(b))
     elif isinstance(a, NUMBER_TYPES) and isinstance(b, Value):
-        operands, numbers = (None, b), (float(a), b._data)
-    else:
-        return Node._with_array(op, a, b)  # Such as a NumPy array
+        operands = (None, b)
+        numbers = (float(a), b._data)
+    else:  # One side is something else, such as a NumPy array.
+        return Node._with_array(op, a, b)
     return Value(op.value(numbers), "", op, operands, numbers)
 
 
 def apply(op: Op, *inputs: Any) -> Value:
-    """The same for any number of Values and plain numbers."""
-    if all(map(isinstance, inputs, repeat(Value))):
+    """Like `binary`, for any number of Values and plain numbers."""
+    if all(map(isinstance, inputs, repeat(Value))):  # A quick way, for when all are Values
         operands = inputs
         numbers = tuple(map(get_data, inputs))
     else:

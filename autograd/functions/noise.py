@@ -3,22 +3,26 @@
 import random
 from collections.abc import Callable
 from contextvars import ContextVar
-from typing import Any
 
-from autograd.context import current_trace, refuse
+from autograd.context import refuse_in_trace
 from autograd.special import KEYS, kept
+from autograd.value import Value
 
 QUIET = -1.0  # The key that turns all noise off
 
 
 class Noise:
-    """While it is entered, dropout follows `key`: a number, or in a trace an input.
+    """Inside `with Noise(key)`, dropout follows the key: a number, or in a trace an input.
 
-    So does any dropout that is off, but that `switches_on` says True of.
+    A dropout layer that is off drops all the same if `switches_on(layer)` is true.
     """
 
-    def __init__(self, key: Any, switches_on: Callable[[object], bool] = lambda _: False) -> None:
-        self.key, self.switches_on, self.sites = key, switches_on, 0
+    def __init__(
+        self, key: Value | float, switches_on: Callable[[object], bool] = lambda _: False
+    ) -> None:
+        self.key = key
+        self.switches_on = switches_on
+        self.sites = 0  # How many numbers have passed through dropout so far
 
     def __enter__(self) -> "Noise":
         self._token = _current.set(self)
@@ -31,15 +35,18 @@ class Noise:
 _current: ContextVar[Noise | None] = ContextVar("noise", default=None)
 
 
-def dropout_factors(dropout: object, count: int, p: float, is_on: bool) -> list[Any] | None:
-    """What to multiply so many numbers by, or None if dropout is off."""
+def dropout_factors(
+    dropout: object, count: int, p: float, is_on: bool
+) -> list[Value | float] | None:
+    """The factors by which the layer `dropout` multiplies `count` numbers, or None if it is off."""
     noise = _current.get()
     if not p or not (is_on or (noise and noise.switches_on(dropout))):
         return None
-    if noise is None and current_trace():
-        refuse("draws a dropout mask", "Call eval() on the model, or use .backward(rows)")
-    noise = noise or Noise(float(random.randrange(KEYS)))
+    if noise is None:
+        refuse_in_trace("draws a dropout mask", "Call eval() on the model, or use .backward(rows)")
+        noise = Noise(float(random.randrange(KEYS)))
     if isinstance(noise.key, float) and noise.key == QUIET:
         return None
+    first = noise.sites
     noise.sites += count
-    return [kept(noise.key, site, p) for site in range(noise.sites - count, noise.sites)]
+    return [kept(noise.key, site, p) for site in range(first, noise.sites)]

@@ -25,6 +25,7 @@ def primitive(name: str, forward: Formula, *derivatives: Formula, symbol: str = 
 
 
 def _pickle_by_name(op: Op) -> tuple[Formula, tuple[str, bool]]:
+    """A formula cannot be pickled, so a pickle holds only the operation's name."""
     built_in = not isinstance(op, Primitive)
     if not built_in and _declared[op.name] is not op:
         raise pickle.PicklingError(f"the primitive {op.name} has been declared anew since this use")
@@ -32,9 +33,12 @@ def _pickle_by_name(op: Op) -> tuple[Formula, tuple[str, bool]]:
 
 
 def find_row(name: str, built_in: bool) -> Op:
-    if not built_in and name not in _declared:
+    """The operation that a pickle names. Pickles name this function too, so its name must stay."""
+    if built_in:
+        return TABLE[name]
+    if name not in _declared:
         raise pickle.UnpicklingError(f"declare the primitive {name} before loading this graph")
-    return (TABLE if built_in else _declared)[name]
+    return _declared[name]
 
 
 for kind in Op, Unary, Binary, Variadic, Logical, Primitive:

@@ -1,8 +1,7 @@
 """Functions of sequences, or with options. Values give a Value, and numbers a float."""
 
 from collections.abc import Iterable
-from functools import update_wrapper
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from autograd.arrays.array import like, wrapped
 from autograd.arrays.cells import Axes, across, along
 from autograd.functions.signatures import Dot, Normalization, Operands, Reduction, typed
 from autograd.graphs import probabilities
-from autograd.op import Formula, Number
+from autograd.op import Formula, Number, T
 from autograd.value import Operand, Value
 
 V = TypeVar("V", float, Value)
@@ -30,41 +29,48 @@ def logistic(
 
 
 @typed(Dot)
-def dot(xs: Any, ys: Any, bias: Any = None) -> Any:
+def dot(xs: Operands, ys: Operands, bias: Operand | None = None) -> object:
     """x1·y1 + x2·y2 + … (+ bias), as one node. Of matrices, xs @ ys (+ bias)."""
     if max(getattr(xs, "ndim", 1), getattr(ys, "ndim", 1)) > 1:
         product = wrapped(np.asarray(xs)) @ wrapped(np.asarray(ys))
         return product if bias is None else product + bias
-    xs, ys = list(xs), list(ys)
+    xs = list(xs)
+    ys = list(ys)
     if len(xs) != len(ys):
         raise ValueError(f"dot needs sequences of equal length, got {len(xs)} and {len(ys)}")
-    return table.dot(*xs, *ys) if bias is None else table.dot(*xs, *ys, bias)
+    if bias is None:
+        return table.dot(*xs, *ys)
+    return table.dot(*xs, *ys, bias)
 
 
 def _reduction(f: Formula) -> Reduction:
-    """Of an array, `f` takes all the elements, or those along an `axis`."""
+    """Let a function of a sequence take arrays too: all the elements, or those along an `axis`."""
 
     def reduction(xs: Operands, axis: Axes = None, keepdims: bool = False) -> object:
         if axis is None and not keepdims:
             return f(np.asarray(xs).flat if hasattr(xs, "ndim") else xs)
-        return like(along(f, cells := np.asarray(xs), axis, keepdims), cells)
+        cells = np.asarray(xs)
+        return like(along(f, cells, axis, keepdims), cells)
 
-    return typed(Reduction)(_named_like(f, reduction))
+    return _named_like(f, reduction)
 
 
 def _normalization(f: Formula) -> Normalization:
-    """Of an array, `f` gives an array, and works along the last axis or another."""
+    """Let a function from a sequence to a list take arrays too, and work along one `axis`."""
 
     def normalization(xs: Operands, axis: int = -1) -> object:
         if axis == -1 and not hasattr(xs, "ndim"):
             return f(xs)
-        return like(across(f, cells := np.asarray(xs), axis), cells)
+        cells = np.asarray(xs)
+        return like(across(f, cells, axis), cells)
 
-    return typed(Normalization)(_named_like(f, normalization))
+    return _named_like(f, normalization)
 
 
 def _named_like(f: Formula, wrapper: Formula) -> Formula:
-    del update_wrapper(wrapper, f, ["__name__", "__qualname__", "__doc__"]).__wrapped__
+    """Give `wrapper` the name and the docstring of `f`. It keeps its own signature."""
+    for attribute in "__name__", "__qualname__", "__doc__":
+        setattr(wrapper, attribute, getattr(f, attribute))
     return wrapper
 
 
@@ -77,29 +83,29 @@ def total(xs: Operands) -> Operand:
 @_reduction
 def mean(xs: Operands) -> Operand:
     """The arithmetic mean."""
-    xs = _some(xs, "mean")
+    xs = _nonempty(xs, "mean")
     return total(xs) / len(xs)
 
 
 @_reduction
 def logsumexp(xs: Operands) -> Operand:
     """log(e^x1 + e^x2 + …) without overflow, as one node."""
-    return special.logsumexp(*_some(xs, "logsumexp"))
+    return special.logsumexp(*_nonempty(xs, "logsumexp"))
 
 
 @_normalization
-def softmax(xs: Operands) -> list[Operand]:
+def softmax(xs: Operands) -> Operands:
     """Scores as probabilities: each e^x divided by the sum of them all."""
-    return probabilities.softmax(_some(xs, "softmax"))
+    return probabilities.softmax(_nonempty(xs, "softmax"))
 
 
 @_normalization
-def log_softmax(xs: Operands) -> list[Operand]:
+def log_softmax(xs: Operands) -> Operands:
     """The logarithms of `softmax`, still accurate where a probability rounds to 0 or 1."""
-    return probabilities.log_softmax(_some(xs, "log_softmax"))
+    return probabilities.log_softmax(_nonempty(xs, "log_softmax"))
 
 
-def _some(xs: Iterable[object], name: str) -> list[Any]:
+def _nonempty(xs: Iterable[T], name: str) -> list[T]:
     xs = list(xs)
     if not xs:
         raise ValueError(f"{name} needs at least one number, got none")

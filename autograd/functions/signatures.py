@@ -14,11 +14,11 @@ NestedOperands = Operand | Operands | Iterable[Operands]
 
 
 # mypy: disable-error-code="overload-overlap"
-# fmt: off
 class Reduction(Protocol):
     @overload
-    def __call__(self, xs: NestedOperands, axis: int | tuple[int, ...],
-                 keepdims: bool = False) -> Array: ...
+    def __call__(
+        self, xs: NestedOperands, axis: int | tuple[int, ...], keepdims: bool = False
+    ) -> Array: ...
     @overload
     def __call__(self, xs: NestedOperands, axis: None = None, *, keepdims: bool) -> Array: ...
     @overload
@@ -48,7 +48,6 @@ class Comparison(Protocol):
     def __call__(self, prediction: NestedNumbers, target: NestedNumbers) -> float: ...
     @overload
     def __call__(self, prediction: NestedOperands, target: NestedOperands) -> Value: ...
-# fmt: on
 
 
 def typed(signature: Callable[..., T]) -> Callable[[Formula], T]:

@@ -1,4 +1,4 @@
-"""Graphs have no cycles, so while a big one is handled, Python's collector only wastes time."""
+"""Pausing Python's cycle collector. Graphs have no cycles, so on a big one it wastes time."""
 
 import gc
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from contextlib import contextmanager
 def collector_paused() -> Iterator[None]:
     was_on = gc.isenabled()
     try:
-        if was_on:  # Only who turns it on again may turn it off, or threads could leave it so.
+        if was_on:  # Without this test, a race between two threads could leave it off for good.
             gc.disable()
         yield
     finally:

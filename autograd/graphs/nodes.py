@@ -1,10 +1,11 @@
 """Working with many nodes at once.
 
-Nodes go by their serial numbers here, because a sample's input hashes as the number it holds.
+Sets and dicts here hold serial numbers, because a sample's input hashes as the number it holds.
 """
 
 from collections.abc import Callable, Collection, Container, Iterable, Sequence
 from itertools import chain, repeat
+from math import isnan
 from operator import attrgetter
 from typing import Any
 
@@ -19,18 +20,22 @@ from autograd.value import Constant, Value, apply, chain_rule, topological_order
 
 def ancestors(ys: Iterable[Value], stop: Callable[[Value], bool] | None = None) -> list[Value]:
     """`topological_order` for several outputs."""
-    root = apply(table.total, *ys)
-    return topological_order(root, stop and (lambda node: node is not root and stop(node)))[:-1]
+    root = apply(table.total, *ys)  # A node that joins the outputs, and is left out again
+    if stop is None:
+        return topological_order(root)[:-1]
+    return topological_order(root, lambda node: node is not root and stop(node))[:-1]
 
 
 def descendants(sources: Collection[int], nodes: Iterable[Value]) -> list[Value]:
-    """Those of `nodes`, which are in order, that are among the `sources` or depend on one."""
-    found, ids = [], set[int]()
-    for node in nodes if sources else ():
-        if node.serial in sources or not ids.isdisjoint(map(id, node.operands)):
-            found.append(node)
-            ids.add(id(node))
-    return found
+    """The nodes that are among the `sources` or depend on one. `nodes` is in topological order."""
+    if not sources:
+        return []
+    found: dict[int, Value] = {}  # By id, which a plain number's None has too
+    found_ids = found.keys()
+    for node in nodes:
+        if node.serial in sources or not found_ids.isdisjoint(map(id, node.operands)):
+            found[id(node)] = node
+    return list(found.values())
 
 
 def all_gradients(
@@ -42,25 +47,30 @@ def all_gradients(
 
 def is_as_recorded(nodes: Sequence[Value]) -> bool:
     """Whether every operand still holds the number that it held in the forward pass."""
+    # No loop runs in Python, for speed. A plain number's None falls back on the recorded number.
     operands = chain.from_iterable(map(attrgetter("operands"), nodes))
-    held = list(chain.from_iterable(map(attrgetter("_numbers"), nodes)))
-    return list(map(getattr, operands, repeat("_data"), held)) == held
+    recorded = list(chain.from_iterable(map(attrgetter("_numbers"), nodes)))
+    current = list(map(getattr, operands, repeat("_data"), recorded))
+    return current == recorded
 
 
 def as_recorded(operand: Value | None, number: float) -> Value:
     """The operand with the number it had in the forward pass, even if its data changed since."""
     if operand is None:
-        return Constant(number)  # As a Value, 1 / 0 is inf.
-    if operand._data != number or isinstance(operand, Condition):  # A formula needs a number.
-        operand = +operand
+        return Constant(number)  # Dividing by a float 0 would raise, but by a Value it gives inf.
+    if operand._data != number or isinstance(operand, Condition):
+        operand = +operand  # A new node, which is a plain Value and passes its gradient on
         operand._data = number
     return operand
 
 
 def require_value(node: object, caller: str) -> None:
+    """Raise a TypeError, in the name of the function `caller`, unless `node` is a Value."""
     if not isinstance(node, Value):
-        advice = f": write model.named_parameters()[{node!r}]" if isinstance(node, str) else ""
-        raise TypeError(f"{caller} works on Values, got {type(node).__name__}{advice}")
+        message = f"{caller} works on Values, got {type(node).__name__}"
+        if isinstance(node, str):
+            message += f": write model.named_parameters()[{node!r}]"
+        raise TypeError(message)
 
 
 def as_value(operand: Any) -> Value:
@@ -76,7 +86,7 @@ def number_of(operand: object) -> float:
 def checked_number(result: object) -> float:
     """Like `number_of`, but a NaN raises, naming where it began."""
     number = number_of(result)
-    if number != number:
+    if isnan(number):
         nonfinite.raise_on_nan(topological_order(as_value(result)), {})
     return number
 
@@ -86,28 +96,41 @@ def disagreement(
     results: Sequence[object], others: Sequence[float] | np.ndarray
 ) -> tuple[float, float] | None:
     """A result and its counterpart among `others`, if they differ by more than rounding can."""
-    ours, theirs = np.array(list(map(number_of, results))), np.asarray(others, float)
+    ours = np.array(list(map(number_of, results)))
+    theirs = np.asarray(others, float)
     if ours.shape != theirs.shape:
         raise ValueError(f"one call gave {len(ours)} result(s), and another {len(theirs)}")
-    gaps = np.where(np.isclose(ours, theirs, 1e-9, 0, equal_nan=True), 0, abs(ours - theirs))
-    for i in {gaps.argmax(), np.where(gaps, gaps / abs(ours), 0).argmax()} if gaps.any() else ():
-        # Each node may be off in its last digits, which moves the result by that × its gradient.
-        nodes = topological_order(as_value(results[int(i)]))
-        sizes = np.abs(read_data(nodes))
-        reach = np.abs(sizes * list(all_gradients(nodes)[0].values())).sum()
-        reach = reach or sizes.max()  # At an exact fit or a kink, all gradients are 0.
-        if np.isnan(gaps[i]) or gaps[i] > 1e-12 * reach + 1e-300:
+    gaps = abs(ours - theirs)
+    gaps[np.isclose(ours, theirs, rtol=1e-9, atol=0, equal_nan=True)] = 0
+    if not gaps.any():
+        return None
+    relative_gaps = np.where(gaps, gaps / abs(ours), 0)
+    for i in {gaps.argmax(), relative_gaps.argmax()}:
+        allowed = 1e-12 * _sensitivity(as_value(results[int(i)])) + 1e-300
+        if isnan(gaps[i]) or gaps[i] > allowed:
             return ours[i], theirs[i]
     return None
 
 
+def _sensitivity(y: Value) -> float:
+    """How far `y` moves for a relative error in every node: the sum of |number × gradient|."""
+    nodes = topological_order(y)
+    sizes = abs(read_data(nodes))
+    gradients, _ = all_gradients(nodes)
+    moves = abs(sizes * list(gradients.values()))
+    return moves.sum() or sizes.max()  # At an exact fit or a kink, all gradients are 0.
+
+
 def read_data(values: Sequence[Value]) -> np.ndarray:
+    """The `.data` of each Value, as an array."""
+    # `_data` is quicker, but only `.data` refuses what a trace must not read.
     numbers = [x.data for x in values] if current_trace() else [x._data for x in values]
     return np.fromiter(numbers, float, len(values))
 
 
 def write_data(values: Sequence[Value], numbers: np.ndarray) -> None:
+    """Set the `.data` of each Value."""
     if current_trace():
-        read_data(values)  # It refuses what must not be written, before anything is.
+        read_data(values)  # This refuses what a trace must not write, before anything is written.
     for value, number in zip(values, numbers.tolist()):
         value._data = number

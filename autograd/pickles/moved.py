@@ -18,17 +18,19 @@ MOVED: dict[str, list[str]] = {
     "autograd.inspection.draw": ["autograd.pictures.draw"],
     "autograd.inspection.explain": ["autograd.explanations.explain"],
 }
-"""For each old module, those that now hold its names. `nn` adds its own."""
+"""For each old module, the modules that now hold its names. `nn` adds its own entries."""
 
 
 class MovedModules:
     """Python asks this for any module that it cannot find."""
 
     def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
-        return ModuleSpec(name, self, is_package=True) if name in MOVED else None  # type: ignore[arg-type]
+        if name not in MOVED:
+            return None
+        return ModuleSpec(name, self, is_package=True)  # type: ignore[arg-type]
 
     def create_module(self, spec: ModuleSpec) -> None:
-        """None asks Python for a plain, empty module."""
+        """Returning None asks Python for a plain, empty module."""
 
     def exec_module(self, module: ModuleType) -> None:
         for home in MOVED[module.__name__]:

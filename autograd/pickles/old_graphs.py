@@ -8,26 +8,39 @@ from autograd.functions.primitives import find_row
 from autograd.graphs.copying import rebuild
 from autograd.node import Node
 from autograd.transforms.grad import Derivative
+from autograd.value import Value
 
-REFINED = object()  # A row that gave the second of its two equal operands
+REFINED = object()  # Stands for a retired operation that gave the second of two equal operands
+RETIRED = {"normalizer": special.logsumexp, "refined": REFINED}
 
 
 def _find(name: str, built_in: bool) -> object:
-    retired = {"normalizer": special.logsumexp, "refined": REFINED} if built_in else {}
-    return retired.get(name) or find_row(name, built_in)
+    if built_in and name in RETIRED:
+        return RETIRED[name]
+    return find_row(name, built_in)
 
 
-def _rebuild(ancestors: object, left: Any, right: Any, kind: type, *fields: Any) -> object:
-    """A node had slots for two operands. With more, the first slots held them all."""
-    *own, op, x, y = fields
-    count = 0 if op is None else 1 if y is None else 2
-    is_wide = type(left) is tuple
-    operands, numbers = (left, x) if is_wide else ((left, right)[:count], (x, y)[:count])
-    if op is REFINED:
-        op, operands, numbers = identity, operands[1:], numbers[1:]
-    return rebuild(ancestors, operands, tuple(map(float, numbers)), kind, *own, op)
+def _rebuild(ancestors: object, left: Any, right: Value | None, kind: type, *fields: Any) -> Value:
+    """An old node had two slots for operands, and two for their numbers, x and y."""
+    data, grad, label, op, x, y = fields
+    if type(left) is tuple:  # With more than two operands, the first slots held them all.
+        operands = left
+        numbers = x
+    elif op is None:
+        operands = numbers = ()
+    elif op is REFINED:
+        op = identity
+        operands = (right,)
+        numbers = (y,)
+    elif y is None:
+        operands = (left,)
+        numbers = (x,)
+    else:
+        operands = (left, right)
+        numbers = (x, y)
+    return rebuild(ancestors, operands, tuple(map(float, numbers)), kind, data, grad, label, op)
 
 
 Conveniences = Node
-vars(value)["Wide"] = value.Value
+vars(value)["Wide"] = Value
 vars(transforms)["Derivative"] = Derivative

@@ -10,12 +10,13 @@ from autograd.op import Formula, Op, where
 from autograd.symbols.algebra import Algebra
 from autograd.symbols.ufuncs import NUMPY_NAMES
 
-# The rows that machine code provides, NumPy does too. All others are formulas of these.
-UFUNCS: dict[Op, Formula] = {
+# NumPy has the operations that machine code has. All others are formulas of these.
+IN_NUMPY: dict[Op, Formula] = {
     op: getattr(np, name)
     for op, name in NUMPY_NAMES.items()
     if op.machine and not callable(op.machine)
-} | {
+}
+IN_NUMPY |= {
     table.power: lambda x, y: np.where(np.isnan(x) | np.isnan(y), np.nan, np.pow(x, y)),
     where: np.where,
     special.root: np.sqrt,
@@ -25,17 +26,19 @@ UFUNCS: dict[Op, Formula] = {
 
 
 class Column(Algebra):
+    """An array of floats that a formula can treat as one number."""
+
     def __init__(self, numbers: ArrayLike) -> None:
         self.numbers = np.asarray(numbers, float)
 
     def _apply(self, op: Op, operands: Sequence["Column | float"]) -> "Column":
-        if op not in UFUNCS:
+        if op not in IN_NUMPY:
             return op.expanded(operands)
-        return type(self)(UFUNCS[op](*_arrays(operands)))
+        return type(self)(IN_NUMPY[op](*_arrays(operands)))
 
 
 class ExactColumn(Column):
-    """It takes exp, log and so on from the eager engine, since NumPy's round differently."""
+    """A Column with the eager engine's exp, log and so on, since NumPy's round differently."""
 
     def _apply(self, op: Op, operands: Sequence["Column | float"]) -> Column:
         if not op.in_c and op is not table.power:

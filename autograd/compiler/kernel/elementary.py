@@ -9,7 +9,7 @@ from math import factorial, inf, log, nan, pi, sqrt
 from autograd import special, table
 from autograd.compiler.kernel.lanes import Lanes
 from autograd.op import pick
-from autograd.special import polynomial
+from autograd.series import polynomial
 
 # Constants in pieces, the first of so few bits that a whole number times it is exact.
 LN2 = 0.6931471803691238, 1.9082149292705877e-10

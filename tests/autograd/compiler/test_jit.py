@@ -25,7 +25,7 @@ from support import (
 )
 
 import autograd as ag
-from autograd import NonFiniteError, TraceError, Value, jit, value_and_grad, vmap
+from autograd import NonFiniteError, TraceError, Value, jit, special, value_and_grad, vmap
 from autograd.compiler.programs import lowering
 from autograd.op import TABLE, Variadic
 
@@ -68,6 +68,20 @@ def test_random_graphs_with_a_weight_and_nothing_fused(program, xs):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(lowering, "BUDGET", -1)
         assert_same(lambda x: weight * program(x)[-1], xs, rtol=1e-9, atol=1e-12)
+
+
+@pytest.mark.parametrize("count", [5, 6, 7])
+def test_a_softmax_of_very_negative_scores_is_shifted_by_the_largest_of_them(count):
+    """The largest is found four at a time. If 0 filled the last group, every power would be 0."""
+    scores = [-1000.0 - i for i in range(count)]
+    assert_same(lambda x: ag.log_softmax(x)[1], [scores, scores[::-1]], rtol=1e-12)
+    assert jit(lambda x: special.greatest(*x))(scores) == -1000
+
+
+def test_zero_and_minus_zero_are_two_constants():
+    fast = jit(lambda x: [ag.atan2(0.0, x), ag.atan2(-0.0, x)])
+    for x in -1.0, -2.0:
+        assert list(fast(x)) == pytest.approx([math.pi, -math.pi])
 
 
 @pytest.mark.parametrize("name", sorted(TABLE))
