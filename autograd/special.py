@@ -63,9 +63,8 @@ def _scaled_powers(xs: Sequence[float], for_top: float) -> tuple[float, list[flo
 
 
 def _logsumexp(xs: Sequence[float]) -> float:
-    top, others = _scaled_powers(
-        xs, 0.0
-    )  # log1p adds the top's 1, so tiny terms keep their digits.
+    # log1p adds the largest term, which is 1, so that tiny terms keep their digits.
+    top, others = _scaled_powers(xs, 0.0)
     return top + log1p(total(*others))
 
 
