@@ -1,4 +1,4 @@
-"""`array`: a NumPy array of Values, on which NumPy keeps to the table's rules."""
+"""`array`: a NumPy array of Values, on which NumPy's functions use the table's operations."""
 
 from collections.abc import Iterator, Sized
 from itertools import islice
@@ -14,7 +14,7 @@ from autograd.arrays.readout import Readout
 from autograd.context import current_trace, refuse, refuse_in_trace
 from autograd.graphs.collector import collector_paused
 from autograd.graphs.nodes import as_value, write_data
-from autograd.op import Array, as_label
+from autograd.op import Array, Formula, as_label
 from autograd.refusals import unsupported
 from autograd.value import Value
 
@@ -29,14 +29,19 @@ def array(data: object, label: str | None = None) -> "ValueArray":
     """
     if has_gaps(data):
         raise ValueError("the array has masked entries: fill them in, or leave them out")
-    data = list(islice(data, MOST_VALUES + 1)) if isinstance(data, Iterator) else data
+    if isinstance(data, Iterator):
+        data = list(islice(data, MOST_VALUES + 1))  # The iterator may be endless.
     check_size(size_of(data))
-    cells = np.asarray(bools.as_numbers(data) if current_trace() else data, object)
+    if current_trace():
+        data = bools.as_numbers(data)
+    cells = np.asarray(data, object)
     if any(isinstance(cell, list | tuple | np.ndarray) for cell in cells.flat):
         raise ValueError("the rows of an array must be of equal length")
     values = np.fromiter(map(as_value, cells.flat), object)
-    for index, value in zip(np.ndindex(cells.shape), values) if as_label(label) else ():
-        value.label = f"{label}[{','.join(map(str, index))}]" if index else label
+    if as_label(label):
+        for index, value in zip(np.ndindex(cells.shape), values):
+            subscript = ",".join(map(str, index))
+            value.label = f"{label}[{subscript}]" if index else label
     return values.reshape(cells.shape).view(ValueArray)
 
 
@@ -48,19 +53,24 @@ def check_size(count: int) -> None:
         )
 
 
-def size_of(data: Any) -> int:
-    """How many cells it has, judged by its first row."""
-    if hasattr(data, "size") or isinstance(data, str) or not isinstance(data, Sized):
-        return getattr(data, "size", 1)
-    return len(data) and len(data) * size_of(next(iter(data)))  # type: ignore[call-overload]
+def size_of(data: object) -> int:
+    """How many cells `data` has, judged by its first row."""
+    if hasattr(data, "size"):
+        return data.size
+    if isinstance(data, str) or not isinstance(data, Sized):
+        return 1
+    if len(data) == 0:
+        return 0
+    return len(data) * size_of(next(iter(data)))  # type: ignore[call-overload]
 
 
 def has_gaps(data: object) -> bool:
+    """Whether `data` is an array with masked entries. Only a masked array makes np.ma load."""
     return isinstance(data, np.ndarray) and hasattr(data, "mask") and np.ma.is_masked(data)
 
 
 def wrapped(result: Any) -> Any:
-    """Each array of objects as a ValueArray, and each other one as a plain array."""
+    """View each array of objects in `result` as a ValueArray, and any other as a plain array."""
     if type(result) in (list, tuple):
         return type(result)(map(wrapped, result))
     if type(result) in (np.ndarray, ValueArray):
@@ -71,12 +81,13 @@ def wrapped(result: Any) -> Any:
 
 def like(results: Any, *given: Array) -> Any:
     """`results` as Values, or as floats if there can be no Value in what was `given`."""
-    has_values = object in [x.dtype for x in given]
-    return wrapped(results) if has_values or not np.ndim(results) else results.astype(float)
+    if object in [x.dtype for x in given] or not np.ndim(results):
+        return wrapped(results)
+    return results.astype(float)
 
 
 class ValueArray(np.ndarray):
-    """Its cells are Values, and plain numbers where those were mixed in."""
+    """An array whose cells are Values, and plain numbers where those were mixed in."""
 
     __slots__ = ()
     __pandas_priority__ = __array_priority__ = Value.__pandas_priority__
@@ -115,12 +126,15 @@ class ValueArray(np.ndarray):
         raise TypeError("backward starts from one Value: write a.sum().backward(), say")
 
     def _paired(self, numbers: ArrayLike) -> tuple[list[Value], Array]:
+        """The Values in a flat list, and one of `numbers` for each."""
         if not all(isinstance(x, Value) for x in self.flat):
             raise TypeError("this array also holds plain numbers: make them Values with array()")
         return list(self.flat), np.broadcast_to(np.asarray(numbers, float), self.shape).ravel()
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self.flat if self.ndim == 1 else map(self.__getitem__, range(len(self))))
+        if self.ndim == 1:
+            return self.flat
+        return map(self.__getitem__, range(len(self)))
 
     def __getitem__(self, key: Any) -> Any:
         if type(key) in (int, slice):
@@ -131,7 +145,8 @@ class ValueArray(np.ndarray):
         if isinstance(key, ValueArray) and bools.stands_for_bools(key):
             if np.ndim(value) or key.shape != self.shape:
                 refuse("assigns by a comparison", "Write np.where(mask, new, x)")
-            key, value = ..., np.where(key, value, self)
+            value = np.where(key, value, self)
+            key = ...
         if bools.stands_for_bools(self):
             value = bools.as_bools(value)
         elif bools.has_bools(value):
@@ -139,23 +154,29 @@ class ValueArray(np.ndarray):
         super().__setitem__(key, value)
 
     def astype(self, dtype: Any, *options: Any, **named: Any) -> Any:
-        """A Value is a float already, and keeps its gradient."""
-        if np.dtype(dtype) == bool:
+        """A Value counts as a float already, and keeps its gradient."""
+        wanted = np.dtype(dtype)
+        if wanted.kind == "b":
             return self != 0
-        if bools.stands_for_bools(self) and np.dtype(dtype) != object:
+        if bools.stands_for_bools(self) and wanted.kind != "O":
             return self * 1.0
-        if np.dtype(dtype) not in (float, object):
-            unsupported(f"astype({np.dtype(dtype)})", "Use .numbers, which have no gradient")
+        if wanted not in (float, object):
+            unsupported(f"astype({wanted})", "Use .numbers, which have no gradient")
         return self.copy()
 
-    # NumPy's own methods of these names would not ask.
-    # fmt: off
-    def dot(self, *a: Any, **k: Any) -> Any:     return np.dot(self, *a, **k)
-    def std(self, *a: Any, **k: Any) -> Any:     return np.std(self, *a, **k)
-    def argmax(self, *a: Any, **k: Any) -> Any:  return np.argmax(self, *a, **k)
-    def argmin(self, *a: Any, **k: Any) -> Any:  return np.argmin(self, *a, **k)
-    def argsort(self, *a: Any, **k: Any) -> Any: return np.argsort(self, *a, **k)
-    def sort(self, *a: Any, **k: Any) -> None:   self[...] = np.sort(self, *a, **k)
-    def fill(self, value: Any) -> None:          self[...] = value
-    def __imatmul__(self, b: Any) -> Any:        return np.matmul(self, b, out=self)  # type: ignore[misc]
-    # fmt: on
+    # NumPy's own methods of these names would bypass the hooks in protocols.py. Its functions do
+    # not, and like any function they get the array as their first argument.
+    dot: Formula = np.dot
+    std: Formula = np.std
+    argmax: Formula = np.argmax
+    argmin: Formula = np.argmin
+    argsort: Formula = np.argsort
+
+    def sort(self, *options: Any, **named: Any) -> None:
+        self[...] = np.sort(self, *options, **named)
+
+    def fill(self, value: object) -> None:
+        self[...] = value
+
+    def __imatmul__(self, other: Any) -> Any:  # type: ignore[misc]
+        return np.matmul(self, other, out=self)

@@ -1,4 +1,4 @@
-"""What a call of a ufunc comes to, on plain arrays that hold Values."""
+"""Calls of ufuncs, such as np.exp(a) or np.add.reduce(a), on plain arrays that hold Values."""
 
 from functools import partial, reduce
 from itertools import accumulate
@@ -8,17 +8,21 @@ import numpy as np
 
 from autograd import special, table
 from autograd.arrays.bools import as_test, example, has_bools, stands_for_bools, typed_like
-from autograd.arrays.cells import across, along, each, matmul, numbers_in
+from autograd.arrays.cells import Axes, Cells, across, along, each, matmul, numbers_in
 from autograd.context import current_trace
 from autograd.op import Array, Formula
 from autograd.refusals import unsupported
 from autograd.symbols.ufuncs import ON_BITS, TESTS, UFUNCS
+from autograd.value import Value
 
+# These reductions make a single node, and not a chain of them.
 IN_ONE_NODE = {"add": table.total, "logaddexp": special.logsumexp}
+# The options that are supported, for each method of a ufunc
 OPTIONS = {"reduce": {"axis", "keepdims", "initial"}, "accumulate": {"axis"}}
 
 
-def call(ufunc: np.ufunc, method: str, operands: list[Array], options: dict[str, Any]) -> Any:
+def call(ufunc: np.ufunc, method: str, operands: list[Array], options: dict[str, Any]) -> object:
+    """Do `ufunc.method(*operands, **options)`, or refuse it."""
     name = ufunc.__name__
     if name.endswith("(vectorized)"):  # It calls the user's own function on each element.
         return getattr(ufunc, method)(*operands, **options)
@@ -26,13 +30,17 @@ def call(ufunc: np.ufunc, method: str, operands: list[Array], options: dict[str,
         return getattr(ufunc, method)(*map(numbers_in, operands), **options)
     if name not in UFUNCS and ufunc is not np.matmul:
         unsupported(f"the ufunc {name}")
+    own = {}
     for key, value in options.items():
-        if key not in OPTIONS.get(method, ()) and not _changes_nothing(name, key, value):
+        if key in OPTIONS.get(method, ()):
+            own[key] = value
+        elif not _changes_nothing(name, key, value):
             unsupported(f"{name} with {key}=", "Leave that out, or use np.where")
-    own = {key: options[key] for key in OPTIONS.get(method, ()) if key in options}
     if not (current_trace() and (name in ON_BITS or has_bools(operands))):
         return _on_cells(ufunc, method, operands, own)
-    if ufunc is np.subtract and all(map(stands_for_bools, operands)):  # As np.diff does it
+
+    # Traced bools are involved, so NumPy is asked what type the result should have.
+    if ufunc is np.subtract and all(map(stands_for_bools, operands)):  # np.diff does this.
         ufunc = np.not_equal
     with np.errstate(all="ignore"):
         model = getattr(ufunc, method)(*example(operands), **options)
@@ -40,12 +48,15 @@ def call(ufunc: np.ufunc, method: str, operands: list[Array], options: dict[str,
 
 
 def _changes_nothing(name: str, key: str, value: Any) -> bool:
+    """Whether this option of the ufunc `name` can be ignored."""
     if key == "dtype":
         return value is None or np.dtype(value) in (object, bool if name in TESTS else float)
     return key in ("casting", "subok", "order") or (key == "where" and value is True)
 
 
-def _on_cells(ufunc: np.ufunc, method: str, operands: list[Array], options: dict[str, Any]) -> Any:
+def _on_cells(
+    ufunc: np.ufunc, method: str, operands: list[Array], options: dict[str, Any]
+) -> Cells:
     name = ufunc.__name__
     if ufunc is np.matmul:
         return matmul(*operands)
@@ -67,15 +78,15 @@ def _reduce(
     ufunc: np.ufunc,
     formula: Formula,
     cells: Array,
-    axis: Any = 0,
+    axis: Axes = 0,
     keepdims: bool = False,
-    initial: object = None,
-) -> Any:
+    initial: Value | float | None = None,
+) -> Cells:
     name = ufunc.__name__
-    first = [] if initial is None or initial is np._NoValue else [initial]
 
-    def combine(items: list[Any]) -> object:
-        items = [*first, *items]
+    def combine(items: list[Value | float]) -> object:
+        if initial is not None and initial is not np._NoValue:
+            items.insert(0, initial)
         if name in TESTS or not items:
             if ufunc.identity is None:
                 raise ValueError(f"{name} needs at least one number, got none")

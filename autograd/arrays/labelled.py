@@ -5,13 +5,15 @@ things listed here exactly as pandas does them, and refuses the rest.
 """
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partialmethod
 from typing import Any, NoReturn
 
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
+from numpy.typing import DTypeLike
 
+from autograd.arrays.cells import Cells, call_with
 from autograd.arrays.functions import name_of
 from autograd.context import current_trace, refuse
 from autograd.op import Array, Formula
@@ -22,12 +24,11 @@ BY_POSITION = "Call .to_numpy() on it first, for an array that follows NumPy's r
 # pandas does these itself, and skips NaN.
 REDUCTIONS = {"sum", "mean", "prod", "max", "min", "amax", "amin", "std", "var"}
 # NumPy does these without looking at the labels.
-UNLABELLED = {
-    "where", "dot", "vdot", "inner", "outer", "einsum", "average", "median", "diff", "linalg.norm",
-    "concatenate", "stack", "hstack", "vstack", "column_stack", "append", "polyval", "convolve",
-    "trapezoid", "isclose", "allclose", "count_nonzero", "zeros_like", "ones_like", "full_like",
-    "shape", "ndim", "size",
-}  # fmt: skip
+UNLABELLED = """
+    where dot vdot inner outer einsum average median diff linalg.norm concatenate stack hstack
+    vstack column_stack append polyval convolve trapezoid isclose allclose count_nonzero zeros_like
+    ones_like full_like shape ndim size
+""".split()  # noqa: SIM905
 
 
 class Labelled(NDArrayOperatorsMixin):
@@ -36,13 +37,21 @@ class Labelled(NDArrayOperatorsMixin):
     __pandas_priority__ = __array_priority__ = Value.__pandas_priority__
 
     def __init__(self, cells: Array, source: Any) -> None:
-        self.values, self.source, self.axes = cells, source, source.axes
-        self.shape, self.ndim, self.size = cells.shape, cells.ndim, cells.size
+        self.values = cells
+        self.source = source
+        self.axes = source.axes
+        self.shape = cells.shape
+        self.ndim = cells.ndim
+        self.size = cells.size
 
-    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Any, **options: Any) -> Any:
+    def __array_ufunc__(
+        self, ufunc: np.ufunc, method: str, *operands: object, **options: object
+    ) -> object:
         return labelled_ufunc(ufunc, method, operands, options)
 
-    def __array_function__(self, function: Any, types: object, given: Any, options: Any) -> Any:
+    def __array_function__(
+        self, function: Formula, types: object, given: Sequence[object], options: dict[str, object]
+    ) -> object:
         name = name_of(function)
         if name == "clip":
             return elementwise(function, given, options)
@@ -50,37 +59,43 @@ class Labelled(NDArrayOperatorsMixin):
             self._check_reduction(name)
         elif name not in UNLABELLED:
             unsupported(f"np.{name} of a pandas object", BY_POSITION)
-        return function(*_cells(given), **{key: _cells(x) for key, x in options.items()})
+        return call_with(function, _cells, given, options)
 
     def _check_reduction(self, name: str) -> None:
         if self.ndim > 1:
             unsupported(f"the {name} of a pandas table", BY_POSITION)
-        # Compiled code gives NaN for it, and so comes here eagerly.
+        # A trace needs no check: compiled code that gives NaN is run again eagerly.
         if not current_trace() and np.isnan(self.values).any():
             unsupported(
                 f"the {name} of a pandas column with NaN in it, which pandas skips,",
                 "Leave those rows out of the data first, with dropna()",
             )
 
-    def _reduced(self, function: Formula, **options: object) -> Any:
+    def _reduced(self, function: Formula, **options: object) -> Cells:
         return function(self, **options)
 
-    sum, mean = partialmethod(_reduced, np.sum), partialmethod(_reduced, np.mean)
-    max, min = partialmethod(_reduced, np.max), partialmethod(_reduced, np.min)
+    sum = partialmethod(_reduced, np.sum)
+    mean = partialmethod(_reduced, np.mean)
+    max = partialmethod(_reduced, np.max)
+    min = partialmethod(_reduced, np.min)
     prod = partialmethod(_reduced, np.prod)
-    std, var = partialmethod(_reduced, np.std, ddof=1), partialmethod(_reduced, np.var, ddof=1)
+    std = partialmethod(_reduced, np.std, ddof=1)  # pandas' default, where NumPy's is 0
+    var = partialmethod(_reduced, np.var, ddof=1)
 
-    def __getitem__(self, key: object) -> Any:
+    def __getitem__(self, key: object) -> "Labelled | Cells":
         """pandas says which cells are meant, by looking the key up among their positions."""
         if isinstance(key, Labelled):
             refuse("picks rows by a comparison", "Write np.where(mask, x, 0) for x[mask]")
-        found = _with_labels(np.arange(self.size).reshape(self.shape), self.source)[key]
+        positions = np.arange(self.size).reshape(self.shape)
+        found = _with_labels(positions, self.source)[key]
         cells = self.values.ravel()[np.asarray(found)]
         return Labelled(cells, found) if np.ndim(found) else cells
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Iterator[object]:
         _refuse_pandas()
-        return iter(self.values if self.ndim == 1 else self.source)  # A table gives its names.
+        return iter(
+            self.values if self.ndim == 1 else self.source
+        )  # A table gives its columns' names.
 
     def __contains__(self, label: object) -> bool:
         return label in self.source
@@ -89,9 +104,9 @@ class Labelled(NDArrayOperatorsMixin):
         return len(self.values)
 
     def __bool__(self) -> bool:
-        return bool(self.source)  # It raises.
+        return bool(self.source)  # pandas raises its own error.
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
         _refuse_pandas()
         return np.array(self.values, dtype, copy=copy)
 
@@ -101,10 +116,10 @@ class Labelled(NDArrayOperatorsMixin):
     def copy(self) -> "Labelled":
         return Labelled(self.values.copy(), self.source)
 
-    def abs(self) -> Any:
+    def abs(self) -> "Labelled":
         return abs(self)
 
-    def dot(self, other: object) -> Any:
+    def dot(self, other: Array) -> Cells:
         return self @ other
 
     numbers = property(lambda self: self.values.numbers)
@@ -118,16 +133,20 @@ class Labelled(NDArrayOperatorsMixin):
 
 
 def _refuse_pandas() -> None:
-    """pandas would take the cells by position, where it pairs its own objects by label."""
+    """Refuse if pandas is what reads the cells, as it would pair them by position, not by label."""
     if sys._getframe(2).f_globals.get("__name__", "").startswith("pandas."):
         unsupported("handing a pandas object back to pandas", BY_POSITION)
 
 
 def has_labels(x: object) -> bool:
+    """Whether `x` is a pandas column or table, or a Labelled. This does not import pandas."""
     return hasattr(x, "axes") and hasattr(x, "__pandas_priority__")
 
 
-def labelled_ufunc(ufunc: np.ufunc, method: str, operands: Any, options: dict[str, Any]) -> Any:
+def labelled_ufunc(
+    ufunc: np.ufunc, method: str, operands: Sequence[Any], options: dict[str, Any]
+) -> object:
+    """Call a ufunc of which some operand has labels."""
     if ufunc is np.matmul and all(x.ndim == 1 for x in filter(has_labels, operands)):
         common_labels(operands)
         return ufunc(*_cells(operands), **options)
@@ -138,17 +157,20 @@ def labelled_ufunc(ufunc: np.ufunc, method: str, operands: Any, options: dict[st
     return result if out is None else out
 
 
-def elementwise(function: Formula, operands: Any, options: dict[str, Any]) -> Any:
+def elementwise(function: Formula, operands: Iterable[object], options: dict[str, Any]) -> object:
+    """Call `function` on the cells, and give the result the operands' labels."""
     source = common_labels([*operands, *options.values(), *options.get("out", ())])
-    result = function(*_cells(operands), **{key: _cells(x) for key, x in options.items()})
+    result = call_with(function, _cells, operands, options)
     if result.shape != source.shape:
         unsupported("broadcasting a pandas object to another shape", BY_POSITION)
     return Labelled(result, source) if result.dtype == object else _with_labels(result, source)
 
 
-def common_labels(operands: Sequence[Any]) -> Any:
+def common_labels(operands: Iterable[object]) -> Any:
     """The pandas object whose labels a result gets. pandas pairs by label, so all must match."""
-    sources = [x.source if isinstance(x, Labelled) else x for x in operands if has_labels(x)]
+    sources: list[Any] = [
+        x.source if isinstance(x, Labelled) else x for x in operands if has_labels(x)
+    ]
     widest = max(sources, key=np.ndim, default=None)
     for source in sources:
         if not all(a.equals(b) for a, b in zip(source.axes[::-1], widest.axes[::-1])):  # type: ignore[union-attr]
@@ -164,6 +186,7 @@ def _with_labels(cells: Array, source: Any) -> Any:
 
 
 def _cells(x: Any) -> Any:
+    """An argument with each labelled object in it replaced by its array."""
     if type(x) in (list, tuple):
         return type(x)(map(_cells, x))
     return x.to_numpy() if has_labels(x) else x

@@ -12,7 +12,7 @@ def _in_place(method: Formula) -> Formula:
 
     def allowed(self: "Readout", other: object) -> object:
         was_writeable = self.flags.writeable
-        self.flags.writeable = True  # A row of the copy refuses this.
+        self.flags.writeable = True  # On a slice of the copy, NumPy refuses this.
         try:
             return method(self, other)
         finally:
@@ -45,7 +45,9 @@ class Readout(np.ndarray):
             )
         super().__setitem__(key, value)
 
-    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+    def __array_wrap__(
+        self, array: Array, context: object = None, return_scalar: bool = False
+    ) -> Any:
         """The result of arithmetic is a plain array."""
         if array is self:
             return self
@@ -56,4 +58,5 @@ class Readout(np.ndarray):
 
 
 def is_plain_array(x: object) -> bool:
+    """Whether `x` is a NumPy array, and not of a subclass with rules of its own."""
     return type(x) in (np.ndarray, Readout)

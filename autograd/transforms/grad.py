@@ -1,7 +1,7 @@
 """From a function to its derivatives: `grad`, `value_and_grad`, `jacobian`, `hessian` and `hvp`.
 
 Each differentiates by the argument `argnums`, or by a tuple of them, and passes the others through.
-That is a number, an array, or any nest of lists, tuples and dicts of those. Results are floats.
+That is a number, an array, or a pytree (nested lists, tuples and dicts). Results are floats.
 If the argument holds Values, or the function uses Values from outside, the results are Values too,
 so that no gradient is lost: that is also how transforms nest. `detach=True` gives floats even then.
 With `allow_nan=True`, a NaN is returned and not raised.
@@ -19,6 +19,7 @@ import numpy as np
 
 from autograd import auxiliary, table
 from autograd.arrays.array import ValueArray
+from autograd.arrays.bools import holds_objects
 from autograd.conditions import Decided
 from autograd.context import TransformedCall, current_trace, inside_transform, tracing
 from autograd.errors import NonFiniteError
@@ -44,7 +45,7 @@ from autograd.transforms.nests import (
 )
 from autograd.value import Value
 
-# What a function gives, and so its derivative, depends on the numbers that it is called with.
+# The type of a derivative depends on the arguments that the function is called with.
 Function = Callable[..., Any]
 ArgNums = int | np.integer | Sequence[int]
 
@@ -56,7 +57,7 @@ nan_is_allowed: ContextVar[bool] = ContextVar("nan_is_allowed", default=False)
 
 @dataclass(frozen=True, eq=False)
 class Derivative:
-    """The function that a transform gives."""
+    """The function that `grad`, `value_and_grad`, `jacobian` or `hessian` gives."""
 
     f: Function
     detach: bool
@@ -68,17 +69,22 @@ class Derivative:
     is_second: bool = False
 
     def __call__(self, /, *args: object, **kwargs: object) -> Any:
-        places, is_several = self._places(len(args)), np.ndim(self.argnums) > 0
-        start, auxes = next(serials), []
+        places = self._places(len(args))
+        is_several = np.ndim(self.argnums) > 0
+        start = next(serials)
+        auxes = []
 
         def f(x: Any) -> object:
-            given = dict(enumerate(args)) | dict(zip(places, x if is_several else [x]))
+            """`self.f` as a function of only what is differentiated by, and without its aux."""
+            given = list(args)
+            for place, part in zip(places, x if is_several else [x]):
+                given[place] = part
             try:
-                result = self.f(*given.values(), **kwargs)
+                result = self.f(*given, **kwargs)
             except NonFiniteError:
-                if not (self.of_one_number and nan_is_allowed.get()):
-                    raise
-                return math.nan
+                if self.of_one_number and nan_is_allowed.get():
+                    return math.nan
+                raise
             if self.has_aux:
                 if not isinstance(result, tuple | list) or len(result) != 2:
                     raise TypeError("with has_aux=True, the function must return (result, aux)")
@@ -97,10 +103,12 @@ class Derivative:
 
     @property
     def is_plain_gradient(self) -> bool:
+        """Whether this is the gradient by the first argument, with no aux."""
         is_by_first = np.ndim(self.argnums) == 0 and self.argnums == 0
         return is_by_first and self.of_one_number and not (self.is_second or self.has_aux)
 
     def _places(self, count: int) -> list[int]:
+        """The positions that `argnums` names among `count` arguments."""
         wanted = np.ravel(self.argnums).tolist()
         places = [i % count for i in wanted if -count <= i < count]
         if not places or len(set(places)) != len(wanted):
@@ -111,30 +119,42 @@ class Derivative:
         return places
 
 
-# fmt: off
-def value_and_grad(f: Function, argnums: ArgNums = 0, *, has_aux: bool = False,
-                   detach: bool = False, allow_nan: bool = False) -> Function:
+def value_and_grad(
+    f: Function,
+    argnums: ArgNums = 0,
+    *,
+    has_aux: bool = False,
+    detach: bool = False,
+    allow_nan: bool = False,
+) -> Function:
     """The function that gives f(x) and its gradient; with `has_aux`, ((f(x), aux), gradient)."""
     return Derivative(f, detach, allow_nan, argnums, has_aux, with_value=True)
 
 
-def grad(f: Function, argnums: ArgNums = 0, *, has_aux: bool = False,
-         detach: bool = False, allow_nan: bool = False) -> Function:
+def grad(
+    f: Function,
+    argnums: ArgNums = 0,
+    *,
+    has_aux: bool = False,
+    detach: bool = False,
+    allow_nan: bool = False,
+) -> Function:
     """The function that gives the gradient of f; with `has_aux`, (gradient, aux)."""
     return Derivative(f, detach, allow_nan, argnums, has_aux)
 
 
-def jacobian(f: Function, argnums: ArgNums = 0, *,
-             detach: bool = False, allow_nan: bool = False) -> Function:
+def jacobian(
+    f: Function, argnums: ArgNums = 0, *, detach: bool = False, allow_nan: bool = False
+) -> Function:
     """The function that gives ∂f/∂x, with a row for each output and a column for each input."""
     return Derivative(f, detach, allow_nan, argnums, of_one_number=False)
 
 
-def hessian(f: Function, argnums: ArgNums = 0, *,
-            detach: bool = False, allow_nan: bool = False) -> Function:
+def hessian(
+    f: Function, argnums: ArgNums = 0, *, detach: bool = False, allow_nan: bool = False
+) -> Function:
     """The function that gives the matrix of f's second derivatives."""
     return Derivative(f, detach, allow_nan, argnums, is_second=True)
-# fmt: on
 
 
 def hvp(f: Function, *, detach: bool = False, allow_nan: bool = False) -> Function:
@@ -151,11 +171,11 @@ def hvp(f: Function, *, detach: bool = False, allow_nan: bool = False) -> Functi
 
 
 def _is_node(x: object) -> bool:
-    return isinstance(x, Value | Decided) or (isinstance(x, np.ndarray) and x.dtype == object)
+    return holds_objects(x) or isinstance(x, Decided)
 
 
 def _holds_no_node(x: object) -> bool:
-    """Then that part of an aux is passed on as the very object that it is."""
+    """Whether this part of an aux can be passed on untouched, as the same object."""
     return not any(map(_is_node, leaves(x)))
 
 
@@ -163,8 +183,8 @@ def _as_bool(x: object) -> object:
     return x.truth if isinstance(x, Decided) else x
 
 
-def _as_floats(x: Any, start: int, detach: bool) -> object:
-    """Values as floats, unless they come from a node older than `start`, which wants a gradient."""
+def _as_floats(x: Array | Value, start: int, detach: bool) -> object:
+    """Turn Values into floats, unless a gradient must still reach a node older than `start`."""
     if not _is_node(x):
         return x
     if current_trace():
@@ -178,9 +198,10 @@ def _as_floats(x: Any, start: int, detach: bool) -> object:
 
 @contextmanager
 def allowing_nan(f: Function, is_asked: bool) -> Iterator[None]:
-    """It is enough that one of several nested transforms was asked to."""
+    """Allow NaN if the caller asks for it, or a transform around it or within `f` does."""
     while isinstance(f, Derivative) and not is_asked:
-        is_asked, f = f.allow_nan, f.f
+        is_asked = f.allow_nan
+        f = f.f
     token = nan_is_allowed.set(is_asked or nan_is_allowed.get())
     try:
         yield
@@ -190,37 +211,42 @@ def allowing_nan(f: Function, is_asked: bool) -> Iterator[None]:
 
 @collector_paused()
 def _differentiate(f: Function, x: object, detach: bool, is_second: bool) -> tuple[object, object]:
+    """f(x), and its Jacobian or with `is_second` its Hessian, both as pytrees."""
     given, in_form = flatten_argument(x)
     start = next(serials)
     xs = [+item if isinstance(item, Value) else Value(item) for item in given]
-    # Several outputs make a matrix. By several arguments, they come first and stay as they are.
+    # A list of outputs counts as an array, unless x is itself a list or a tuple of several parts.
     is_by_sequence = isinstance(in_form, Branches) and not in_form.keys
     results, out_form = flatten_nest(call_on(f, xs, in_form), lambda _: is_by_sequence)
     ys = list(map(as_value, results))
     nodes = ancestors(ys)
-    is_nested = any(isinstance(x, Value) for x in given) or bool(nodes and nodes[0].serial < start)
-    work = partial(
-        _second if is_second else jacobian_of, ys, xs, nodes, allow_nan=nan_is_allowed.get()
-    )
+    # Values from outside of this call may want a gradient of the derivative in their turn.
+    is_nested = any(isinstance(x, Value) for x in given) or (nodes and nodes[0].serial < start)
+    derivatives_of = _second_derivatives if is_second else jacobian_of
+    allow_nan = nan_is_allowed.get()
 
     if is_nested and (current_trace() or not detach):
-        values, matrix = np.fromiter(ys, object), work(as_graph=True)
-        if detach:  # A trace has no floats to give, but these pass no gradient either.
-            values, matrix = auxiliary.detach(values), auxiliary.detach(matrix)
-        values, matrix = values.view(ValueArray), matrix.view(ValueArray)
+        values = np.fromiter(ys, object)
+        matrix = derivatives_of(ys, xs, nodes, as_graph=True, allow_nan=allow_nan)
+        if detach:  # A trace has no floats to give, but these Values pass no gradient either.
+            values = auxiliary.detach(values)
+            matrix = auxiliary.detach(matrix)
+        values = values.view(ValueArray)
+        matrix = matrix.view(ValueArray)
     else:
         values = read_data(ys)
-        with tracing(None):  # Nothing in this graph can change, so nothing would be frozen.
-            matrix = work(as_graph=False)
-    rows = in_form if is_second else out_form
-    return unflatten(values, out_form), unflatten(matrix, rows, in_form)
+        with tracing(None):  # Nothing in this graph can change, so a trace may read its numbers.
+            matrix = derivatives_of(ys, xs, nodes, as_graph=False, allow_nan=allow_nan)
+    row_form = in_form if is_second else out_form
+    return unflatten(values, out_form), unflatten(matrix, row_form, in_form)
 
 
-def _second(
+def _second_derivatives(
     ys: list[Value], xs: list[Value], nodes: list[Value], as_graph: bool, allow_nan: bool
 ) -> Array:
-    """The Jacobian of the gradient."""
-    if not as_graph and (matrix := hessian_of(nodes, xs)) is not None:
+    """The Hessian, which is the Jacobian of the gradient. The parameters are `jacobian_of`'s."""
+    matrix = None if as_graph else hessian_of(nodes, xs)
+    if matrix is not None:
         return matrix
     found = gradient_graph(nodes, {x.serial for x in xs}, allow_nan)
     slopes = [as_value(found.get(x.serial, 0.0)) for x in xs]
@@ -228,9 +254,9 @@ def _second(
 
 
 def call_on(f: Function, xs: Sequence[Value], form: Form, check: Check = "in doubt") -> object:
-    """Call `f` on these variables: as one Value, as an array, or as a nest of those.
+    """Call `f` on these variables: as one Value, as an array, or as a pytree of those.
 
-    `check` says when the result is held against a call on plain floats.
+    `check` says when the result is compared with that of a call on plain floats.
     """
     call = TransformedCall()
     token = inside_transform.set(call)
@@ -239,7 +265,8 @@ def call_on(f: Function, xs: Sequence[Value], form: Form, check: Check = "in dou
     except (TypeError, ValueError, IndexError, AttributeError) as error:
         if advice := advice_for(error):
             raise TypeError(advice) from error
-        if call.rejections and error not in call.rejections:  # NumPy puts its own in their place.
+        # NumPy may have replaced the error that a Value raised by one of its own.
+        if call.rejections and error not in call.rejections:
             error.add_note(f"Before that: {call.rejections[-1]}")
         raise
     finally:
@@ -261,12 +288,13 @@ def call_on(f: Function, xs: Sequence[Value], form: Form, check: Check = "in dou
 def difference_on_floats(f: Function, xs: Sequence[Value], form: Form, result: object) -> str:
     """How `result` differs from what `f` gives on plain floats.
 
-    That is empty if `f` takes no floats, or does not give the same twice.
+    The text is empty if they agree, if `f` takes no floats, or if its results vary between calls.
     """
 
     def on_floats() -> list[float]:
         with np.errstate(all="ignore"):
-            return list(map(number_of, flatten_nest(f(unflatten(read_data(xs), form)))[0]))
+            items, _ = flatten_nest(f(unflatten(read_data(xs), form)))
+        return list(map(number_of, items))
 
     try:
         numbers = on_floats()

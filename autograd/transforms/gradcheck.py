@@ -1,4 +1,4 @@
-"""`gradcheck`: hold a gradient against finite differences."""
+"""`gradcheck`: compare a gradient with finite differences."""
 
 import math
 import sys
@@ -8,7 +8,7 @@ from functools import partial
 
 from autograd.graphs.nodes import as_value, descendants, number_of
 from autograd.nonfinite import describe
-from autograd.op import Primitive, Variadic
+from autograd.op import Op, Primitive, Variadic
 from autograd.transforms.grad import Function, call_on, difference_on_floats, single
 from autograd.transforms.gradients import gradients
 from autograd.transforms.nests import flatten_argument
@@ -53,7 +53,8 @@ def gradcheck(f: Function, x: object, tolerance: float = 1e-6) -> GradCheck:
         return as_value(single(call_on(f, xs, form, check="never")))
 
     def result_with(i: int, number: float) -> float:
-        held, xs[i].data = xs[i].data, number
+        held = xs[i].data
+        xs[i].data = number
         try:
             return result().data
         finally:
@@ -65,35 +66,42 @@ def gradcheck(f: Function, x: object, tolerance: float = 1e-6) -> GradCheck:
     between = descendants({v.serial for v in xs}, topological_order(y))
     if difference := difference_on_floats(f, xs, form, y):
         return replace(worst, ok=False, reason=difference)
-    if worst.ok and not between:
+    if not worst.ok:
+        return replace(worst, reason=_culprit(between, tolerance))
+    if not between:
         raise ValueError(
             "gradcheck has nothing to check, because the result does not depend on x. To check a "
             "model, pass its parameters() themselves as x"
         )
-    return worst if worst.ok else replace(worst, reason=_culprit(between, tolerance))
+    return worst
 
 
 def _checks(
     result_with: Function, point: Sequence[float], slopes: Sequence[float], tolerance: float
 ) -> Iterator[GradCheck]:
-    """`result_with(i, number)` is the result when input i holds that number."""
+    """Check each slope. `result_with(i, number)` is the result when input i holds that number."""
     for i, (x, slope) in enumerate(zip(point, slopes)):
-        steps = {1e-4 * max(abs(x), 1), 1e-6 * max(abs(x), 1), 1e-4 * abs(x) or 1e-4}
+        scale = max(abs(x), 1)
+        steps = {1e-4 * scale, 1e-6 * scale, 1e-4 * abs(x) or 1e-4}
+        # The least doubtful of the estimates counts.
         _, estimate, noise = min(_estimate(partial(result_with, i), x, step) for step in steps)
-        excess = max(abs(slope - estimate) - noise, 0.0)
-        error = excess and excess / max(abs(slope), abs(estimate))
-        error = math.inf if math.isnan(error) else error
+        excess = abs(slope - estimate) - noise
+        error = 0.0 if excess <= 0 else excess / max(abs(slope), abs(estimate))
+        if math.isnan(error):
+            error = math.inf
         yield GradCheck(error <= tolerance, i, slope, estimate, error)
 
 
 def _culprit(nodes: list[Value], tolerance: float) -> str:
-    """The first operation whose own derivative fails the check. A user's own is the likeliest."""
+    """Name the first operation whose own derivative fails the check, trying primitives first."""
     varying = {node.serial for node in nodes}
     for node in sorted(nodes, key=lambda node: not isinstance(node.operation, Primitive)):
-        op, numbers = node.operation, node.numbers
+        op = node.operation
         if op is None or isinstance(op, Variadic):
             continue
-        checks = _checks(partial(_value_with, node), numbers, node.local_grads, tolerance)
+        checks = _checks(
+            partial(_value_with, op, node.numbers), node.numbers, node.local_grads, tolerance
+        )
         for check, operand in zip(checks, node.operands):
             if not check and operand is not None and operand.serial in varying:
                 fault = "is wrong" if isinstance(op, Primitive) else "has a kink or a jump here"
@@ -107,9 +115,11 @@ def _culprit(nodes: list[Value], tolerance: float) -> str:
     )
 
 
-def _value_with(node: Value, i: int, number: float) -> float:
-    assert node.operation
-    return node.operation.value([*node.numbers[:i], number, *node.numbers[i + 1 :]])
+def _value_with(op: Op, numbers: Sequence[float], i: int, number: float) -> float:
+    """The result of `op` on `numbers`, with the one at position i replaced."""
+    changed = list(numbers)
+    changed[i] = number
+    return op.value(changed)
 
 
 def _estimate(f: Function, x: float, step: float) -> tuple[float, float, float]:
@@ -117,7 +127,8 @@ def _estimate(f: Function, x: float, step: float) -> tuple[float, float, float]:
     ends = [f(x + step * side) for side in (1, -1, 0.5, -0.5)]
     if not step or not all(map(math.isfinite, ends)):
         return math.inf, math.nan, 0.0
-    coarse, fine = (ends[0] - ends[1]) / (2 * step), (ends[2] - ends[3]) / step
+    coarse = (ends[0] - ends[1]) / (2 * step)
+    fine = (ends[2] - ends[3]) / step
     rounding = 16 * sys.float_info.epsilon * max(map(abs, ends)) / step
     spread = abs(fine - coarse)
     # Both slopes are off in proportion to step², so this mix of them cancels that error.

@@ -11,7 +11,14 @@ from autograd import auxiliary, table
 from autograd.arrays.array import array
 from autograd.context import current_trace
 from autograd.errors import NonFiniteError
-from autograd.graphs.nodes import all_gradients, as_recorded, descendants, number_of, require_value
+from autograd.graphs.nodes import (
+    all_gradients,
+    as_recorded,
+    as_value,
+    descendants,
+    number_of,
+    require_value,
+)
 from autograd.graphs.probabilities import with_stable_forms
 from autograd.node import serials, sweep
 from autograd.nonfinite import raise_on_nan
@@ -21,12 +28,10 @@ from autograd.value import Constant, Value, topological_order
 Scalar = Value | float
 
 
-# fmt: off
 @overload
 def gradients(y: Value, xs: Iterable[Value], create_graph: Literal[False] = ...) -> list[float]: ...
 @overload
 def gradients(y: Value, xs: Iterable[Value], create_graph: Literal[True]) -> list[Value]: ...
-# fmt: on
 def gradients(y: Value, xs: Iterable[Value], create_graph: bool = False) -> Iterable[Scalar]:
     """∂y/∂x for each x: floats, or with `create_graph` Values that can be differentiated again.
 
@@ -47,19 +52,20 @@ def gradients(y: Value, xs: Iterable[Value], create_graph: bool = False) -> Iter
 
 def gradient_numbers(
     nodes: list[Value], wanted: Collection[int], allow_nan: bool = False
-) -> dict[int, Scalar]:
+) -> dict[int, float]:
     """The gradient of the last of `nodes` by those of them that are `wanted`, by serial number."""
-    if allow_nan and isnan(nodes[-1]._data):
+    is_nan = isnan(nodes[-1]._data)
+    if is_nan and allow_nan:
         return dict.fromkeys(wanted, nan)
     found, causes = all_gradients(nodes, wanted)
-    if (causes or isnan(nodes[-1]._data)) and not allow_nan:
+    if (is_nan or causes) and not allow_nan:
         raise_on_nan(nodes, causes, [node for node in nodes if node.serial in wanted])
     return {serial: x for serial, x in found.items() if serial in wanted}
 
 
 @contextmanager
 def noted_as_derivatives() -> Iterator[None]:
-    """Tells a trace which nodes come from the table's derivatives, and not from the user's code."""
+    """Tell a trace which nodes come from the table's derivatives, and not from the user's code."""
     first = next(serials)
     yield
     if trace := current_trace():
@@ -71,12 +77,15 @@ def gradient_graph(
     nodes: list[Value], wanted: Collection[int], allow_nan: bool = False
 ) -> dict[int, Scalar]:
     """Like `gradient_numbers`, with the table's formulas run on Values instead of floats."""
-    y, is_traced = nodes[-1], bool(current_trace())
-    numbers = {} if is_traced else gradient_numbers(nodes, wanted, allow_nan)  # That may raise.
-    lost: dict[int, Scalar] = {serial: Constant(x) for serial, x in numbers.items() if x != x}  # type: ignore[arg-type]
+    y = nodes[-1]
+    is_traced = bool(current_trace())
+    # Outside a trace the floats go first, to raise on a NaN and to check the graph against.
+    numbers = {} if is_traced else gradient_numbers(nodes, wanted, allow_nan)
     nodes, stable = with_stable_forms(nodes, wanted)
     nodes = descendants(wanted, nodes)
-    between, found, dropped = {node.serial for node in nodes}, {}, []
+    between = {node.serial for node in nodes}
+    found: dict[int, Scalar] = {}
+    dropped = []  # The names of the operations whose share was NaN
 
     def shares(node: Value, gradient: Scalar) -> Iterator[tuple[Value, Scalar]]:
         if node.serial in wanted:
@@ -87,7 +96,7 @@ def gradient_graph(
         if node.operation and (isinstance(gradient, Value) or gradient):
             for operand, local in local_graphs(node, node.operation, between, stable):
                 share = _share(node.operation, gradient, local, is_traced)
-                # Outside a trace the gradients are known not to be NaN, so a NaN stops further on.
+                # The floats have been checked, so a NaN share does not reach a wanted gradient.
                 number = share._data if isinstance(share, Value) else share
                 if isnan(number) and not is_traced:
                     dropped.append(node.operation.name)
@@ -96,32 +105,39 @@ def gradient_graph(
 
     if nodes:
         sweep(nodes, shares)
-    # A stable form can give a NaN where the floats had none. Leaving that out changes the result.
-    for serial in numbers.keys() - lost if dropped else ():
-        if not isclose(number_of(found.get(serial, 0.0)), number_of(numbers[serial]), abs_tol=1e-9):
+    for serial, number in numbers.items():
+        if isnan(number):
+            found[serial] = Constant(number)
+        # A stable form can give a NaN where the floats had none. Dropping it changes the result.
+        elif dropped and not isclose(number_of(found.get(serial, 0.0)), number, abs_tol=1e-9):
             if not allow_nan:
                 raise NonFiniteError(f"a derivative overflows on its way through {dropped[0]}")
-            lost[serial] = Constant(nan)
-    return found | lost
+            found[serial] = Constant(nan)
+    return found
 
 
 def nan_with(y: Value, derivative: Scalar) -> Value:
-    """A node of its own, since a derivative can be a constant or one of the user's nodes.
+    """The derivative as a new node, which in a trace is NaN if `y` is, so compiled code notices.
 
-    In a trace it is NaN if `y` is, so that compiled code notices.
+    The node must be new, since a derivative can be a constant or one of the user's own nodes.
     """
     own = where(y <= inf, derivative, y) if current_trace() else +derivative
-    return own if isinstance(own, Value) else Value(own)
+    return as_value(own)
 
 
 def local_graphs(
     node: Value, op: Op, between: Container[int], stable: dict[int, Value]
 ) -> list[tuple[Value, Scalar]]:
-    """Each operand that is `between`, with its local derivative as a graph."""
-    operands = [stable[node.serial]] if node.serial in stable else node.operands
-    followed = {i: x for i, x in enumerate(operands) if x is not None and x.serial in between}
-    if not followed or node.serial in stable:
-        return [(x, 1.0) for x in followed.values()]
+    """Each operand whose serial number is in `between`, with its local derivative as a graph.
+
+    A node that has a `stable` form counts as a copy of that form.
+    """
+    if node.serial in stable:
+        form = stable[node.serial]
+        return [(form, 1.0)] if form.serial in between else []
+    followed = {i: x for i, x in enumerate(node.operands) if x is not None and x.serial in between}
+    if not followed:
+        return []
     arguments: list[Scalar] = list(map(as_recorded, node.operands, node._numbers))
     if op is table.power and node.operands[1] is None:
         arguments[1] = node._numbers[1]  # As a node it would get a gradient, with log(x) in it.

@@ -1,12 +1,11 @@
 """A graph's Hessian in floats, without making a graph of its gradient.
 
 By the chain rule, each node adds its gradient × Σ (tangent of an operand) ⊗ (tangent of the slope
-by that operand). No node's part depends on another's, so all the nodes of one row go at once.
+by that operand). No node's part depends on another's, so all nodes of one operation go at once.
 """
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from autograd import auxiliary, table
 from autograd.op import TABLE, Array, Op
 from autograd.symbols.algebra import Algebra
 from autograd.symbols.column import Column
-from autograd.transforms.jacobians import MOST_TANGENTS, tangents_of
+from autograd.transforms.forward import MOST_TANGENTS, tangent_rule, tangents_of
 from autograd.value import Value, chain_rule
 
 MOST_INPUTS = 500  # Tangents are dense, so with more a sparse Hessian is found quicker row by row.
@@ -22,62 +21,63 @@ LINEAR = table.add, table.sub, table.neg, table.total, auxiliary.identity
 
 
 class Dual(Algebra):
-    """A number with its tangent. A formula that runs on these gives its own tangent too."""
+    """Numbers with their tangents, if they have any. A formula run on Duals gives a Dual."""
 
-    def __init__(self, value: Column, tangent: Array) -> None:
-        self.value, self.tangent = value, tangent
+    def __init__(self, value: Column, tangent: Array | None = None) -> None:
+        self.value = value
+        self.tangent = tangent  # One row for each input, and one column for each number
 
-    def _apply(self, op: Op, operands: Sequence[Any]) -> Any:
+    def _apply(self, op: Op, operands: Sequence["Dual | float"]) -> "Dual":
         values = [x.value if isinstance(x, Dual) else x for x in operands]
-        shares = []
-        for operand, slope in _slopes(op, operands, values):
-            slope = slope.numbers if isinstance(slope, Column) else slope
-            share = slope * operand.tangent
-            shares.append(np.where(slope == 0, 0.0, share) if op.selects else share)
-        return Dual(op(*values), sum(shares[1:], shares[0]))
+        terms = [
+            (tangent, slope.numbers if isinstance(slope, Column) else slope)
+            for tangent, slope in _terms(op, operands, values)
+        ]
+        return Dual(op(*values), tangent_rule(op, terms))
 
 
-class _Fixed(Column):
-    """A column with no tangent, which leaves an operation to any Dual beside it."""
-
-    def _apply(self, op: Op, operands: Sequence[Any]) -> Any:
-        dual = next((x for x in operands if isinstance(x, Dual)), None)
-        return (
-            dual._apply(op, operands)
-            if dual is not None
-            else _Fixed(super()._apply(op, operands).numbers)
-        )
-
-
-def _slopes(op: Op, operands: Sequence[Any], at: Sequence[Any]) -> list[tuple[Dual, Any]]:
-    """Each operand that has a tangent, with the row's derivative by it."""
-    duals = {i: x for i, x in enumerate(operands) if isinstance(x, Dual)}
-    return list(zip(duals.values(), op.slopes(at, duals)))
+def _terms(
+    op: Op, operands: Sequence[Dual | float], at: Sequence[Algebra | float]
+) -> list[tuple[Array, Algebra | float]]:
+    """The tangent of each operand that has one, with the derivative of `op` by that operand."""
+    tangents = {
+        i: x.tangent
+        for i, x in enumerate(operands)
+        if isinstance(x, Dual) and x.tangent is not None
+    }
+    return list(zip(tangents.values(), op.slopes(at, tangents)))
 
 
 @np.errstate(all="ignore")
 def hessian_of(nodes: list[Value], xs: list[Value]) -> Array | None:
-    """Of the last of `nodes`. None if it takes more care: for inf, NaN or an unusual row."""
+    """The Hessian of the last of `nodes`.
+
+    Gives None if the graph is too large, has an operation from outside the table, or leads to an
+    inf or a NaN. The caller must then differentiate a graph of the gradient.
+    """
     if len(xs) > MOST_INPUTS or len(nodes) * len(xs) > MOST_TANGENTS:
         return None
     if any(op and TABLE.get(op.name) is not op for op in {node.operation for node in nodes}):
         return None
-    tangents, gradients = tangents_of(nodes, xs), chain_rule(nodes)
-    groups: dict[tuple[Any, ...], list[Any]] = defaultdict(list)
+    tangents = tangents_of(nodes, xs)
+    gradients = chain_rule(nodes)
+
+    # The nodes of a group share their operation, and which of their operands have a tangent.
+    groups = defaultdict(list)
     for node in nodes:
         if node.operation and node.operation not in LINEAR and node.serial in tangents:
-            moving = [x is not None and x.serial in tangents for x in node.operands]
-            groups[node.operation, *moving].append(node)
+            has_tangent = [x is not None and x.serial in tangents for x in node.operands]
+            groups[node.operation, tuple(has_tangent)].append(node)
 
     hessian = np.zeros((len(xs), len(xs)))
-    for (op, *moving), group in groups.items():
-        operands: list[Any] = list(map(_Fixed, np.array([node._numbers for node in group]).T))
-        for i in np.flatnonzero(moving):
-            own = np.array([tangents[node.operands[i].serial] for node in group])
-            operands[i] = Dual(operands[i], own.T)
+    for (op, varying), group in groups.items():
+        numbers = np.array([node._numbers for node in group])
+        operands = [Dual(Column(column)) for column in numbers.T]
+        for i in np.flatnonzero(varying):
+            operands[i].tangent = np.array([tangents[node.operands[i].serial] for node in group]).T
         weights = np.array([gradients[node.serial] for node in group])
-        for operand, slope in _slopes(op, operands, operands):
-            if isinstance(slope, Dual):
-                hessian += (operand.tangent * weights) @ slope.tangent.T
-    checked = [*hessian.flat, nodes[-1]._data, *[gradients.get(x.serial, 0.0) for x in xs]]
-    return hessian if np.isfinite(checked).all() else None
+        for tangent, slope in _terms(op, operands, operands):
+            if isinstance(slope, Dual) and slope.tangent is not None:
+                hessian += (tangent * weights) @ slope.tangent.T
+    gradient = [gradients.get(x.serial, 0.0) for x in xs]
+    return hessian if np.isfinite([*hessian.flat, nodes[-1]._data, *gradient]).all() else None

@@ -1,7 +1,10 @@
-"""Arguments and results as a flat list of numbers, and the way back to their form."""
+"""Pytrees: numbers and arrays in nested lists, tuples, dicts and dataclasses.
+
+Flattening a pytree gives a list of its numbers, and its *form*, from which it can be built again.
+"""
 
 from collections import OrderedDict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import fields, is_dataclass
 from math import prod
 from types import SimpleNamespace
@@ -12,17 +15,17 @@ import numpy as np
 from autograd.arrays.array import check_size, size_of
 from autograd.arrays.labelled import has_labels
 from autograd.op import Array
-from autograd.value import Value
+from autograd.value import Operand, Value
 
 Shape = tuple[int, ...]
 PLAIN_NUMBERS = {float, int}
 
 
 class Branches(NamedTuple):
-    """The form of a container. That of a number or an array is its shape."""
+    """The form of a container. The form of a number or an array is just its shape."""
 
     kind: type
-    keys: tuple[Any, ...]
+    keys: tuple[Hashable, ...]
     """The keys of a dict, or the fields of a dataclass."""
     parts: tuple["Shape | Branches", ...]
 
@@ -34,23 +37,25 @@ class Several(tuple[object, ...]):
     """A tuple that stays one, even if its parts would make an array."""
 
 
-def _opened(x: Any) -> tuple[type, tuple[Any, ...], Sequence[Any]] | None:
+def _opened(x: Any) -> tuple[type, tuple[Hashable, ...], Sequence[object]] | None:
     """The kind, the keys and the parts of a container, or None for anything else."""
     if isinstance(x, Value | np.ndarray):
         return None
     if isinstance(x, list):
         return list, (), x
     if isinstance(x, tuple):
-        return type(x) if hasattr(x, "_fields") else tuple, (), x
+        kind: type = type(x) if hasattr(x, "_fields") else tuple  # A named tuple keeps its class.
+        return kind, (), x
     if isinstance(x, Mapping):
-        return OrderedDict if isinstance(x, OrderedDict) else dict, tuple(x), list(x.values())
+        kind = OrderedDict if isinstance(x, OrderedDict) else dict
+        return kind, tuple(x), list(x.values())
     if is_dataclass(type(x)) or type(x) is SimpleNamespace:
         names = tuple(getattr(x, "__dict__", None) or [field.name for field in fields(x)])
         return type(x), names, [getattr(x, name) for name in names]
     return None
 
 
-def _closed(kind: Any, keys: tuple[Any, ...], parts: list[object]) -> object:
+def _closed(kind: Any, keys: tuple[Hashable, ...], parts: list[object]) -> object:
     """The container that `_opened` would take apart into these."""
     if issubclass(kind, dict):
         return kind(zip(keys, parts))
@@ -58,7 +63,7 @@ def _closed(kind: Any, keys: tuple[Any, ...], parts: list[object]) -> object:
         return getattr(kind, "_make", kind)(parts)
     container = kind.__new__(kind)
     for name, part in zip(keys, parts):
-        object.__setattr__(container, name, part)  # A frozen dataclass takes it too.
+        object.__setattr__(container, str(name), part)  # This works on a frozen dataclass too.
     return container
 
 
@@ -71,9 +76,9 @@ def flatten(x: object) -> tuple[list[Any], Shape]:
 
 
 def flatten_nest(
-    x: object, stays: Callable[[Any], bool] = lambda _: False
+    x: object, stays: Callable[[Sequence[object]], bool] = lambda _: False
 ) -> tuple[list[Any], Form]:
-    """Like `flatten`, for any nest of containers.
+    """Like `flatten`, for any pytree.
 
     A list or a tuple whose parts have one shape counts as an array, unless `stays` says True of it.
     """
@@ -85,7 +90,7 @@ def flatten_nest(
     if may_be_array and set(map(type, parts)) <= PLAIN_NUMBERS:
         return list(parts), (len(parts),)
 
-    items: list[Any] = []
+    items = []
     forms = []
     for part in parts:
         own_items, form = flatten_nest(part, stays)
@@ -97,7 +102,7 @@ def flatten_nest(
 
 
 def flatten_argument(x: object) -> tuple[list[Any], Form]:
-    """Lists and tuples of plain numbers count as arrays, and the rest of a nest stays as it is."""
+    """Check and flatten an argument. Only lists and tuples of numbers count as arrays."""
     found = leaves(x)
     check_size(sum(map(size_of, found)))
     for leaf in found:
@@ -106,13 +111,14 @@ def flatten_argument(x: object) -> tuple[list[Any], Form]:
 
 
 def flatten_result(y: object) -> tuple[list[Any], Form]:
-    """Lists of plain numbers count as arrays, and the rest of a nest stays as it is."""
+    """Flatten a result. Only lists of numbers count as arrays, so a tuple stays a tuple."""
     return flatten_nest(y, lambda y: isinstance(y, tuple) or _holds_arrays(y))
 
 
 def _holds_arrays(parts: Sequence[object]) -> bool:
-    kinds = set(map(type, parts))
-    return not kinds <= PLAIN_NUMBERS and any(getattr(part, "ndim", 0) for part in parts)
+    if set(map(type, parts)) <= PLAIN_NUMBERS:  # This is much quicker than asking each part.
+        return False
+    return any(getattr(part, "ndim", 0) for part in parts)
 
 
 def check_plain(leaf: Any) -> None:
@@ -128,7 +134,7 @@ def check_plain(leaf: Any) -> None:
         raise TypeError("an np.matrix would lose the meaning of its *: pass np.asarray(x), with @")
 
 
-def flatten_like(x: object, form: Form) -> list[Any] | None:
+def flatten_like(x: object, form: Form) -> list[Operand] | None:
     """The items of `x` in the order of `form`, or None if `x` has another form."""
     opened = _opened(x)
     if not isinstance(form, Branches) or opened is None:
@@ -150,7 +156,7 @@ def flatten_like(x: object, form: Form) -> list[Any] | None:
 
 
 def is_table(x: object) -> bool:
-    """Whether it is a list or a tuple of plain numbers, or of such lists. That is quick to tell."""
+    """Whether `x` is a list or a tuple of plain numbers, or of lists whose first is a table."""
     if type(x) not in (list, tuple) or not isinstance(x, Sequence):
         return False
     kinds = set(map(type, x))
@@ -158,17 +164,18 @@ def is_table(x: object) -> bool:
 
 
 def leaves(x: object) -> list[Any]:
-    """The numbers, arrays and tables that a nest holds."""
+    """The numbers, arrays and tables that a pytree holds."""
     opened = _opened(x)
     if opened is None or is_table(x):
         return [x]
-    return [leaf for part in opened[2] for leaf in leaves(part)]
+    _, _, parts = opened
+    return [leaf for part in parts for leaf in leaves(part)]
 
 
 def map_nest(
-    f: Callable[[Any], object], x: object, is_leaf: Callable[[Any], bool] = lambda _: False
+    f: Callable[[Any], object], x: object, is_leaf: Callable[[object], bool] = lambda _: False
 ) -> Any:
-    """The same containers, with `f` of all that they hold."""
+    """A pytree of the same containers, with `f` applied to each leaf."""
     opened = _opened(x)
     if opened is None or is_leaf(x):
         return f(x)
@@ -177,17 +184,23 @@ def map_nest(
 
 
 def size(form: Form) -> int:
+    """How many numbers a pytree of this form holds."""
     return sum(map(size, form.parts)) if isinstance(form, Branches) else prod(form)
 
 
 def unflatten(array: Array, *forms: Form, lead: Shape = ()) -> Any:
-    """`array` has an axis of items for each form, after those of `lead`. The first is outermost."""
+    """Build a pytree from `array`, whose last axes hold the flat items, one axis for each form.
+
+    With two forms, as for a Jacobian, each leaf of the first form holds a pytree of the second.
+    `lead` is the shape of any axes before those, such as a batch's, which every leaf keeps.
+    """
     form, *inner = forms
-    if not isinstance(form, Branches):
-        if inner:
-            return unflatten(array, *inner, lead=lead + form)
-        return array.reshape(lead + form) if lead or form else array.item()
-    axis = array.ndim - len(forms)
-    pieces = np.split(array, np.cumsum([size(part) for part in form.parts[:-1]], dtype=int), axis)
-    parts = [unflatten(x, part, *inner, lead=lead) for x, part in zip(pieces, form.parts)]
-    return _closed(form.kind, form.keys, parts)
+    if isinstance(form, Branches):
+        borders = np.cumsum([size(part) for part in form.parts[:-1]], dtype=int)
+        pieces = np.split(array, borders, -len(forms))
+        parts = [unflatten(x, part, *inner, lead=lead) for x, part in zip(pieces, form.parts)]
+        return _closed(form.kind, form.keys, parts)
+    shape = lead + form
+    if inner:
+        return unflatten(array, *inner, lead=shape)
+    return array.reshape(shape) if shape else array.item()

@@ -21,6 +21,7 @@ from autograd.transforms.nests import (
     map_nest,
     unflatten,
 )
+from autograd.value import Operand
 
 
 def vmap(f: Function) -> Function:
@@ -50,7 +51,7 @@ class Mapped:
 
 
 def as_batch(x: object) -> tuple[object, int]:
-    """A nest of arrays with one item along the first axis of each; and how many there are."""
+    """The batch as a pytree of arrays whose first axis runs over the items, and their count."""
     if type(x) is tuple and x and set(map(type, x)) <= {list, tuple}:
         raise ValueError(
             "a tuple of lists may be the items, or the parts of each: pass a list for the first, "
@@ -74,12 +75,13 @@ def _as_array(leaf: object) -> Array:
 
 
 def _stacked(
-    nests: Sequence[object], flatten: Callable[[object], tuple[list[Any], Form]], what: str
+    trees: Sequence[object], flatten: Callable[[object], tuple[list[Operand], Form]], what: str
 ) -> object:
-    """One nest of the form that these share, whose arrays have a new first axis."""
-    rows, forms = zip(*map(flatten, nests))
+    """Stack pytrees of one form into one, whose arrays have a new first axis."""
+    rows, forms = zip(*map(flatten, trees))
     for i, form in enumerate(forms):
         if form != forms[0]:
             raise ValueError(f"vmap cannot stack {what} {i}, whose shape is not that of the first")
     stacked = unflatten(np.array(rows, object), forms[0], lead=(len(rows),))
+    # By way of a list, each array finds its own dtype: float, bool, or object for Values.
     return map_nest(lambda cells: wrapped(np.array(cells.tolist())), stacked)
