@@ -1,6 +1,6 @@
 """Forward mode. A node's *tangent* lists its derivatives by all of the inputs.
 
-A node that depends on no input has no tangent.
+Tangents are kept in a dict, by the `id` of their node. A node that depends on no input has none.
 """
 
 from collections.abc import Iterable
@@ -8,33 +8,39 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from autograd.graphs.nodes import descendants
 from autograd.graphs.probabilities import with_stable_forms
 from autograd.op import Array, Formula, Op, where
 from autograd.transforms.gradients import Scalar, local_graphs
 from autograd.value import Value
 
 MOST_TANGENTS = 30_000_000  # How many floats all the tangents of a graph may hold together
+VARYING = Value, np.ndarray  # The types of a condition that differs from case to case
 
 Tangent = TypeVar("Tangent", Array, "SparseTangent")
 
 
 def tangent_rule(
-    op: Op, terms: Iterable[tuple[Tangent, Any]], choose: Formula = np.where
+    op: Op,
+    slopes: Iterable[tuple[object, Any]],
+    tangents: dict[int, Tangent],
+    choose: Formula = np.where,
 ) -> Tangent | None:
-    """The tangent of a result: the sum of tangent × slope, with one term for each operand.
+    """The tangent of a result: the sum of each operand's tangent × the slope by that operand.
 
-    An operand that `op` did not select is left out, since its tangent may be inf or NaN. If that
+    An operand that `op` did not select is left out, since its tangent may be inf or NaN. Where that
     differs from case to case, as in a trace, `choose(is_unused, 0.0, share)` leaves it out.
     """
     whole: Tangent | None = None
-    for tangent, slope in terms:
+    for operand, slope in slopes:
+        tangent = tangents.get(id(operand))
+        if tangent is None:
+            continue
         is_unused = op.selects and slope == 0
-        if op.selects and isinstance(is_unused, Value | np.ndarray):
+        if op.selects and isinstance(is_unused, VARYING):
             share = choose(is_unused, 0.0, tangent * slope)
         elif is_unused:
             continue
-        elif type(slope) is float and slope == 1:
+        elif type(slope) is float and slope == 1.0:
             share = tangent
         else:
             share = tangent * slope
@@ -44,18 +50,13 @@ def tangent_rule(
 
 @np.errstate(all="ignore")
 def tangents_of(nodes: list[Value], xs: list[Value]) -> dict[int, Array]:
-    """The tangents of `nodes` as arrays of floats, by serial number."""
-    tangents = dict(zip([x.serial for x in xs], np.eye(len(xs))))
+    """The tangents of `nodes`, as arrays of floats. Each of `xs` has a row of the unit matrix."""
+    tangents = dict(zip(map(id, xs), np.eye(len(xs))))
     for node in nodes:
-        op = node.operation
-        if op and node.serial not in tangents:
-            terms = []
-            for operand, slope in op.local_derivatives(node):
-                if operand is not None and operand.serial in tangents:
-                    terms.append((tangents[operand.serial], slope))
-            tangent = tangent_rule(op, terms)
+        if op := node.operation:
+            tangent = tangent_rule(op, op.local_derivatives(node), tangents)
             if tangent is not None:
-                tangents[node.serial] = tangent
+                tangents[id(node)] = tangent
     return tangents
 
 
@@ -81,12 +82,14 @@ def _sparse_where(condition: Value, number: float, tangent: SparseTangent) -> Sp
 
 def tangent_graphs_of(nodes: list[Value], xs: list[Value]) -> dict[int, SparseTangent]:
     """Like `tangents_of`, but the derivatives are Values that can be differentiated again."""
-    tangents = {x.serial: SparseTangent({j: 1.0}) for j, x in enumerate(xs)}
-    nodes, stable = with_stable_forms(nodes, tangents)
-    for node in descendants(set(tangents), nodes):
-        op = node.operation
-        if op and node.serial not in tangents:
-            slopes = local_graphs(node, op, tangents, stable)
-            terms = [(tangents[operand.serial], slope) for operand, slope in slopes]
-            tangents[node.serial] = tangent_rule(op, terms, _sparse_where) or SparseTangent()
+    tangents = {id(x): SparseTangent({j: 1.0}) for j, x in enumerate(xs)}
+    varying = {x.serial for x in xs}  # No graph is made of a slope by any other operand.
+    nodes, stable = with_stable_forms(nodes, varying)
+    for node in nodes:
+        if op := node.operation:
+            slopes = local_graphs(node, op, varying, stable)
+            tangent = tangent_rule(op, slopes, tangents, _sparse_where)
+            if tangent is not None:
+                tangents[id(node)] = tangent
+                varying.add(node.serial)
     return tangents

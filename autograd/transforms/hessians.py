@@ -6,6 +6,7 @@ by that operand). No node's part depends on another's, so all nodes of one opera
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -29,23 +30,20 @@ class Dual(Algebra):
 
     def _apply(self, op: Op, operands: Sequence["Dual | float"]) -> "Dual":
         values = [x.value if isinstance(x, Dual) else x for x in operands]
-        terms = [
-            (tangent, slope.numbers if isinstance(slope, Column) else slope)
-            for tangent, slope in _terms(op, operands, values)
-        ]
-        return Dual(op(*values), tangent_rule(op, terms))
+        tangents = {}
+        slopes = []
+        for operand, slope in _slopes(op, operands, values):
+            tangents[id(operand)] = operand.tangent
+            slopes.append((operand, slope.numbers if isinstance(slope, Column) else slope))
+        return Dual(op(*values), tangent_rule(op, slopes, tangents))
 
 
-def _terms(
+def _slopes(
     op: Op, operands: Sequence[Dual | float], at: Sequence[Algebra | float]
-) -> list[tuple[Array, Algebra | float]]:
-    """The tangent of each operand that has one, with the derivative of `op` by that operand."""
-    tangents = {
-        i: x.tangent
-        for i, x in enumerate(operands)
-        if isinstance(x, Dual) and x.tangent is not None
-    }
-    return list(zip(tangents.values(), op.slopes(at, tangents)))
+) -> list[tuple[Any, Algebra | float]]:
+    """Each operand that has a tangent, with the derivative of `op` by that operand."""
+    duals = {i: x for i, x in enumerate(operands) if isinstance(x, Dual) and x.tangent is not None}
+    return list(zip(duals.values(), op.slopes(at, duals)))
 
 
 @np.errstate(all="ignore")
@@ -65,8 +63,8 @@ def hessian_of(nodes: list[Value], xs: list[Value]) -> Array | None:
     # The nodes of a group share their operation, and which of their operands have a tangent.
     groups = defaultdict(list)
     for node in nodes:
-        if node.operation and node.operation not in LINEAR and node.serial in tangents:
-            has_tangent = [x is not None and x.serial in tangents for x in node.operands]
+        if node.operation and node.operation not in LINEAR and id(node) in tangents:
+            has_tangent = [id(x) in tangents for x in node.operands]
             groups[node.operation, tuple(has_tangent)].append(node)
 
     hessian = np.zeros((len(xs), len(xs)))
@@ -74,10 +72,10 @@ def hessian_of(nodes: list[Value], xs: list[Value]) -> Array | None:
         numbers = np.array([node._numbers for node in group])
         operands = [Dual(Column(column)) for column in numbers.T]
         for i in np.flatnonzero(varying):
-            operands[i].tangent = np.array([tangents[node.operands[i].serial] for node in group]).T
+            operands[i].tangent = np.array([tangents[id(node.operands[i])] for node in group]).T
         weights = np.array([gradients[node.serial] for node in group])
-        for tangent, slope in _terms(op, operands, operands):
+        for operand, slope in _slopes(op, operands, operands):
             if isinstance(slope, Dual) and slope.tangent is not None:
-                hessian += (tangent * weights) @ slope.tangent.T
+                hessian += (operand.tangent * weights) @ slope.tangent.T
     gradient = [gradients.get(x.serial, 0.0) for x in xs]
     return hessian if np.isfinite([*hessian.flat, nodes[-1]._data, *gradient]).all() else None

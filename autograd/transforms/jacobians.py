@@ -61,7 +61,7 @@ def _tangents(ys: list[Value], xs: list[Value], nodes: list[Value]) -> Array:
     """The Jacobian by forward mode, in floats."""
     tangents = tangents_of(nodes, xs)
     zeros = np.zeros(len(xs))
-    return np.array([tangents.get(y.serial, zeros) for y in ys])
+    return np.array([tangents.get(id(y), zeros) for y in ys])
 
 
 @noted_as_derivatives()
@@ -71,7 +71,7 @@ def _tangent_graphs(ys: list[Value], xs: list[Value], nodes: list[Value]) -> Arr
     matrix = np.full((len(ys), len(xs)), Value(0.0))
     for i, y in enumerate(ys):
         # Even a row of zeros needs one entry that can show a NaN in y.
-        tangent = tangents.get(y.serial) or {0: 0.0}
+        tangent = tangents.get(id(y)) or {0: 0.0}
         for j, derivative in tangent.items():
             matrix[i, j] = nan_with(y, derivative)
     return matrix
