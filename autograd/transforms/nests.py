@@ -19,6 +19,7 @@ from autograd.value import Operand, Value
 
 Shape = tuple[int, ...]
 PLAIN_NUMBERS = {float, int}
+SCALARS = {float, int, Value}
 
 
 class Branches(NamedTuple):
@@ -87,7 +88,7 @@ def flatten_nest(
         return flatten(x)
     kind, keys, parts = opened
     may_be_array = isinstance(x, list | tuple) and not stays(x)
-    if may_be_array and set(map(type, parts)) <= PLAIN_NUMBERS:
+    if may_be_array and set(map(type, parts)) <= SCALARS:  # A shortcut for the usual case
         return list(parts), (len(parts),)
 
     items = []
