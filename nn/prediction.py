@@ -9,7 +9,6 @@ import numpy as np
 from autograd import NonFiniteError, TraceError, Value
 from autograd.compiler.compilation import Executable, Task, Traced, compiled
 from autograd.compiler.purity.reach import Reach
-from autograd.compiler.running.columns import Columns
 from autograd.compiler.running.machine import Machine
 from autograd.functions.noise import QUIET, Noise
 from autograd.graphs.nodes import checked_number, read_data
@@ -17,8 +16,8 @@ from autograd.op import Array
 from autograd.transforms.nests import flatten
 from nn.inputs.datum import sample, with_cost
 
-# The way is chosen by the seconds that eager work would take, whether or not LLVM is loaded. So
-# equal calls agree bit for bit in every process.
+# These limits are for the time that eager work would take. They do not depend on whether LLVM is
+# loaded, so that equal calls agree bit for bit in every process.
 SECONDS_BEFORE_TRACING = 0.005
 SECONDS_BEFORE_MACHINE_CODE = 5
 SAMPLES_PER_TRACE = 5  # Tracing costs about as much as so many eager samples.
@@ -27,40 +26,42 @@ Model = Callable[[list[Value]], object]
 
 
 class Predictor(Executable):
-    """A model's program. It is cached outside the model, for as long as that lives."""
+    """A model's program. It is cached outside the model, for as long as the model lives."""
 
     def __init__(self, traced: Traced, model: Model, cost: float, engine: str) -> None:
         super().__init__(traced)
         self.cost = cost
         """The seconds that one sample takes eagerly."""
-        self.kind = type(model)
+        self._kind = type(model)
         self._first_job = len(traced.task.examples), engine
         self._machine = Machine(self.program)
-        self._columns: Columns | None = None
         key = id(model)
         self._model = ref(model, lambda _: _cache.pop(key, None))
 
     def fits(self, model: Model, X: Array) -> bool:
-        is_alike = type(model) is self.kind and X.shape[1] == self.program.inputs
+        """Whether the program still serves for this model and these inputs."""
+        is_alike = type(model) is self._kind and X.shape[1] == self.program.inputs
         return is_alike and not self.is_stale()
 
     def outputs(self, rows: Array) -> Array:
+        """The few rows that are checked run in the way that all the examples are about to."""
         return self.evaluate(rows, *self._first_job)
 
     def evaluate(self, X: Array, count: int, engine: str) -> Array:
-        """The outputs for X, in the way that suits a job of `count` rows."""
-        weights = read_data(self.weights)
+        """The outputs for X, in machine code or in NumPy, as suits a job of `count` rows."""
         if engine == "compiled" or self.cost * count >= SECONDS_BEFORE_MACHINE_CODE:
-            return self._machine.evaluate(weights, X, False)[0]
-        self._columns = self._columns or Columns(self.program)
-        return self._columns.evaluate(weights, X)
+            return self._machine.evaluate(read_data(self.weights), X, False)[0]
+        return super().outputs(X)
 
 
 _cache: dict[Hashable, Predictor] = {}
 
 
 def predict(model: Model, parameters: Callable[[], int], X: Array, engine: str) -> Array:
-    """`parameters` counts the model's, which is needed only to estimate the cost of a new one."""
+    """The model's outputs for each row of X.
+
+    `parameters` counts the model's parameters. It is called only if the cost must be estimated.
+    """
 
     def run(inputs: list[Value]) -> list[object]:
         return flatten(model(inputs))[0]
@@ -81,8 +82,8 @@ def predict(model: Model, parameters: Callable[[], int], X: Array, engine: str) 
         if known and tracing_pays(known.cost) and known.fits(model, X):
             return known.evaluate(X, len(X), engine)
 
-        may_pay = tracing_pays(np.inf)
-        reach = Reach({"model": model}) if may_pay else None
+        # The reach must be taken before the first call, unless no cost could make tracing pay.
+        reach = Reach({"model": model}) if tracing_pays(np.inf) else None
         if reach and engine == "compiled":
             reach.require_pure()
         first, cost = with_cost(lambda: eagerly(0), parameters())

@@ -1,9 +1,13 @@
 """From Value code to native speed.
 
-compilation  the one way in: it traces some code, checks the result and remembers it
-tracing      runs a function once on Values; jumps finds the nodes whose last digit matters
-checking     holds compiled results against real calls
-jit          `jit`; versions has its programs, and arguments tells which of its arguments are data
+compilation  the one way in: `compiled` traces some code, checks the result and caches it
+tracing      runs a function once on Values, to get its graph
+jumps        finds the nodes whose last digit matters
+checking     compares compiled results with real calls
+jit          `jit`, and the function that it returns
+arguments    a function's further arguments, and which of them are compiled as data
+versions     the program behind a call of a jitted function
+trainer      the program behind its `.backward(rows)`
 
 purity/      shows that code does the same on every call
 programs/    turns a traced graph into a program of plain data

@@ -1,21 +1,24 @@
-"""The one way into the compiler: `compiled` traces some code, checks the result and remembers it.
+"""The one way into the compiler: `compiled` traces some code, checks the result and caches it.
 
-`jit`, `fit`, `predict` and the playground each describe their code as a `Task`, and say with a
-subclass of `Executable` how its program is to run.
+`jit`, `fit`, `predict` and the playground each describe their code as a `Task`, and say with an
+`Executable` how its program is to run.
 """
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 from autograd.compiler.checking import crosscheck, made_up_rows, spread
 from autograd.compiler.programs.lowering import Lowering
 from autograd.compiler.programs.program import Program
 from autograd.compiler.purity.reach import Reach
+from autograd.compiler.running.columns import Columns
 from autograd.compiler.tracing import Graph, traced_graph
 from autograd.errors import TraceError
 from autograd.graphs.collector import collector_paused
+from autograd.graphs.nodes import read_data
 from autograd.op import Array
 from autograd.value import Value
 
@@ -37,14 +40,17 @@ class Task:
     examples: Array
     """Rows of inputs. The first is traced, and a few are used to check the result."""
     weights: Sequence[Value] = ()
-    """The program's first weights. Any other Values that `run` uses from outside follow them."""
+    """The program's first weights. The other Values that `run` uses from outside follow them."""
     real_call: RowCall | None = None
     """What the program is checked against, if that is not simply `run`."""
     quick_call: RowCall | None = None
     """A cheaper call that is tried first. It is believed only if it agrees with the program."""
     may_make_up_rows: bool = False
+    """Whether the check may also use inputs that are not among the examples."""
     differentiates: bool = True
+    """Whether the program's gradient may be asked for."""
     merges_equal_nodes: bool = False
+    """Whether to look for work that the graph holds twice, and do it once."""
 
 
 class Traced(NamedTuple):
@@ -57,16 +63,22 @@ class Traced(NamedTuple):
 
 
 class Executable:
-    """A program that is ready to run. A subclass says how."""
+    """A program that is ready to run: in NumPy, unless a subclass has machine code for it."""
 
     def __init__(self, traced: Traced) -> None:
         self.program = traced.program
         self.weights = traced.weights
+        self.other_weights = traced.weights[len(traced.task.weights) :]
+        """The weights that the task did not list."""
         self._states = traced.task.reach.states()
 
     def outputs(self, rows: Array) -> Array:
         """The program's outputs for each row, with the weights as they are now."""
-        raise NotImplementedError
+        return self._columns.evaluate(read_data(self.weights), rows)
+
+    @cached_property
+    def _columns(self) -> Columns:
+        return Columns(self.program)
 
     def is_stale(self) -> bool:
         """Whether anything that the traced code reads has changed, other than weights' numbers."""
@@ -83,9 +95,10 @@ def compiled(
     cache: dict[Hashable, E] | None = None,
     key: Hashable = None,
 ) -> E:
-    """Trace the task, and hold what `executable` makes of that against real calls.
+    """Trace the task, make an executable of its program, and compare that with real calls.
 
-    Raises TraceError unless all is well. The result goes into `cache`, which keeps the latest few.
+    Raises TraceError if the code cannot be compiled. The result goes into `cache` under `key`,
+    and the cache keeps only its latest entries.
     """
     inputs = task.leaves(task.examples[0])
     graph = traced_graph(lambda: task.run(list(inputs)), task.reach, task.differentiates)
@@ -105,7 +118,7 @@ def compiled(
     return result
 
 
-def check(task: Task, executable: Executable, rows: Sequence[Array]) -> None:
+def check(task: Task, executable: Executable, rows: Sequence[Array] | Array) -> None:
     """Raise TraceError if the executable and real calls of the task disagree on these rows."""
 
     def run(row: Array) -> list[object]:

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Hashable
+from contextlib import suppress
 from functools import update_wrapper
 from typing import Any
 
@@ -10,13 +11,8 @@ import numpy as np
 from autograd import auxiliary
 from autograd.arrays.array import check_size
 from autograd.compiler.arguments import Bound
-from autograd.compiler.versions import (
-    Trainer,
-    Version,
-    new_trainer,
-    new_version,
-    refuse_outside_values,
-)
+from autograd.compiler.trainer import Trainer, new_trainer
+from autograd.compiler.versions import Version, new_version, refuse_outside_values
 from autograd.context import current_trace, inside_transform, refuse_in_trace
 from autograd.errors import TraceError
 from autograd.graphs.nodes import as_value, checked_number, number_of
@@ -26,6 +22,7 @@ from autograd.transforms.grad import (
     Derivative,
     Function,
     allowing_nan,
+    call_on,
     nan_is_allowed,
     single,
     value_and_grad,
@@ -47,9 +44,9 @@ from autograd.value import Value
 def jit(f: Function, *, allow_nan: bool = False, detach: bool = False) -> "Compiled":
     """`f` in machine code, which is built on the first call. `jit(f)(x)` is `f(x)`, in floats.
 
-    `x` is a number, an array of any shape, or a nest of those. For a batch, write `jit(vmap(f))`.
-    Floats carry no gradient, so an `f` that uses Values from outside needs `detach=True`.
-    With `allow_nan=True`, a NaN is returned and not raised.
+    `x` is a number, an array of any shape, or a pytree of those. For a batch, write
+    `jit(vmap(f))`. Floats carry no gradient, so an `f` that uses Values from outside needs
+    `detach=True`. With `allow_nan=True`, a NaN is returned and not raised.
     """
     if not callable(f):
         raise TypeError(f"jit takes a function, got {type(f).__name__}")
@@ -64,7 +61,7 @@ class Compiled:
         self._given = f, allow_nan, detach
         self._call = Runner(f, allow_nan, detach)
         self._value_and_grad = Runner(value_and_grad(f), allow_nan, detach)
-        if self._call.core is f:
+        if self._call.core is f:  # Then both trace the same function, and can share the programs.
             self._value_and_grad.versions = self._call.versions
         self._trainers: dict[Hashable, Trainer] = {}
 
@@ -85,9 +82,10 @@ class Compiled:
         trainer = self._trainers.get(form)
         if trainer is None or not f.is_like(trainer.given) or trainer.is_stale():
             trainer = new_trainer(f, points, form, self._trainers)
-        return trainer.backward(f, points)
+        return trainer.backward(f, points, form)
 
     def __reduce__(self) -> str | tuple[object, ...]:
+        """A decorated function is pickled by its name, as other functions are."""
         name = getattr(self, "__qualname__", "")
         is_decorator = getattr(sys.modules.get(self.__module__), name, None) is self
         if is_decorator:
@@ -107,8 +105,10 @@ class Runner:
     def __init__(self, f: Function, allow_nan: bool, detach: bool) -> None:
         self.f = f
         self.versions: dict[Hashable, Version] = {}
-        self._takes_data = True  # Until tracing needs an argument's numbers
+        self._takes_data = True
+        """False once tracing has needed the numbers in a further argument."""
         self._untraced: Bound | None = None
+        """The latest further arguments that no version fitted."""
 
         self._is_mapped = isinstance(f, Mapped)
         if isinstance(f, Mapped):
@@ -119,14 +119,16 @@ class Runner:
             allow_nan = allow_nan or f.allow_nan
             detach = detach or f.detach
             f = f.f
-        self.core, self._allow_nan, self._detach = f, allow_nan, detach
+        self.core = f
+        self._allow_nan = allow_nan
+        self._detach = detach
 
     def run(self, x: object, args: tuple[object, ...], kwargs: dict[str, object]) -> Any:
+        """f(x, *args, **kwargs). The numbers of x go to the machine code as a matrix of points."""
         points, form = _as_rows(x) if self._is_mapped else _as_row(x)
-        if points.dtype == object or inside_transform.get() or current_trace():
-            has_values = any(isinstance(number, Value) for number in points.flat)
-            if has_values or inside_transform.get() or current_trace():
-                return self._on_values(Bound(self.f, args, kwargs), x, has_values)
+        has_values = points.dtype == object and any(isinstance(n, Value) for n in points.flat)
+        if has_values or inside_transform.get() or current_trace():
+            return self._on_values(Bound(self.f, args, kwargs), x, has_values)
 
         f = Bound(self.core, args, kwargs)
         results, gradients, result_form = self._evaluate(f, _as_numbers(points), form)
@@ -139,50 +141,54 @@ class Runner:
         return gradient
 
     def _on_values(self, f: Bound, x: object, has_values: bool) -> object:
-        """As part of a larger graph, the function runs as it is written."""
+        """Run the function as it is written, because the call is part of a larger graph."""
         items, form = flatten_argument(as_batch(x)[0] if self._is_mapped else x)
         with allowing_nan(self.core, self._allow_nan):
-            result = f.call_on(list(map(as_value, items)), form)
-        return map_nest(auxiliary.detach, result) if self._detach and not has_values else result
+            result = call_on(f, list(map(as_value, items)), form)
+        if self._detach and not has_values:
+            return map_nest(auxiliary.detach, result)
+        return result
 
     def _evaluate(self, f: Bound, points: Array, form: Form) -> tuple[Array, Array, Form]:
-        """For each point its results and its gradient; and the form of one point's results."""
+        """The results of each point, the gradient at each, and the form of one point's results."""
         differentiates = self._gradient is not None
-        key = form, f.shapes() if f.args or f.kwargs else ()
+        key = form, f.signature()
         version = self.versions.get(key)
         if version is None or not f.is_like(version.given, version.data) or version.is_stale():
             check_size(points.shape[1])
             with allowing_nan(self.core, self._allow_nan):
-                version = self._renewed(key, f, points, form)
+                version = self._compile(key, f, points, form)
             if version is None:
                 return self._eagerly(f, points[0], form)
-        if differentiates and version.form:
-            single(np.zeros(size(version.form)))
+        if differentiates and version.result_form:
+            single(np.zeros(size(version.result_form)))  # This raises if there are several results.
 
         results, gradients, failed = version.evaluate(f, points, differentiates)
         for i in failed:  # The eager engine either names the cause, or knows the right answer.
             results[i], gradients[i], _ = self._eagerly(f, points[i], form)
-        return results, gradients, version.form
+        return results, gradients, version.result_form
 
-    def _renewed(self, key: Hashable, f: Bound, points: Array, form: Form) -> Version | None:
-        """A version for these arguments, or None if one eager call is the better deal."""
+    def _compile(self, key: Hashable, f: Bound, points: Array, form: Form) -> Version | None:
+        """A new version for these arguments, or None if one eager call is quicker."""
         old = self.versions.get(key)
-        data = f.small_arrays() | (f.changed_data(old.given, old.data) if old else set())
-        data = data if self._takes_data else set()
+        data = set()
+        if self._takes_data:
+            data = f.small_arrays()
+            if old:
+                data |= f.changed_data(old.given, old.data)
         if old and len(points) == 1 and not f.is_like(old.given, but_for=data):
-            # Tracing for each call would cost five times as much. So wait for a repeat.
+            # A frozen argument has changed. Tracing for each call would cost five times as much as
+            # an eager call, so wait until the same argument comes twice running.
             is_repeated = self._untraced and f.is_like(self._untraced, but_for=data)
             self._untraced = f.copy()
             if not is_repeated:
                 return None
         options = self._gradient is not None, self._detach, self.versions, key
-        try:
-            return new_version(f, points, form, data, *options)
-        except TraceError:
-            if not data:
-                raise
-        self._takes_data = False
-        return new_version(f, points, form, (), *options)
+        if data:
+            with suppress(TraceError):
+                return new_version(f, points, form, sorted(data), *options)
+            self._takes_data = False
+        return new_version(f, points, form, [], *options)
 
     def _eagerly(self, f: Bound, point: Array, form: Form) -> tuple[Array, Array, Form]:
         """What `_evaluate` gives, for one point and without machine code."""
@@ -192,17 +198,18 @@ class Runner:
                 x = unflatten(point.astype(float), form)
                 result, gradient = value_and_grad(f, detach=self._detach)(x)
             else:
-                result, gradient = f.call_on(list(map(Value, point)), form), []
+                result = call_on(f, list(map(Value, point)), form)
+                gradient = []
             read = number_of if nan_is_allowed.get() else checked_number
         results, result_form = flatten_result(result)
         if not self._detach:
             refuse_outside_values(results, start)
         slopes = map(number_of, flatten_argument(gradient)[0])
-        return np.array(list(map(read, results))), np.array(list(slopes)), result_form
+        return np.fromiter(map(read, results), float), np.fromiter(slopes, float), result_form
 
 
 def _as_row(x: object) -> tuple[Array, Form]:
-    """The numbers of an argument, as a matrix of one row; and its form."""
+    """The numbers of an argument, as a matrix of one row, and its form."""
     if type(x) is np.ndarray:
         return x.reshape(1, -1), x.shape
     if type(x) is float:
@@ -212,7 +219,7 @@ def _as_row(x: object) -> tuple[Array, Form]:
 
 
 def _as_rows(x: object) -> tuple[Array, Form]:
-    """The numbers of a batch, as a matrix with one item a row; and the form of an item."""
+    """The numbers of a batch, as a matrix with a row for each item, and the form of an item."""
     batch, count = as_batch(x)
     if isinstance(batch, np.ndarray):
         return np.asarray(batch).reshape(count, -1), batch.shape[1:]
@@ -222,6 +229,7 @@ def _as_rows(x: object) -> tuple[Array, Form]:
 
 
 def _as_numbers(points: Array) -> Array:
+    """The points in a numeric type. This raises for anything that is no real number."""
     if points.dtype.kind in "fiub":
         return points
     return np.vectorize(as_float, [float])(points.astype(object))

@@ -21,7 +21,8 @@ def before_jumps(
 ) -> set[int]:
     """The serial numbers of those of `nodes` that lead up to a jump in `outputs`.
 
-    At a kink only the derivative jumps. The `ignored` nodes do not count as jumps themselves.
+    A kink, where only the derivative jumps, counts if `with_kinks` is set. The nodes whose serial
+    numbers are `ignored` do not count as jumps themselves.
     """
     listed = set(map(id, nodes))
     used = set(map(id, outputs))
@@ -38,6 +39,7 @@ def before_jumps(
 
 
 def _deciding_operands(node: Value, with_kinks: bool) -> Sequence[Value | None]:
+    """The operands that decide which side of a jump the node is on, if it has one."""
     op = node.operation
     if op in JUMPS or (with_kinks and op in KINKS):
         return node.operands

@@ -3,7 +3,7 @@
 import math
 from bisect import bisect
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -14,11 +14,12 @@ from autograd.conditions import Condition
 from autograd.context import current_trace, inside_transform, refuse, tracing
 from autograd.errors import TraceError
 from autograd.graphs.nodes import ancestors, as_value
-from autograd.node import serials
-from autograd.op import Formula, where
+from autograd.graphs.probabilities import Shifted
+from autograd.node import get_serial, serials
+from autograd.op import Formula, Symbol, where
 from autograd.symbols.ufuncs import UFUNCS
 from autograd.table import total
-from autograd.value import Value, topological_order
+from autograd.value import Value, apply, topological_order
 
 
 class Graph(NamedTuple):
@@ -28,10 +29,11 @@ class Graph(NamedTuple):
     older: list[Value]
     """The nodes that it used, but that were there before: inputs and weights."""
     newer: list[Value]
+    """The nodes that it made, in order."""
     exact: set[int]
     """The serial numbers of the nodes that lead up to a jump."""
     derivatives: set[int]
-    """Those of the nodes that the table's derivatives have made."""
+    """The serial numbers of the nodes that the table's derivatives have made."""
 
 
 def traced_graph(
@@ -40,31 +42,25 @@ def traced_graph(
     differentiates: bool = True,
     is_for_reading: bool = False,
 ) -> Graph:
+    """Call `run`, whose code is within `reach`, and return the graph of its results.
+
+    Raises TraceError unless that graph holds for any numbers in the inputs and weights.
+    """
     trace = Tracer(is_for_reading)
     with reach.dry_run(), tracing(trace):
         try:
-            results = outputs = list(map(as_value, run()))
-            if trace.requirements and not is_for_reading:
-                holds = equal(total(*trace.requirements), len(trace.requirements))
-                outputs = [where(holds, output, math.nan) for output in outputs]
-            trace.unused.difference_update(x.serial for x in outputs + trace.requirements)
-            # `is` and `type` cannot be intercepted. Their only mark is a comparison left unused.
-            asker = reach.asks_identity if trace.unused else reach.asks_about_a_comparison
-            if asker and trace.comparisons:
-                refuse(
-                    f"may ask whether a comparison is True, False or a bool itself (in {asker})",
-                    "Write where(x > 0, a, b)",
-                )
+            results = list(map(as_value, run()))
+            outputs = trace.guarded(results)
+            trace.refuse_if_asked_for_a_bool(outputs, reach)
         finally:
-            if trace.refusals:
+            if trace.refusals:  # A refusal counts even if the function has caught it.
                 raise trace.refusals[0]
     nodes = ancestors(outputs, trace.is_older)
-    split = bisect(nodes, trace.start, key=lambda node: node.serial)
-    older, newer = nodes[:split], nodes[split:]
-
+    split = bisect(nodes, trace.start, key=get_serial)
+    newer = nodes[split:]
     with_kinks = differentiates or bool(trace.derivatives)
     exact = before_jumps(results, newer, with_kinks, trace.derivatives)
-    return Graph(outputs, older, newer, exact, trace.derivatives)
+    return Graph(outputs, nodes[:split], newer, exact, trace.derivatives)
 
 
 class Undecided(Condition, Value):
@@ -74,8 +70,9 @@ class Undecided(Condition, Value):
 
     @property
     def _data(self) -> float:  # type: ignore[override]
-        """An operation that takes this as an operand reads its number."""
-        if isinstance(trace := current_trace(), Tracer):
+        """An operation reads the numbers of its operands, which marks this one as used."""
+        trace = current_trace()
+        if isinstance(trace, Tracer):
             trace.unused.discard(self.serial)
         return vars(Value)["_data"].__get__(self)
 
@@ -88,7 +85,7 @@ class Undecided(Condition, Value):
     def __invert__(self) -> Condition:
         if inside_transform.get():
             return super().__invert__()
-        # Eagerly, a model gets plain bools, and compiled it must do the same.
+        # An eager model gets Python's bools, where ~ is not "not", and compiling may not differ.
         if self.serial not in _the_trace().numpy_bools:
             refuse("applies ~ to a single comparison", "That gives -1 or -2: write np.logical_not")
         return np.logical_not(self)
@@ -101,29 +98,56 @@ def _the_trace() -> "Tracer":
 
 
 class Tracer:
+    """A trace that is under way. The rest of the source knows it as a `context.Trace`."""
+
     def __init__(self, is_for_reading: bool) -> None:
-        self.start, self.is_for_reading = next(serials), is_for_reading
+        self.start = next(serials)
+        self.is_for_reading = is_for_reading
         self.refusals: list[TraceError] = []
-        self.requirements: list[Any] = []
-        self.softmaxes: dict[int, Any] = {}
-        self.comparisons, self.unused = 0, set[int]()
-        self.numpy_bools: set[int] = set()
+        self.requirements: list[Symbol] = []
         self.derivatives: set[int] = set()
+        self.softmaxes: dict[int, Shifted] = {}
+        self.has_comparisons = False
+        self.unused: set[int] = set()
+        """The serial numbers of the comparisons that no operation has read."""
+        self.numpy_bools: set[int] = set()
+        """The serial numbers of the comparisons that would be NumPy's bools on floats."""
 
     def is_older(self, node: Value) -> bool:
-        """Then it is an input or a weight, which will hold other numbers on later runs."""
+        """Whether the node is an input or a weight, which will hold other numbers on later runs."""
         return node.serial < self.start
 
-    def as_condition(self, comparison: Any, is_numpys: bool = False) -> Undecided:
+    def as_condition(self, comparison: Value, is_numpys: bool = False) -> Undecided:
         comparison.__class__ = Undecided
-        self.comparisons += 1
+        self.has_comparisons = True
         self.unused.add(comparison.serial)
         if is_numpys:
             self.numpy_bools.add(comparison.serial)
-        return comparison
+        return cast(Undecided, comparison)
+
+    def guarded(self, results: list[Value]) -> list[Value]:
+        """The results, or NaN in their place wherever one of the requirements fails."""
+        if self.is_for_reading or not self.requirements:
+            return results
+        all_hold = equal(apply(total, *self.requirements), len(self.requirements))
+        return [where(all_hold, result, math.nan) for result in results]
+
+    def refuse_if_asked_for_a_bool(self, outputs: list[Value], reach: Reach) -> None:
+        """Refuse code that may apply `is` or `type` to a comparison.
+
+        Neither can be intercepted. The only mark that they leave is a comparison that goes unused.
+        """
+        self.unused.difference_update(map(get_serial, [*outputs, *self.requirements]))
+        asker = reach.asks_identity if self.unused else reach.asks_about_a_comparison
+        if asker and self.has_comparisons:
+            refuse(
+                f"may ask whether a comparison is True, False or a bool itself (in {asker})",
+                "Write where(x > 0, a, b)",
+            )
 
     def refuse_if_varying(self, node: Value, action: str) -> None:
-        if self.is_older(topological_order(node, self.is_older)[0]):
+        oldest = topological_order(node, self.is_older)[0]
+        if self.is_older(oldest):
             refuse(
                 f"{action} a Value which depends on an input or a weight",
                 "Write where(x > 0, a, b) in place of an `if`, maximum(a, b) in place of "

@@ -1,8 +1,10 @@
-"""What `jit` makes of a function, for one form of input and one set of further arguments."""
+"""The program behind a call of a jitted function.
 
-import random
-from collections.abc import Collection, Hashable, Sequence
-from functools import partial
+A *version* serves one form of the first argument, and one set of further arguments.
+"""
+
+import math
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 
@@ -13,16 +15,14 @@ from autograd.compiler.jumps import before_jumps
 from autograd.compiler.running.machine import Machine, Results
 from autograd.compiler.tracing import Graph
 from autograd.errors import TraceError
-from autograd.functions.noise import QUIET, Noise
-from autograd.functions.sequences import dot, mean
 from autograd.graphs.collector import collector_paused
 from autograd.graphs.nodes import ancestors, as_value, descendants, number_of, read_data
 from autograd.node import serials
 from autograd.nonfinite import describe
 from autograd.op import Array, Logical
-from autograd.transforms.grad import Check, call_on, single
+from autograd.transforms.grad import Check, call_on
 from autograd.transforms.nests import Form, flatten_nest, flatten_result, size, unflatten
-from autograd.value import Constant, Value
+from autograd.value import Value
 
 ROUNDED_AS_IN_NUMPY = {table.add, table.sub, table.mul, table.div, table.neg, special.absolute}
 
@@ -31,27 +31,29 @@ class Version(Executable):
     """A function's program. Its first weights are the numbers of the arguments that are data."""
 
     def __init__(
-        self, traced: Traced, f: Bound, data: Collection[int], form: Form, differentiates: bool
+        self, traced: Traced, f: Bound, data: list[int], result_form: Form, differentiates: bool
     ) -> None:
         super().__init__(traced)
         self.given = f.copy()
-        self.data = sorted(data)
+        """The further arguments that were traced."""
+        self.data = data
         """The places of the arguments that may hold other numbers on later calls."""
-        self.form = form
-        """The form of the function's result."""
-        self.weights = traced.weights[len(traced.task.weights) :]
-        self.machine = Machine(traced.program)
-        self._differentiates = differentiates and size(form) == 1
+        self.result_form = result_form
+        self.weights = self.other_weights  # The Values that stood for the data are not needed now.
+        self.machine = Machine(self.program)
+        self._differentiates = differentiates and size(result_form) == 1
         self._takes_many = len(traced.task.examples) > 1
 
     def evaluate(self, f: Bound, points: Array, differentiate: bool) -> Results:
+        """Run the machine code, with the data that `f` holds."""
         weights = None
         if self.weights or self.data:
             weights = np.concatenate([*f.numbers(self.data), read_data(self.weights)])
         return self.machine.evaluate(weights, points, differentiate)
 
     def outputs(self, rows: Array) -> Array:
-        """This uses the very machine code that the first call is about to need."""
+        """One point and many have different machine code. Check the one that is about to run."""
+        # A repeated row makes sure that there are many. Its extra output is ignored.
         batches = [np.vstack([rows, rows[:1]])] if self._takes_many else rows[:, None]
         return np.vstack([self.evaluate(self.given, x, self._differentiates)[0] for x in batches])
 
@@ -61,33 +63,35 @@ def new_version(
     f: Bound,
     points: Array,
     form: Form,
-    data: Collection[int],
+    data: list[int],
     differentiates: bool,
     detach: bool,
     cache: dict[Hashable, Version],
     key: Hashable,
 ) -> Version:
     """Compile `f` for points of this form, with the arguments at the places in `data` as data."""
-    whole = f.reach()
-    if data and f.may_notice_values(data, whole):
+    reach = f.reach()
+    if data and f.may_notice_values(data, reach):
         raise TraceError("cannot compile an argument as data for code that asks about types")
     start = next(serials)
-    results, result_form = flatten_result(f.call_on(_variables(points[0]), form))
-    if not list(map(as_value, results)):
+    results, result_form = flatten_result(call_on(f, _variables(points[0]), form))
+    if not list(map(as_value, results)):  # as_value raises for a result that is not a number.
         raise ValueError("the function's result is empty")
-    whole.require_pure()
-    general, data_leaves = f.on_values(sorted(data))
+    reach.require_pure()
+    general, data_leaves = f.on_values(data)
 
     def on_floats(row: Array) -> list[float]:
-        results = flatten_nest(f(unflatten(row.astype(float), form)))[0]
-        return [number_of(x) + 0 * number_of(x) for x in results]  # An inf becomes NaN: no verdict.
+        results, _ = flatten_nest(f(unflatten(row.astype(float), form)))
+        # An inf becomes a NaN, so that the check leaves this row out.
+        return [x if math.isfinite(x) else math.nan for x in map(number_of, results)]
 
     def on_values(row: Array) -> list[object]:
         # Code that asks about types may take another branch on floats. The caller's own points
         # cannot show that, as they may lie on a jump where NumPy's rounding takes another side.
-        asks = whole.asks_identity or asks_about_types(whole)
-        is_made_up = asks and not (points == row).all(axis=1).any()
-        check: Check = "always" if is_made_up else "in doubt"
+        asks = reach.asks_identity or asks_about_types(reach)
+        check: Check = "in doubt"
+        if asks and not (points == row).all(axis=1).any():
+            check = "always"
         return flatten_nest(call_on(f, _variables(row), form, check))[0]
 
     def executable(traced: Traced) -> Version:
@@ -99,8 +103,9 @@ def new_version(
         return Version(traced, f, data, result_form, differentiates)
 
     task = Task(
-        run=lambda inputs: flatten_nest(general.call_on(inputs, form))[0],
-        reach=f.replaced(dict.fromkeys(data)).reach() if data else whole,
+        run=lambda inputs: flatten_nest(call_on(general, inputs, form))[0],
+        # The data is left out of the reach, as a change in it does not make the program stale.
+        reach=f.replaced(dict.fromkeys(data)).reach() if data else reach,
         leaves=_variables,
         examples=points,
         weights=data_leaves,
@@ -115,16 +120,13 @@ def _variables(row: Array) -> list[Value]:
     return list(map(Value, row))
 
 
-def _constants(row: Array) -> list[Value]:
-    return list(map(Constant, row))
-
-
 def refuse_outside_values(results: Sequence[object], start: int) -> None:
     """Raise if the results could pass a gradient to a Value that is older than `start`."""
 
     def stops(node: Value) -> bool:
-        blocks = node.operation is auxiliary.detach or isinstance(node.operation, Logical)
-        return blocks or node.serial < start
+        if node.serial < start:
+            return True
+        return node.operation is auxiliary.detach or isinstance(node.operation, Logical)
 
     for node in ancestors((x for x in results if isinstance(x, Value)), stops):
         if node.serial < start and not node.is_constant:
@@ -136,7 +138,10 @@ def refuse_outside_values(results: Sequence[object], start: int) -> None:
 
 
 def _refuse_rounded_data(graph: Graph, data: list[Value]) -> None:
-    """Eagerly, NumPy does the work on data alone. Its sums and functions round in their own way."""
+    """Raise if a jump depends on something that NumPy computes from the data alone.
+
+    In an eager call that work is done on floats, and NumPy's sums and functions round differently.
+    """
     deciding = before_jumps(graph.outputs, graph.newer, False, graph.derivatives)
     if not deciding:
         return
@@ -148,56 +153,3 @@ def _refuse_rounded_data(graph: Graph, data: list[Value]) -> None:
         op = node.operation
         if op and node.serial in deciding and not op.selects and op not in ROUNDED_AS_IN_NUMPY:
             raise TraceError(f"cannot compile an argument as data, if its {op.name} decides a jump")
-
-
-class Trainer(Executable):
-    """The program behind `.backward(rows)`, which gives the gradients of the weights."""
-
-    def __init__(self, traced: Traced, f: Bound, form: Form, has_dropout: bool) -> None:
-        super().__init__(traced)
-        if not self.weights:
-            raise ValueError("the function uses no Value from outside, so none can get a gradient")
-        self.given = f.copy()
-        self._form = form
-        self._has_dropout = has_dropout
-        self._machine = Machine(traced.program, len(self.weights))
-        self._are_leaves = not any(weight.operation for weight in self.weights)
-
-    def outputs(self, rows: Array) -> Array:
-        return self._machine.evaluate(read_data(self.weights), rows, True)[0]
-
-    def backward(self, f: Bound, rows: Array) -> float:
-        if self._has_dropout:
-            rows = np.column_stack([rows, random.choices(range(special.KEYS), k=len(rows))])
-        losses, sums, failed = self._machine.evaluate(read_data(self.weights), rows, True)
-        gradients = sums / len(rows)
-        if failed or np.isnan(gradients).any():
-            # The eager engine either names the cause, or knows the right answer.
-            loss = mean(_loss(f, self._form, _constants(row)) for row in rows)
-            loss.backward()
-            return loss.data
-        if self._are_leaves:
-            for weight, gradient in zip(self.weights, gradients.tolist()):
-                weight.grad += gradient
-        else:
-            dot(self.weights, gradients).backward()
-        return float(losses.mean())
-
-
-@collector_paused()
-def new_trainer(f: Bound, rows: Array, form: Form, cache: dict[Hashable, Trainer]) -> Trainer:
-    reach = f.reach()
-    with Noise(0.0) as noise:
-        single(f.call_on(_constants(rows[0]), form))
-    has_dropout = noise.sites > 0
-    if has_dropout:
-        rows = np.column_stack([rows, range(len(rows))])
-    task = Task(lambda inputs: [_loss(f, form, inputs)], reach, _constants, rows)
-    return compiled(task, partial(Trainer, f=f, form=form, has_dropout=has_dropout), cache, form)
-
-
-def _loss(f: Bound, form: Form, row: list[Value]) -> Value:
-    """`f` of one row. If there is dropout, the row ends with one more number: its key."""
-    count = size(form)
-    with Noise(row[count] if len(row) > count else QUIET):
-        return as_value(single(f.call_on(row[:count], form)))

@@ -8,11 +8,10 @@ import numpy as np
 
 from autograd import TraceError, Value
 from autograd.compiler.compilation import Executable, Task, compiled
-from autograd.compiler.running.columns import Columns
 from autograd.compiler.tracing import traced_graph
 from autograd.functions.noise import QUIET, Noise
 from autograd.graphs.collector import collector_paused
-from autograd.graphs.nodes import checked_number, read_data
+from autograd.graphs.nodes import checked_number
 from autograd.inspection.account import Account
 from autograd.notation.language import Language
 from autograd.pages.assembly import Page, document
@@ -34,7 +33,6 @@ from nn.optimizers import Optimizer
 from nn.parameters.weights import slots
 from nn.state.files import document_of
 from nn.training import checks
-from nn.training.compiled import refuse_earlier_results
 from nn.training.fit import new_job
 from nn.training.job import Job
 
@@ -134,41 +132,33 @@ def _trace(job: Job, inputs: list[Value], targets: list[Value], key: Value) -> l
     reach = job.reach(model=job.model, loss=job.loss)
     reach.require_pure()
     with Noise(QUIET):
-        prediction = job.model(sample(job.training[0][0], "x"))
+        prediction = job.output_for_row(job.training, 0)
         loss = job.compare_with_row(prediction, job.training, 0)
     checks.check_optimizer(job, loss)
 
     def run(row: list[Value]) -> list[object]:
+        """The row holds the inputs, the targets and the dropout key."""
         with job.noise(row[-1]):
             prediction = job.output(row[: len(inputs)])
             return [*flatten(prediction)[0], job.compare(prediction, row[len(inputs) : -1])]
 
     graph = traced_graph(lambda: run([*inputs, *targets, key]), reach, is_for_reading=True)
     _check_size("nodes", len(graph.newer))
-    refuse_earlier_results(graph.older)
-    if not checks.gradient_flows(job, graph.outputs[-1]):
-        raise ValueError(checks.NO_GRADIENT)
+    checks.refuse_earlier_results(graph.older)
+    checks.require_gradient(job, graph.outputs[-1])
     checks.check_values_are_found(job, prediction, loss, reach)
 
+    # The page runs the graph itself. Python compiles it only to check it.
     X, y = _all_rows(job)
     rows = np.column_stack([X, y, np.full(len(X), QUIET)])
     task = Task(lambda row: run(row)[-1:], reach, sample, rows)
-    losses = compiled(task, InNumPy).outputs(rows)
+    is_nan = np.isnan(compiled(task, Executable).outputs(rows))
     # A row that has no loss even at the start is at fault, and only Python can say how.
-    for row in np.flatnonzero(np.isnan(losses)).tolist():
-        samples = job.training
-        if job.validation and row >= len(samples[0]):
-            samples, row = job.validation, row - len(samples[0])
-        with Noise(QUIET):
-            checked_number(job.loss_of_row(samples, row))
+    with Noise(QUIET):
+        for samples, flags in zip(job.datasets, np.split(is_nan, [job.rows])):
+            for row in np.flatnonzero(flags).tolist():
+                checked_number(job.loss_of_row(samples, row))
     return graph.outputs
-
-
-class InNumPy(Executable):
-    """The page runs the graph itself. Python runs its program only to check it."""
-
-    def outputs(self, rows: np.ndarray) -> np.ndarray:
-        return Columns(self.program).evaluate(read_data(self.weights), rows)
 
 
 def _graph_data(live: LiveGraph) -> dict[str, object]:

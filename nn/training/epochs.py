@@ -1,4 +1,8 @@
-"""Epochs: shuffling, schedules and early stopping, whichever engine takes the steps."""
+"""The training loop, which is the same whichever engine takes the steps.
+
+It goes through the epochs in *blocks*: as many epochs as the engine can run before Python has to
+step in. A block holds their shuffled orders and learning rates, and the engine fills in the losses.
+"""
 
 import math
 from collections.abc import Callable
@@ -7,9 +11,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from autograd.compiler.running.descent import Epochs
+from autograd.op import Array
 from autograd.special import KEYS
+from nn.inputs.settings import Engine
 from nn.schedules import Schedule
-from nn.training.choice import Chooser
+from nn.training.choice import choose_engine
 from nn.training.eager import EagerEngine
 from nn.training.job import Job
 from nn.training.metric import Metric
@@ -17,7 +23,7 @@ from nn.training.progress import progress_bar
 from nn.training.rates import Rates
 from nn.training.stopping import Stopping
 
-SNAPSHOT_NUMBERS = 1 << 22  # The most weights that are kept at once, for patience or a metric
+MOST_KEPT_WEIGHTS = 1 << 22  # For patience or a metric, a block keeps each epoch's weights.
 
 
 @dataclass
@@ -30,16 +36,18 @@ class History:
     """With `patience`, the index of the epoch whose model was kept."""
     engine: str = "eager"
     reason: str | None = None
-    """Why it ran eagerly, if it did, or if some of its steps did."""
+    """Why training ran eagerly, if it did, or if some of its steps did."""
     validation_metric: list[float] = field(default_factory=list)
 
     def __setstate__(self, state: dict[str, object]) -> None:
         vars(self).update(vars(History()) | state)  # An earlier release pickled fewer fields.
 
     def __repr__(self) -> str:
-        curves = {name: x for name, x in vars(self).items() if isinstance(x, list)}
-        ends = [f", {name} {c[0]:.4g} to {c[-1]:.4g}" for name, c in curves.items() if c]
-        return f"History({len(self.loss)} epochs{''.join(ends)}, {self.engine})"
+        curves = ""
+        for name, curve in vars(self).items():
+            if isinstance(curve, list) and curve:
+                curves += f", {name} {curve[0]:.4g} to {curve[-1]:.4g}"
+        return f"History({len(self.loss)} epochs{curves}, {self.engine})"
 
 
 Callback = Callable[[int, History], object]
@@ -47,8 +55,9 @@ Callback = Callable[[int, History], object]
 
 @dataclass
 class Options:
-    """How the epochs are to go."""
+    """The arguments of `fit` that steer the loop."""
 
+    engine: Engine
     epochs: int
     seed: int
     shuffle: bool
@@ -59,97 +68,121 @@ class Options:
     metric: Metric | None
 
 
-def run_epochs(choose: Chooser, options: Options) -> History:
+def run_epochs(job: Job, options: Options) -> History:
     """Train, a block of epochs at a time."""
-    job, history, epochs, patience = choose.job, History(), options.epochs, options.patience
-    engine, rates, stopping = EagerEngine(job), Rates(job, options.schedule, epochs), Stopping(job)
-    must_choose, done, end, metric = True, 0, min(epochs, patience or epochs), options.metric
+    history = History()
+    rates = Rates(job, options.schedule, options.epochs)
+    stopping = Stopping(job, options.epochs, options.patience)
+    engine = EagerEngine(job)  # This stands in until an engine is chosen.
+    must_choose = True
+    done = 0
     try:
-        with progress_bar(options.progress, epochs) as show:
-            while done < end:
-                first = job.optimizer.epochs
+        with progress_bar(options.progress, options.epochs, history.loss) as show:
+            while done < stopping.end:
+                first_epoch = job.optimizer.epochs  # This includes the epochs of earlier fits.
                 rate, is_stale = rates.next(engine)
                 if must_choose or is_stale:
-                    engine, job.optimizer.lr, must_choose = EagerEngine(job), rate, False
-                    orders, keys = _shuffled(job, options, 1, True)
-                    engine = choose(orders.item(0), keys.item(orders.item(0)), epochs - done)
-                    if metric and engine.name == "compiled":
-                        metric.mean(engine.name)  # If it raises, no weight has moved yet.
-                kept = len(job.optimizer.params) if patience or metric else 0
-                most = 1 if options.callback else SNAPSHOT_NUMBERS // (kept + 1) + 1
-                coming = rates.ahead(engine, rate, min(end - done, engine.epochs_per_block, most))
-                block = _new_block(job, options, coming, kept, engine.is_noisy)
-                step, engine.first_epoch = 0, first
+                    job.optimizer.lr = rate
+                    engine = _new_engine(job, options, done)
+                    must_choose = False
+
+                block = _new_block(engine, options, rates, rate, stopping.end - done)
+                engine.first_epoch = first_epoch
+                step = 0
                 try:
                     while step < len(block.loss_sums):
                         step = engine.advance(block, step)
-                        job.optimizer.epochs = first + step // job.steps_per_epoch
-                        show(done + step / job.steps_per_epoch, history.loss)
-                finally:
-                    if patience:
-                        is_still = engine.name == "compiled" and not rates.interacts(engine)
-                        stopping.consider(block, done, is_still and not options.callback)
-                _record(history, block, job)
-                history.engine, history.reason = engine.name, engine.reason
-                if metric:
-                    history.validation_metric += metric.means(engine.name, block.weights)
-                    history.reason = history.reason or metric.reason
-                history.best_epoch, done = stopping.best.epoch, done + len(coming)
+                        job.optimizer.epochs = first_epoch + step // job.steps_per_epoch
+                        show(done + step / job.steps_per_epoch)
+                finally:  # If training is cut short, the epochs that did end still count.
+                    if options.patience:
+                        is_isolated = engine.is_isolated_from(rates.reach)
+                        stopping.consider(block, done, is_isolated and not options.callback)
+                done += len(block.rates)
+                _record(history, block, engine, options.metric)
+                history.best_epoch = stopping.best.epoch
+
                 if options.callback:
                     if _call_back(options, history, engine, stopping):
                         break
                     must_choose = engine.is_stale()
-                if patience and history.best_epoch is not None:
-                    end = min(epochs, history.best_epoch + 1 + patience)
-            show(done, history.loss)
-        engine.finish()
+            show(done)
+        engine.write_back()
         engine.verify()
     finally:
-        engine.finish()
+        engine.write_back()
         stopping.restore()
     return history
 
 
-def _call_back(options: Options, history: History, engine: EagerEngine, stopping: Stopping) -> bool:
-    """Whether the callback asks to stop. An epoch is judged by the model that it leaves."""
-    assert options.callback
-    with engine.paused():
-        before = stopping.snapshot() if options.patience else None
-        answer = options.callback(len(history.loss) - 1, history)
-    if before and before.has_changed():
-        history.validation_loss[-1] = engine.validate()
-        if options.metric:
-            history.validation_metric[-1] = options.metric.mean(engine.name)
-        stopping.reconsider(history.validation_loss[-1], len(history.loss) - 1)
-        history.best_epoch = stopping.best.epoch
-    return answer is True or answer is np.True_
+def _new_engine(job: Job, options: Options, done: int) -> EagerEngine:
+    """The engine for the epochs after those that are `done`."""
+    orders, keys = _shuffled(job, options, 1, needs_keys=True)
+    row = orders.item(0)
+    epochs = options.epochs - done
+    engine = choose_engine(job, options.engine, row, keys.item(row), epochs, is_first=done == 0)
+    if options.metric and engine.name == "compiled":
+        options.metric.mean(engine.name)  # A faulty metric raises now, before any weight moves.
+    return engine
 
 
-def _new_block(job: Job, options: Options, rates: np.ndarray, kept: int, is_noisy: bool) -> Epochs:
-    count = len(rates)
+def _new_block(
+    engine: EagerEngine, options: Options, rates: Rates, first_rate: float, epochs_left: int
+) -> Epochs:
+    """The orders and rates of the coming epochs, with room for their results."""
+    job = engine.job
+    kept = len(job.optimizer.params) if options.patience or options.metric else 0
+    most = min(epochs_left, engine.epochs_per_block, MOST_KEPT_WEIGHTS // (kept + 1) + 1)
+    coming_rates = rates.ahead(engine, first_rate, 1 if options.callback else most)
+    epochs = len(coming_rates)
     return Epochs(
-        *_shuffled(job, options, count, is_noisy),
-        rates=rates,
-        loss_sums=np.zeros(count * job.steps_per_epoch),
-        validation_losses=np.full(count, math.inf),
-        weights=np.zeros((count, kept)),
+        *_shuffled(job, options, epochs, engine.needs_keys),
+        rates=coming_rates,
+        loss_sums=np.zeros(epochs * job.steps_per_epoch),
+        validation_losses=np.full(epochs, math.inf),
+        weights=np.zeros((epochs, kept)),
     )
 
 
-def _shuffled(
-    job: Job, options: Options, count: int, is_noisy: bool
-) -> tuple[np.ndarray, np.ndarray]:
-    """The coming epochs' orders and keys. They follow from the seed and the epoch's number."""
-    rows, draws = len(job.training[0]), np.zeros((count, 0), np.uint64)
-    if options.shuffle or is_noisy:
-        dice = np.random.PCG64(options.seed).advance(job.optimizer.epochs * rows)
-        draws = dice.random_raw((count, rows))
-    orders = draws.argsort() if options.shuffle else np.tile(np.arange(rows), (count, 1))
-    return orders, (draws[:, : rows * is_noisy] % KEYS).astype(float)
+def _shuffled(job: Job, options: Options, epochs: int, needs_keys: bool) -> tuple[Array, Array]:
+    """For each of the coming epochs, the order of the rows and each row's dropout key.
+
+    Both follow from the seed and the epoch's number, so they do not depend on the size of a block.
+    """
+    draws = np.zeros((epochs, 0), np.uint64)
+    if options.shuffle or needs_keys:
+        generator = np.random.PCG64(options.seed).advance(job.optimizer.epochs * job.rows)
+        draws = generator.random_raw((epochs, job.rows))
+    orders = draws.argsort() if options.shuffle else np.tile(np.arange(job.rows), (epochs, 1))
+    keys = draws % KEYS if needs_keys else draws[:, :0]
+    return orders, keys.astype(float)
 
 
-def _record(history: History, block: Epochs, job: Job) -> None:
+def _record(history: History, block: Epochs, engine: EagerEngine, metric: Metric | None) -> None:
+    """Add the results of a block to the history."""
+    job = engine.job
     by_epoch = block.loss_sums.reshape(-1, job.steps_per_epoch)
-    history.loss += (np.einsum("es->e", by_epoch) / len(job.training[0])).tolist()
+    history.loss += (np.einsum("es->e", by_epoch) / job.rows).tolist()
     if job.validation:
         history.validation_loss += block.validation_losses.tolist()
+    history.engine = engine.name
+    history.reason = engine.reason
+    if metric:
+        history.validation_metric += metric.means(engine.name, block.weights)
+        history.reason = engine.reason or metric.reason
+
+
+def _call_back(options: Options, history: History, engine: EagerEngine, stopping: Stopping) -> bool:
+    """Run the callback, and return whether it asks to stop."""
+    assert options.callback
+    epoch = len(history.loss) - 1
+    with engine.paused():
+        before = stopping.snapshot() if options.patience else None
+        answer = options.callback(epoch, history)
+    if before and before.has_changed():  # An epoch is judged by the model that its callback leaves.
+        history.validation_loss[-1] = engine.validate()
+        if options.metric:
+            history.validation_metric[-1] = options.metric.mean(engine.name)
+        stopping.reconsider(history.validation_loss[-1], epoch)
+        history.best_epoch = stopping.best.epoch
+    return answer is True or answer is np.True_

@@ -1,4 +1,4 @@
-"""`fit`: checking what it is given."""
+"""`fit`, which checks its arguments and gathers them in a job."""
 
 import random
 
@@ -14,7 +14,6 @@ from nn.module import Module
 from nn.optimizers import Adam, Optimizer
 from nn.parameters.starting import check_parameter_count
 from nn.schedules import Schedule
-from nn.training.choice import Chooser
 from nn.training.epochs import Callback, History, Options, run_epochs
 from nn.training.job import Job
 from nn.training.metric import Metric
@@ -53,40 +52,48 @@ def fit(
     `sample_weight` makes the mean a weighted one. `clip_norm` limits the length of the gradient.
     """
     check_engine(engine)
-    if schedule is not None and not callable(schedule):
-        raise TypeError(f"schedule must be a function from epoch to rate, got {schedule!r}")
-    if callback is not None and not callable(callback):
-        raise TypeError(f"callback must be a function of (epoch, history), got {callback!r}")
-    if metric is not None and not callable(metric):
-        raise TypeError(f"metric must be a function such as nn.accuracy, got {metric!r}")
+    _check_optional_function(schedule, "schedule must be a function from epoch to rate")
+    _check_optional_function(callback, "callback must be a function of (epoch, history)")
+    _check_optional_function(metric, "metric must be a function such as nn.accuracy")
     if metric is not None and validation is None:
         raise ValueError("metric needs validation=(X, y) to be measured on")
-    if clip_norm is not None and not non_negative("clip_norm", clip_norm):
-        raise ValueError("clip_norm must be above 0")
-    epochs, l2 = whole("epochs", epochs, least=0), non_negative("l2", l2)
-    if patience is not None and whole("patience", patience) and validation is None:
-        raise ValueError("patience needs validation=(X, y) to tell when to stop")
+    if clip_norm is not None:
+        clip_norm = non_negative("clip_norm", clip_norm)
+        if clip_norm == 0:
+            raise ValueError("clip_norm must be above 0")
+    epochs = whole("epochs", epochs, least=0)
+    l2 = non_negative("l2", l2)
+    if patience is not None:
+        whole("patience", patience)
+        if validation is None:
+            raise ValueError("patience needs validation=(X, y) to tell when to stop")
     seed = random.getrandbits(64) if seed is None else whole("seed", seed, least=0)
-    job = new_job(model, X, y, loss, optimizer, batch_size, validation, may_be_ragged=True)
-    job.l2, job.clip_norm = l2, clip_norm and float(clip_norm)
-    held_X, held_weight = (validation[0], [*validation, None][2]) if validation else (None, None)
-    if sample_weight is not None or held_weight is not None:
-        job.sample_weights = _weights(X, job.training, sample_weight, "sample_weight")
-        job.validation_weights = job.validation and _weights(
-            held_X, job.validation, held_weight, "the validation weight"
-        )
-    watched = None if metric is None else Metric(job, metric)
-    options = Options(epochs, seed, shuffle, schedule, patience, callback, progress, watched)
 
-    optimizer, parameters, steps = job.optimizer, job.parameters, job.optimizer.steps
+    job = new_job(model, X, y, loss, optimizer, batch_size, validation, may_be_ragged=True)
+    job.l2 = l2
+    job.clip_norm = clip_norm
+    validation_weight = validation[2] if validation and len(validation) == 3 else None
+    if sample_weight is not None or validation_weight is not None:
+        job.is_weighted = True
+        job.training = _with_weights(job.training, X, sample_weight, "sample_weight")
+        if validation and job.validation:
+            job.validation = _with_weights(
+                job.validation, validation[0], validation_weight, "the validation weight"
+            )
+    watched = None if metric is None else Metric(job, metric)
+    options = Options(
+        engine, epochs, seed, shuffle, schedule, patience, callback, progress, watched
+    )
+
+    steps_before = job.optimizer.steps
     try:
-        return run_epochs(Chooser(job, engine), options)
+        return run_epochs(job, options)
     finally:
-        for parameter in parameters + (optimizer.params if optimizer.params != parameters else []):
+        for parameter in job.parameters + job.optimizer.params:
             parameter.grad = 0.0
         for value, gradient in job.other_grads.items():
             value.grad = gradient
-        if optimizer.steps > steps:
+        if job.optimizer.steps > steps_before:
             model._remember_names(*job.names)
 
 
@@ -100,68 +107,79 @@ def new_job(
     validation: object = None,
     may_be_ragged: bool = False,
 ) -> Job:
+    """Check the arguments that `fit`, `playground` and `diagnose` share, and read the data."""
     _check_types(model, loss, optimizer)
-    sets = {"": (listed(X), listed(y))}
+    pairs = {"": (listed(X), listed(y))}  # The keys go before X and y in error messages.
     if validation is not None:
         if not isinstance(validation, (tuple, list)) or len(validation) not in (2, 3):
             raise TypeError("validation must be a pair (X, y), or (X, y, weights)")
-        sets["the validation "] = listed(validation[0]), listed(validation[1])
-    names = model._input_names() or column_names(X), model.output_names or _outputs(y)
-    if may_be_ragged and any(is_ragged(data) for pair in sets.values() for data in pair):
+        pairs["the validation "] = listed(validation[0]), listed(validation[1])
+    names = model._input_names() or column_names(X), model.output_names or _target_names(y)
+
+    if may_be_ragged and any(is_ragged(data) for pair in pairs.values() for data in pair):
         if any(names):
             raise ValueError("rows of unequal length cannot go with named columns: pass arrays")
-        (training, *held), lengths = as_ragged_samples(sets)
+        datasets, lengths = as_ragged_samples(pairs)
     else:
-        (training, *held), lengths = [as_samples(*x, *names, key) for key, x in sets.items()], []
-    held_out = _checked_widths(held[0], training) if held else None
-    rows = len(training[0])
+        datasets = [as_samples(*pair, *names, prefix) for prefix, pair in pairs.items()]
+        inputs, targets = datasets[0]
+        lengths = [(inputs.shape[1], targets.shape[1])]
+    _check_widths(datasets[0], datasets[-1])
+
+    rows = len(datasets[0][0])
     batch_size = rows if batch_size is None else min(whole("batch_size", batch_size), rows)
     parameters = model.parameters()
     check_parameter_count(len(parameters))
-    given, optimizer = optimizer, optimizer or Adam(parameters)
-    optimizer._follow_params()
+    if optimizer:
+        optimizer._follow_params()
     return Job(
         model,
         parameters,
         loss,
-        optimizer,
-        training,
-        held_out,
-        batch_size,
-        bool(given),
-        names,
-        lengths,
+        optimizer or Adam(parameters),
+        training=datasets[0],
+        validation=datasets[1] if validation else None,
+        batch_size=batch_size,
+        optimizer_was_given=bool(optimizer),
+        names=names,
+        lengths=lengths,
     )
 
 
-def _weights(X: object, samples: Samples, given: Data | None, name: str) -> np.ndarray:
-    rows = len(samples[0])
+def _with_weights(samples: Samples, X: Data, given: Data | None, name: str) -> Samples:
+    """The samples, with their weights as one more column of y. `X` is as the user passed it."""
+    inputs, targets = samples
+    rows = len(inputs)
     if given is None:
-        return np.ones(rows)
+        given = np.ones(rows)
     weights = as_matrix(given, name).astype(float)
     if weights.shape != (rows, 1):
         raise ValueError(f"{name} must hold one number for each of the {rows} rows of X")
     check_pairing(X, given, "X", name)
     if weights.min() < 0 or not weights.any():
         raise ValueError(f"{name} must be at least 0 in every row, and above 0 in one")
-    weights = weights[:, 0] / weights.max()
-    return weights / weights.mean()
+    weights /= weights.max()  # The mean of huge weights would overflow.
+    return inputs, np.hstack([targets, weights / weights.mean()])
 
 
-def _outputs(y: Data) -> Names:
-    """A single target has no order to get wrong."""
+def _target_names(y: Data) -> Names:
+    """The names of y's columns. A single target needs none, as it has no order to get wrong."""
     names = column_names(y)
     return names if names and len(names) > 1 else None
 
 
-def _checked_widths(samples: Samples, training: Samples) -> Samples:
-    for name, held, trained in zip("Xy", samples, training):
-        if held.shape[1] != trained.shape[1]:
+def _check_widths(training: Samples, validation: Samples) -> None:
+    for name, trained, held_out in zip("Xy", training, validation):
+        if held_out.shape[1] != trained.shape[1]:
             raise ValueError(
-                f"the validation {name} has {held.shape[1]} columns, "
+                f"the validation {name} has {held_out.shape[1]} columns, "
                 f"but {name} has {trained.shape[1]}"
             )
-    return samples
+
+
+def _check_optional_function(given: object, requirement: str) -> None:
+    if given is not None and not callable(given):
+        raise TypeError(f"{requirement}, got {given!r}")
 
 
 def _check_types(model: object, loss: object, optimizer: object) -> None:

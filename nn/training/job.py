@@ -1,8 +1,10 @@
-"""What there is to train."""
+"""A training job: the model, the loss and the data, and how they give one sample's loss."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from math import ceil
+from typing import TypeVar
 
 import numpy as np
 
@@ -14,6 +16,7 @@ from autograd.compiler.running.descent import Samples
 from autograd.functions.noise import Noise
 from autograd.graphs.nodes import as_value
 from autograd.node import serials
+from autograd.op import Array
 from autograd.table import div
 from autograd.transforms.nests import flatten
 from nn.inputs.columns import Names
@@ -22,12 +25,18 @@ from nn.losses import Loss
 from nn.module import Module, Switchable, switchables
 from nn.optimizers import Optimizer
 
-ADVANCED_BY_FIT = ["steps", "epochs", "lr", "_lr", "weight_decay", "step"]
-ADVANCED_BY_FIT += ["state", "_state", "_owners", "_columns"]
+# These attributes of the optimizer change during training, so compiled code may not read them.
+ADVANCED_BY_FIT = """
+    steps epochs lr _lr weight_decay step state _state _owners _columns
+""".split()  # noqa: SIM905
+
+Numbers = TypeVar("Numbers", float, Array)
 
 
 @dataclass
 class Job:
+    """What to train, and on which data. `training` and `validation` are pairs (X, y)."""
+
     model: Module
     parameters: list[Value]
     loss: Loss
@@ -35,74 +44,74 @@ class Job:
     training: Samples
     validation: Samples | None
     batch_size: int
-    has_own_optimizer: bool = True
-    names: tuple[Names, Names] = None, None
-    """Of the columns of X and of y."""
-    lengths: list[tuple[int, int]] = field(default_factory=list)
-    """If rows differ in length, each pair of lengths in X and y. X's last column picks one."""
-    sample_weights: np.ndarray | None = None
-    validation_weights: np.ndarray | None = None
-    """Both are scaled to a mean of 1. If one is given, the other is too."""
+    optimizer_was_given: bool
+    names: tuple[Names, Names]
+    """The names of the columns of X and of y."""
+    lengths: list[tuple[int, int]]
+    """Each (inputs, targets) that a row has. If there are several, X's last column picks one."""
+    is_weighted: bool = False
+    """Whether y has one more column, with sample weights whose mean is 1."""
     l2: float = 0.0
     clip_norm: float | None = None
-    start: int = field(default_factory=serials.__next__)
-    other_grads: dict[Value, float] = field(default_factory=dict)
-    """What `.grad` held on the Values that the loss uses, but that are not this model's."""
-    _is_in_model: bool = False
+    has_gradient: bool = False
+    """False until some sample's loss has been seen to depend on a trained parameter."""
+
+    def __post_init__(self) -> None:
+        self.rows = len(self.training[0])
+        self.steps_per_epoch = ceil(self.rows / self.batch_size)
+        self.is_ragged = len(self.lengths) > 1
+        self.target_counts = {n_out for _, n_out in self.lengths}
+        self.has_one_target = self.target_counts == {1}
+        """Whether the loss gets its target as a number, and not in a list."""
+        self.start = next(serials)
+        """A Value with a lower serial number was there before the job."""
+        self.other_grads: dict[Value, float] = {}
+        """What `.grad` held on the Values that the loss uses, but that are not this model's."""
+        self._is_in_model = False
 
     @property
-    def steps_per_epoch(self) -> int:
-        return -(-len(self.training[0]) // self.batch_size)
-
-    def adjusted(self, weight: Any, gradient: Any, norm: Any) -> Any:
-        """The gradient that the optimizer gets. `norm` is the length of the whole gradient."""
-        if self.clip_norm:
-            gradient = gradient * minimum(1, div(self.clip_norm, norm))
-        return gradient + 2 * self.l2 * weight if self.l2 else gradient
-
-    def weighted(self, loss: Value, weight: Value | float) -> Value:
-        return loss if self.sample_weights is None else chain(weight, loss)
+    def datasets(self) -> list[Samples]:
+        """The training data, and then any validation data."""
+        return [self.training, self.validation] if self.validation else [self.training]
 
     def reach(self, **roots: object) -> Reach:
+        """All that this code can get at, given that training changes the optimizer."""
         return Reach(roots, self.optimizer, ADVANCED_BY_FIT)
 
-    def row(self, samples: Samples, row: int) -> tuple[np.ndarray, np.ndarray]:
-        """Its inputs and its targets, without any padding."""
-        x, y = samples[0][row], samples[1][row]
-        n_in, n_out = self.lengths[int(x[-1])] if self.lengths else (None, None)
-        return x[:n_in], y[:n_out]
-
     def loss_of_row(self, samples: Samples, row: int) -> Value:
+        """One sample's loss, before any sample weight."""
         return self.compare_with_row(self.output_for_row(samples, row), samples, row)
-
-    def output_for_row(self, samples: Samples, row: int) -> object:
-        inputs = sample(self.row(samples, row)[0], "x")
-        try:
-            return self.output(inputs)
-        except (ValueError, IndexError) as error:
-            if self.lengths and type(error) in (ValueError, IndexError):
-                name = "X" if samples is self.training else "the validation X"
-                where = f"row {row} of {name} has length {len(inputs)}, and others differ"
-                raise type(error)(f"{where}: {error}") from error
-            raise
 
     def loss_of_any_row(
         self, inputs: list[Value], targets: list[Value], key: Value | float
     ) -> Value:
-        """For a trace. It holds the loss for each length of row, and the row picks its own."""
+        """The loss to trace. Its graph holds a loss for each length, and a row picks its own."""
         losses = []
-        for n_in, n_out in self.lengths or [(len(inputs), len(targets))]:
+        for n_in, n_out in self.lengths:
             with self.noise(key):
                 losses.append(self.compare(self.output(inputs[:n_in]), targets[:n_out]))
-        return looked_up(np.fromiter(losses, object), inputs[-1]) if self.lengths else losses[0]
+        if self.is_ragged:
+            return looked_up(np.fromiter(losses, object), inputs[-1])
+        return losses[0]
 
-    def is_single(self, targets: int) -> bool:
-        """Whether a row with so many targets is compared with a number, and not with a list."""
-        return targets == 1 and not self.has_ragged_targets
+    def row(self, samples: Samples, row: int) -> tuple[Array, Array]:
+        """A row's inputs and targets, without any padding or sample weight."""
+        X, y = samples
+        n_in, n_out = self.lengths[int(X[row, -1]) if self.is_ragged else 0]
+        return X[row, :n_in], y[row, :n_out]
 
-    @cached_property
-    def has_ragged_targets(self) -> bool:
-        return len({n_out for _, n_out in self.lengths}) > 1
+    def output_for_row(self, samples: Samples, row: int) -> object:
+        """The model's output. If the row's length may be the cause of an error, that says so."""
+        inputs = sample(self.row(samples, row)[0], "x")
+        try:
+            return self.output(inputs)
+        except (ValueError, IndexError) as error:
+            if self.is_ragged and type(error) in (ValueError, IndexError):
+                name = "X" if samples is self.training else "the validation X"
+                raise type(error)(
+                    f"row {row} of {name} has length {len(inputs)}, and others differ: {error}"
+                ) from error
+            raise
 
     def output(self, inputs: list[Value]) -> object:
         self._is_in_model = True
@@ -111,20 +120,8 @@ class Job:
         finally:
             self._is_in_model = False
 
-    def noise(self, key: Value | float) -> Noise:
-        """Switches on the model's own dropout, and not that of a teacher in the loss."""
-
-        def is_own(dropout: object) -> bool:
-            is_unswitched = "is_on" not in vars(dropout)  # As one that a closure holds
-            return (self._is_in_model and is_unswitched) or dropout in self._dropouts
-
-        return Noise(key, is_own)
-
-    @cached_property
-    def _dropouts(self) -> list[Switchable]:
-        return switchables(self.model)
-
     def compare_with_row(self, prediction: object, samples: Samples, row: int) -> Value:
+        """The loss of a prediction for this row. An error names the row."""
         try:
             return self.compare(prediction, sample(self.row(samples, row)[1], "y"))
         except ValueError as error:
@@ -135,8 +132,35 @@ class Job:
             raise located.with_traceback(error.__traceback__) from None
 
     def compare(self, prediction: object, targets: list[Value]) -> Value:
-        loss = self.loss(prediction, targets[0] if self.is_single(len(targets)) else list(targets))
-        items, _ = flatten(loss)
+        """Call the loss function."""
+        target = targets[0] if self.has_one_target else list(targets)
+        items, _ = flatten(self.loss(prediction, target))
         if len(items) != 1:
             raise ValueError(f"the loss must be one number for each sample, got {len(items)}")
         return as_value(items[0])
+
+    def weighted(self, loss: Value, targets: Sequence[Value] | Array) -> Value:
+        """The loss times any sample weight, which ends the row of y. Here 0 × inf is 0."""
+        return chain(targets[-1], loss) if self.is_weighted else loss
+
+    def adjusted(self, weight: Numbers, gradient: Numbers, norm: float) -> Numbers:
+        """The gradient after clipping and L2. `norm` is the length of the whole gradient."""
+        if self.clip_norm:
+            gradient = gradient * minimum(1, div(self.clip_norm, norm))
+        if self.l2:
+            gradient = gradient + 2 * self.l2 * weight
+        return gradient
+
+    def noise(self, key: Value | float) -> Noise:
+        """A context that switches on the model's dropout, and not that of a teacher in the loss."""
+
+        def is_own(dropout: object) -> bool:
+            # The model may hold a dropout in a closure, where train() and eval() never find it.
+            was_never_switched = "is_on" not in vars(dropout)
+            return (self._is_in_model and was_never_switched) or dropout in self._dropouts
+
+        return Noise(key, is_own)
+
+    @cached_property
+    def _dropouts(self) -> list[Switchable]:
+        return switchables(self.model)

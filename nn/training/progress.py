@@ -7,15 +7,16 @@ from contextlib import contextmanager
 
 @contextmanager
 def progress_bar(
-    wanted: bool | None, epochs: int
-) -> Iterator[Callable[[float, list[float]], None]]:
-    """Gives a function to call with the epochs done and the losses so far.
+    wanted: bool | None, epochs: int, losses: list[float]
+) -> Iterator[Callable[[float], None]]:
+    """Gives a function to call with the epochs done. The bar shows the latest of `losses`.
 
     Unless `wanted` says otherwise, the bar appears after a second, in a terminal or a notebook.
     """
-    watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
-    if not (watched if wanted is None else wanted):
-        yield lambda done, losses: None
+    is_watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+    is_shown = is_watched if wanted is None else wanted
+    if not is_shown:
+        yield lambda done: None
         return
 
     from tqdm import tqdm
@@ -23,7 +24,7 @@ def progress_bar(
     layout = "{percentage:3.0f}%|{bar}| epoch {n:.0f}/{total} [{elapsed}<{remaining}{postfix}]"
     with tqdm(total=epochs, delay=0 if wanted else 1, bar_format=layout, miniters=0) as bar:
 
-        def show(done: float, losses: list[float]) -> None:
+        def show(done: float) -> None:
             if losses:
                 bar.set_postfix_str(f"loss {losses[-1]:.4g}", refresh=False)
             bar.n = done

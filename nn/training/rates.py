@@ -1,62 +1,59 @@
 """Each epoch's learning rate. A schedule that cannot see the training is asked ahead of time."""
 
 from contextlib import suppress
-from typing import TypeGuard
 
 import numpy as np
 
 from autograd import TraceError
 from nn.inputs.settings import non_negative
 from nn.schedules import Schedule
-from nn.training.compiled import CompiledEngine
 from nn.training.eager import EagerEngine
 from nn.training.job import Job
 
 
 class Rates:
-    def __init__(self, job: Job, schedule: Schedule | None, epochs: int) -> None:
-        self._optimizer, self._schedule = job.optimizer, schedule
-        self._reach = job.reach(schedule=schedule)
-        if schedule and self._optimizer.epochs and epochs:
-            self._refuse_if_over(schedule, epochs)
-        elif self._optimizer.epochs and epochs and not self._optimizer.lr:
-            raise ValueError(
-                "optimizer.lr is 0, as a schedule leaves it at its end, so no weight would move. "
-                "Set optimizer.lr to the rate that this fit is to have"
-            )
+    """The schedule's rates or, without a schedule, the optimizer's own."""
 
-    def interacts(self, engine: EagerEngine) -> TypeGuard[CompiledEngine]:
-        """Whether the schedule might see or change anything that the kernel holds a copy of."""
-        reach = self._reach
-        sees_training = reach.has_values or id(self._optimizer) in reach.reached
-        return isinstance(engine, CompiledEngine) and (
-            sees_training or any(map(reach.may_change, engine.reaches)) or reach.is_stale()
-        )
+    def __init__(self, job: Job, schedule: Schedule | None, epochs: int) -> None:
+        self._optimizer = job.optimizer
+        self._schedule = schedule
+        self.reach = job.reach(schedule=schedule)
+        if job.optimizer.epochs and epochs:
+            self._refuse_zero_rate(job.optimizer.epochs, epochs)
 
     def next(self, engine: EagerEngine) -> tuple[float, bool]:
-        """The coming epoch's rate, and whether the schedule has changed what was compiled."""
-        if not self.interacts(engine):
-            return self._rate(self._optimizer.epochs), False
+        """The coming epoch's rate, and whether asking the schedule has made the engine stale."""
+        if engine.is_isolated_from(self.reach):
+            return self._rate(0), False
         with engine.paused():
-            return self._rate(self._optimizer.epochs), engine.is_stale()
+            return self._rate(0), engine.is_stale()
 
     def ahead(self, engine: EagerEngine, rate: float, most: int) -> np.ndarray:
-        """`rate`, and those of as many further epochs as can be known now."""
+        """The coming epoch's `rate`, and as many later ones as can be known: `most` in all."""
         if not self._schedule:
             return np.full(most, rate)
-        first, count = self._optimizer.epochs, 1 if self.interacts(engine) else most
-        return np.array([rate, *map(self._rate, range(first + 1, first + count))])
+        count = most if engine.is_isolated_from(self.reach) else 1
+        return np.array([rate, *map(self._rate, range(1, count))])
 
-    def _rate(self, epoch: int) -> float:
+    def _rate(self, epochs_ahead: int) -> float:
         if not self._schedule:
             return self._optimizer.lr
+        epoch = self._optimizer.epochs + epochs_ahead
         return non_negative("the schedule's rate", self._schedule(epoch))
 
-    def _refuse_if_over(self, schedule: Schedule, epochs: int) -> None:
-        first, is_over = self._optimizer.epochs, False
-        with suppress(TraceError), self._reach.dry_run():
-            # Two at least, since a cycle may pass through 0.
-            is_over = not any(map(schedule, range(first, first + max(epochs, 2))))
+    def _refuse_zero_rate(self, first: int, epochs: int) -> None:
+        """Raise if an earlier fit has run a schedule to its end, so that no weight would move."""
+        if not self._schedule:
+            if not self._optimizer.lr:
+                raise ValueError(
+                    "optimizer.lr is 0, as a schedule leaves it at its end, so no weight would "
+                    "move. Set optimizer.lr to the rate that this fit is to have"
+                )
+            return
+        is_over = False
+        with suppress(TraceError), self.reach.dry_run():
+            # Look at two epochs at least, since a cyclic schedule may pass through 0.
+            is_over = not any(map(self._schedule, range(first, first + max(epochs, 2))))
         if is_over:
             raise ValueError(
                 f"the schedule's rate is 0 for all of this fit, because the optimizer has run "

@@ -12,9 +12,12 @@ from nn.training.job import Job
 
 
 class Rule:
+    """The update of one weight by a job's optimizer, with the job's clipping and L2 penalty."""
+
     def __init__(self, job: Job) -> None:
         """Raises unless the optimizer's steps are shown to follow from its rule alone."""
-        self._job, self._optimizer = job, (optimizer := job.optimizer)
+        self._job = job
+        self._optimizer = optimizer = job.optimizer
         if self._has_own_step():
             raise TraceError("cannot compile an optimizer with its own step(): give it a rule")
         for name in "lr", "steps", "weight_decay", *optimizer.setting_names:
@@ -25,11 +28,12 @@ class Rule:
         self.reach.require_pure()
 
     def recording(self) -> Recording:
-        """From a weight, its gradient, its state and the `settings` to its new weight and state."""
+        """The function from (weight, gradient, *state, *settings) to (new weight, *new state)."""
         states = len(self._optimizer.state_names)
 
         def update(weight: float, gradient: float, *rest: float) -> Sequence[float]:
-            state, (steps, rate, norm, decay, *own) = rest[:states], rest[states:]
+            state = rest[:states]
+            steps, rate, norm, decay, *own = rest[states:]
             gradient = self._job.adjusted(weight, gradient, norm)
             results = self._optimizer.update(weight, gradient, steps, rate, decay, *state, *own)
             if len(results) != 1 + states:
@@ -40,7 +44,7 @@ class Rule:
             return recorded(update, 2 + states + len(self.settings()))
 
     def settings(self) -> np.ndarray:
-        """They begin with the steps so far, the rate, and room for the gradient's norm."""
+        """The steps so far, the rate, room for the gradient's norm, the decay, and the rest."""
         optimizer = self._optimizer
         common = optimizer.steps, optimizer.lr, 0.0, optimizer.weight_decay
         return np.array([*common, *optimizer.settings()])
@@ -53,11 +57,12 @@ class Rule:
 
 
 def _overrides(optimizer: Optimizer, *names: str) -> dict[str, object]:
-    """Those of these methods that are the user's, whether set on a class or on the instance."""
-    methods = {f"optimizer.{name}": getattr(optimizer, name) for name in names}
-    return {
-        name: method
-        for name, method in methods.items()
-        if getattr(method, "__globals__", None) is not vars(optimizers)
-        or getattr(method, "__self__", optimizer) is not optimizer
-    }
+    """The methods of these names that the user has replaced, on a class or on the instance."""
+    overrides = {}
+    for name in names:
+        method = getattr(optimizer, name)
+        is_from_library = getattr(method, "__globals__", None) is vars(optimizers)
+        is_borrowed = getattr(method, "__self__", optimizer) is not optimizer
+        if is_borrowed or not is_from_library:
+            overrides[f"optimizer.{name}"] = method
+    return overrides

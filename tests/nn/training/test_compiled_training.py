@@ -16,6 +16,7 @@ from autograd.compiler.programs.program import Product
 from autograd.op import TABLE, Variadic
 from nn import prediction
 from nn.training import compiled
+from nn.training.fit import new_job
 
 OPTIMIZERS = [nn.SGD, nn.Momentum, nn.Adagrad, nn.RMSProp, nn.Adadelta, nn.Adam]
 # The loss, the number of outputs and their activation, and targets made from class indices
@@ -165,10 +166,9 @@ def test_an_optimizers_own_step_is_not_skipped():
 def test_a_layer_written_with_plain_operators_becomes_a_matrix_product():
     model = HandWritten()
     weights, data = model.parameters(), (np.eye(3), np.eye(3))
-    job = compiled.Job(model, weights, nn.mse, nn.SGD(weights), data, None, 3)
-    steps = compiled.CompiledEngine(
-        job, job.reach(), (0, -1.0, None), False
-    ).descent.plan.program.steps
+    job = new_job(model, *data, nn.mse, nn.SGD(weights), 3)
+    engine = compiled.CompiledEngine(job, None, 0, -1.0, job.reach(), False)
+    steps = engine.descent.plan.program.steps
     shapes = [(len(x.results), len(x.operands)) for x in steps if isinstance(x, Product)]
     assert shapes[0] == (3, 4)
 

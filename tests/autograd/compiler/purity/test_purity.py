@@ -34,10 +34,10 @@ TICKS = 0
 
 @pytest.fixture(autouse=True)
 def compiling_always_pays(monkeypatch):
-    monkeypatch.setattr(choice, "WORTH_TRACING", -1)
-    monkeypatch.setattr(choice, "WORTH_BUILDING", -1)
-    monkeypatch.setattr(choice, "WORTH_A_WORD", -1)
-    monkeypatch.setattr(nn.prediction, "PREDICT_WORTH_TRACING", -1)
+    monkeypatch.setattr(choice, "SECONDS_BEFORE_COMPILING", -1)
+    monkeypatch.setattr(choice, "SECONDS_BEFORE_LOADING_LLVM", -1)
+    monkeypatch.setattr(choice, "SECONDS_BEFORE_WARNING", -1)
+    monkeypatch.setattr(nn.prediction, "SECONDS_BEFORE_TRACING", -1)
 
 
 # Each part is made from a namespace that holds its state, and maps a Value to a Value.
