@@ -13,7 +13,7 @@ from autograd.context import current_trace
 from autograd.functions.noise import dropout_factors
 from autograd.op import Op
 from autograd.table import sub
-from autograd.transforms.nests import flatten
+from autograd.transforms.pytrees import flatten
 from nn.inputs.columns import Names, column_names
 from nn.inputs.sample import Row, Sample, as_row, as_sample
 from nn.inputs.settings import non_negative, whole

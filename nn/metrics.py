@@ -7,7 +7,7 @@ from autograd import Value
 from autograd.functions.signatures import Comparison, typed
 from autograd.graphs.nodes import number_of
 from autograd.op import pick
-from autograd.transforms.nests import flatten
+from autograd.transforms.pytrees import flatten
 from nn.inputs.targets import Scalar, check_one_hot, of_class, require
 from nn.losses import Loss, as_list
 
@@ -20,7 +20,7 @@ def accuracy(prediction: object, target: object) -> Scalar:
     """
     outputs, shape = as_list(prediction)
     targets, _ = as_list(target)
-    if len(shape) > 1 or (len(outputs) == 1 and len(targets) > 1):
+    if len(shape) > 1 or not outputs or (len(outputs) == 1 and len(targets) > 1):
         raise ValueError("accuracy takes one sample: for several, take the mean over them")
     for output in outputs:  # Only a NaN fails this check.
         require(output <= math.inf, "accuracy cannot tell the class of a prediction", output)

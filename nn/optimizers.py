@@ -16,7 +16,7 @@ from autograd import NonFiniteError, Value
 from autograd.graphs.nodes import read_data, write_data
 from autograd.nonfinite import describe
 from autograd.op import Array, Formula
-from autograd.transforms.nests import flatten_nest
+from autograd.transforms.pytrees import flatten_pytree
 from nn.inputs.settings import non_negative
 from nn.parameters.contents import NoPart
 
@@ -323,7 +323,7 @@ def _checked_parameters(params: Params) -> list[Value]:
     items: list[Any] = list(params.values() if isinstance(params, Mapping) else params)
     kinds = set(map(type, items))
     if any(issubclass(kind, np.ndarray | Mapping) for kind in kinds):
-        items = [leaf for item in items for leaf in flatten_nest(item)[0]]
+        items = [leaf for item in items for leaf in flatten_pytree(item)[0]]
     parameters = list(dict.fromkeys(items))
     for item in parameters:
         if not isinstance(item, Value):

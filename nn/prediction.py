@@ -13,7 +13,7 @@ from autograd.compiler.running.machine import Machine
 from autograd.functions.noise import QUIET, Noise
 from autograd.graphs.nodes import checked_number, read_data
 from autograd.op import Array
-from autograd.transforms.nests import flatten
+from autograd.transforms.pytrees import flatten
 from nn.inputs.datum import sample, with_cost
 
 # These limits are for the time that eager work would take. They do not depend on whether LLVM is

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
+import autograd as ag
 from autograd.compiler import jit
 from autograd.compiler.running.columns import Columns
 from autograd.compiler.running.machine import Machine
@@ -80,3 +81,9 @@ def show(browser, tmp_path):
     assert tab.evaluate("document.documentElement.scrollWidth <= innerWidth")
     tab.close()
     assert trouble == []
+
+
+@pytest.fixture(params=["eager", "compiled"])
+def transform(request):
+    """From a function to one that gives its value and gradient, in each engine."""
+    return ag.value_and_grad if request.param == "eager" else lambda f: ag.jit(f).value_and_grad

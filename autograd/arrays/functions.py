@@ -182,6 +182,8 @@ def median(
     keepdims: bool = False,
 ) -> Cells:
     def middle(cells: list[Value]) -> object:
+        if not cells:
+            raise ValueError("median needs at least one number, got none")
         order = np.argsort(numbers_in(np.array(cells, object)))  # A NaN comes last.
         xs = [cells[i] for i in order]
         if np.isnan(xs[-1]):

@@ -6,7 +6,6 @@ compiled as *data*: the program takes their numbers as weights, which can differ
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import count
 from typing import Any
 
@@ -18,7 +17,7 @@ from autograd.compiler.purity import state
 from autograd.compiler.purity.reach import Reach
 from autograd.context import refuse
 from autograd.transforms.grad import Function
-from autograd.transforms.nests import map_nest
+from autograd.transforms.pytrees import map_pytree
 from autograd.value import Constant, Value
 
 # Arrays of up to so many numbers in all are data from the start. Larger ones must change first.
@@ -41,19 +40,22 @@ class Bound:
     f: Function
     args: tuple[object, ...]
     kwargs: dict[str, object]
+    _leaves: list[Any] | None = None
 
     def __call__(self, x: object) -> object:
         return self.f(x, *self.args, **self.kwargs)
 
-    @cached_property
+    @property
     def leaves(self) -> list[Any]:
         """The leaves of the arguments, taken as a pytree."""
-        found: list[object] = []
-        self._map(found.append)
-        return found
+        if self._leaves is None:
+            found: list[object] = []
+            self._map(found.append)
+            self._leaves = found
+        return self._leaves
 
     def _map(self, change: Function) -> "Bound":
-        return Bound(self.f, *map_nest(change, (self.args, self.kwargs), _is_a_leaf))
+        return Bound(self.f, *map_pytree(change, (self.args, self.kwargs), _is_a_leaf))
 
     def replaced(self, new: dict[int, object]) -> "Bound":
         """A copy with `new` leaves, by their places."""

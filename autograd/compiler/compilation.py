@@ -7,7 +7,6 @@
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 from autograd.compiler.checking import crosscheck, made_up_rows, spread
@@ -71,14 +70,13 @@ class Executable:
         self.other_weights = traced.weights[len(traced.task.weights) :]
         """The weights that the task did not list."""
         self._states = traced.task.reach.states()
+        # Not a cached_property: in Python 3.11 that takes a lock, which a fork could leave held.
+        self._columns: Columns | None = None
 
     def outputs(self, rows: Array) -> Array:
         """The program's outputs for each row, with the weights as they are now."""
+        self._columns = self._columns or Columns(self.program)
         return self._columns.evaluate(read_data(self.weights), rows)
-
-    @cached_property
-    def _columns(self) -> Columns:
-        return Columns(self.program)
 
     def is_stale(self) -> bool:
         """Whether anything that the traced code reads has changed, other than weights' numbers."""

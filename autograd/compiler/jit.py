@@ -27,13 +27,13 @@ from autograd.transforms.grad import (
     single,
     value_and_grad,
 )
-from autograd.transforms.nests import (
-    Form,
+from autograd.transforms.pytrees import (
+    Structure,
     flatten_argument,
-    flatten_nest,
+    flatten_pytree,
     flatten_result,
     leaves,
-    map_nest,
+    map_pytree,
     size,
     unflatten,
 )
@@ -76,13 +76,13 @@ class Compiled:
     def backward(self, rows: object, *args: object, **kwargs: object) -> float:
         """The mean of f over `rows`. Values that f uses from outside get its gradient."""
         f = Bound(self._call.f, args, kwargs)
-        points, form = _as_rows(rows)
+        points, structure = _as_rows(rows)
         points = _as_numbers(points)
         refuse_in_trace("calls backward()", "Use grad(f) inside it")
-        trainer = self._trainers.get(form)
+        trainer = self._trainers.get(structure)
         if trainer is None or not f.is_like(trainer.given) or trainer.is_stale():
-            trainer = new_trainer(f, points, form, self._trainers)
-        return trainer.backward(f, points, form)
+            trainer = new_trainer(f, points, structure, self._trainers)
+        return trainer.backward(f, points, structure)
 
     def __reduce__(self) -> str | tuple[object, ...]:
         """A decorated function is pickled by its name, as other functions are."""
@@ -125,50 +125,56 @@ class Runner:
 
     def run(self, x: object, args: tuple[object, ...], kwargs: dict[str, object]) -> Any:
         """f(x, *args, **kwargs). The numbers of x go to the machine code as a matrix of points."""
-        points, form = _as_rows(x) if self._is_mapped else _as_row(x)
+        points, structure = _as_rows(x) if self._is_mapped else _as_row(x)
         has_values = points.dtype == object and any(isinstance(n, Value) for n in points.flat)
         if has_values or inside_transform.get() or current_trace():
             return self._on_values(Bound(self.f, args, kwargs), x, has_values)
 
         f = Bound(self.core, args, kwargs)
-        results, gradients, result_form = self._evaluate(f, _as_numbers(points), form)
+        results, gradients, result_structure = self._evaluate(f, _as_numbers(points), structure)
         lead = (len(points),) if self._is_mapped else ()
         if self._gradient is None:
-            return unflatten(results, result_form, lead=lead)
-        gradient = unflatten(gradients, form, lead=lead)
+            return unflatten(results, result_structure, lead=lead)
+        gradient = unflatten(gradients, structure, lead=lead)
         if self._gradient.with_value:
             return unflatten(results, (), lead=lead), gradient
         return gradient
 
     def _on_values(self, f: Bound, x: object, has_values: bool) -> object:
         """Run the function as it is written, because the call is part of a larger graph."""
-        items, form = flatten_argument(as_batch(x)[0] if self._is_mapped else x)
+        items, structure = flatten_argument(as_batch(x)[0] if self._is_mapped else x)
         with allowing_nan(self.core, self._allow_nan):
-            result = call_on(f, list(map(as_value, items)), form)
+            result = call_on(f, list(map(as_value, items)), structure)
         if self._detach and not has_values:
-            return map_nest(auxiliary.detach, result)
+            return map_pytree(auxiliary.detach, result)
         return result
 
-    def _evaluate(self, f: Bound, points: Array, form: Form) -> tuple[Array, Array, Form]:
-        """The results of each point, the gradient at each, and the form of one point's results."""
+    def _evaluate(
+        self, f: Bound, points: Array, structure: Structure
+    ) -> tuple[Array, Array, Structure]:
+        """Each point's results and gradient, and the structure of one point's results."""
         differentiates = self._gradient is not None
-        key = form, f.signature()
+        key = structure, f.signature()
         version = self.versions.get(key)
         if version is None or not f.is_like(version.given, version.data) or version.is_stale():
             check_size(points.shape[1])
             with allowing_nan(self.core, self._allow_nan):
-                version = self._compile(key, f, points, form)
+                version = self._compile(key, f, points, structure)
             if version is None:
-                return self._eagerly(f, points[0], form)
-        if differentiates and version.result_form:
-            single(np.zeros(size(version.result_form)))  # This raises if there are several results.
+                return self._eagerly(f, points[0], structure)
+        if differentiates and version.result_structure:
+            single(
+                np.zeros(size(version.result_structure))
+            )  # This raises if there are several results.
 
         results, gradients, failed = version.evaluate(f, points, differentiates)
         for i in failed:  # The eager engine either names the cause, or knows the right answer.
-            results[i], gradients[i], _ = self._eagerly(f, points[i], form)
-        return results, gradients, version.result_form
+            results[i], gradients[i], _ = self._eagerly(f, points[i], structure)
+        return results, gradients, version.result_structure
 
-    def _compile(self, key: Hashable, f: Bound, points: Array, form: Form) -> Version | None:
+    def _compile(
+        self, key: Hashable, f: Bound, points: Array, structure: Structure
+    ) -> Version | None:
         """A new version for these arguments, or None if one eager call is quicker."""
         old = self.versions.get(key)
         data = set()
@@ -186,46 +192,48 @@ class Runner:
         options = self._gradient is not None, self._detach, self.versions, key
         if data:
             with suppress(TraceError):
-                return new_version(f, points, form, sorted(data), *options)
+                return new_version(f, points, structure, sorted(data), *options)
             self._takes_data = False
-        return new_version(f, points, form, [], *options)
+        return new_version(f, points, structure, [], *options)
 
-    def _eagerly(self, f: Bound, point: Array, form: Form) -> tuple[Array, Array, Form]:
+    def _eagerly(
+        self, f: Bound, point: Array, structure: Structure
+    ) -> tuple[Array, Array, Structure]:
         """What `_evaluate` gives, for one point and without machine code."""
         start = next(serials)
         with allowing_nan(self.core, self._allow_nan):
             if self._gradient:
-                x = unflatten(point.astype(float), form)
+                x = unflatten(point.astype(float), structure)
                 result, gradient = value_and_grad(f, detach=self._detach)(x)
             else:
-                result = call_on(f, list(map(Value, point)), form)
+                result = call_on(f, list(map(Value, point)), structure)
                 gradient = []
             read = number_of if nan_is_allowed.get() else checked_number
-        results, result_form = flatten_result(result)
+        results, result_structure = flatten_result(result)
         if not self._detach:
             refuse_outside_values(results, start)
         slopes = map(number_of, flatten_argument(gradient)[0])
-        return np.fromiter(map(read, results), float), np.fromiter(slopes, float), result_form
+        return np.fromiter(map(read, results), float), np.fromiter(slopes, float), result_structure
 
 
-def _as_row(x: object) -> tuple[Array, Form]:
-    """The numbers of an argument, as a matrix of one row, and its form."""
+def _as_row(x: object) -> tuple[Array, Structure]:
+    """The numbers of an argument, as a matrix of one row, and its structure."""
     if type(x) is np.ndarray:
         return x.reshape(1, -1), x.shape
     if type(x) is float:
         return np.array([[x]]), ()
-    items, form = flatten_argument(x)
-    return np.array([items]), form
+    items, structure = flatten_argument(x)
+    return np.array([items]), structure
 
 
-def _as_rows(x: object) -> tuple[Array, Form]:
-    """The numbers of a batch, as a matrix with a row for each item, and the form of an item."""
+def _as_rows(x: object) -> tuple[Array, Structure]:
+    """The numbers of a batch, as a matrix with a row for each item, and an item's structure."""
     batch, count = as_batch(x)
     if isinstance(batch, np.ndarray):
         return np.asarray(batch).reshape(count, -1), batch.shape[1:]
     parts = [np.asarray(array).reshape(count, -1) for array in leaves(batch)]
-    first = map_nest(lambda array: array[0], batch)
-    return np.hstack(parts), flatten_nest(first, lambda _: True)[1]
+    first = map_pytree(lambda array: array[0], batch)
+    return np.hstack(parts), flatten_pytree(first, lambda _: True)[1]
 
 
 def _as_numbers(points: Array) -> Array:

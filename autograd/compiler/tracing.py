@@ -14,7 +14,6 @@ from autograd.conditions import Condition
 from autograd.context import current_trace, inside_transform, refuse, tracing
 from autograd.errors import TraceError
 from autograd.graphs.nodes import ancestors, as_value
-from autograd.graphs.probabilities import Shifted
 from autograd.node import get_serial, serials
 from autograd.op import Formula, Symbol, where
 from autograd.symbols.ufuncs import UFUNCS
@@ -106,7 +105,7 @@ class Tracer:
         self.refusals: list[TraceError] = []
         self.requirements: list[Symbol] = []
         self.derivatives: set[int] = set()
-        self.softmaxes: dict[int, Shifted] = {}
+        self.softmaxes: dict[int, object] = {}
         self.has_comparisons = False
         self.unused: set[int] = set()
         """The serial numbers of the comparisons that no operation has read."""

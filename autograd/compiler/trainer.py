@@ -19,7 +19,7 @@ from autograd.graphs.nodes import as_value, read_data
 from autograd.op import Array
 from autograd.special import KEYS
 from autograd.transforms.grad import call_on, single
-from autograd.transforms.nests import Form, size
+from autograd.transforms.pytrees import Structure, size
 from autograd.value import Constant, Value
 
 
@@ -37,7 +37,7 @@ class Trainer(Executable):
     def outputs(self, rows: Array) -> Array:
         return self._machine.evaluate(read_data(self.weights), rows, True)[0]
 
-    def backward(self, f: Bound, rows: Array, form: Form) -> float:
+    def backward(self, f: Bound, rows: Array, structure: Structure) -> float:
         """Return the mean loss of the rows, and add its gradient to each weight's `.grad`."""
         if self.program.inputs > rows.shape[1]:  # The program takes a dropout key.
             rows = np.column_stack([rows, random.choices(range(KEYS), k=len(rows))])
@@ -45,7 +45,7 @@ class Trainer(Executable):
         gradients = sums / len(rows)
         if failed or np.isnan(gradients).any():
             # The eager engine either names the cause, or knows the right answer.
-            loss = mean(_loss(f, form, _constants(row)) for row in rows)
+            loss = mean(_loss(f, structure, _constants(row)) for row in rows)
             loss.backward()
             return loss.data
         if self._are_leaves:
@@ -57,24 +57,26 @@ class Trainer(Executable):
 
 
 @collector_paused()
-def new_trainer(f: Bound, rows: Array, form: Form, cache: dict[Hashable, Trainer]) -> Trainer:
-    """Compile `f` for rows of this form."""
+def new_trainer(
+    f: Bound, rows: Array, structure: Structure, cache: dict[Hashable, Trainer]
+) -> Trainer:
+    """Compile `f` for rows of this structure."""
     reach = f.reach()
     with Noise(0.0) as noise:
-        single(call_on(f, _constants(rows[0]), form))
+        single(call_on(f, _constants(rows[0]), structure))
     if noise.sites:
         rows = np.column_stack([rows, range(len(rows))])
-    task = Task(lambda inputs: [_loss(f, form, inputs)], reach, _constants, rows)
-    return compiled(task, partial(Trainer, f=f), cache, form)
+    task = Task(lambda inputs: [_loss(f, structure, inputs)], reach, _constants, rows)
+    return compiled(task, partial(Trainer, f=f), cache, structure)
 
 
 def _constants(row: Array) -> list[Value]:
     return list(map(Constant, row))
 
 
-def _loss(f: Bound, form: Form, row: list[Value]) -> Value:
+def _loss(f: Bound, structure: Structure, row: list[Value]) -> Value:
     """`f` of one row, which may end with a dropout key."""
-    count = size(form)
+    count = size(structure)
     key = row[count] if len(row) > count else QUIET
     with Noise(key):
-        return as_value(single(call_on(f, row[:count], form)))
+        return as_value(single(call_on(f, row[:count], structure)))

@@ -1,6 +1,6 @@
 """The program behind a call of a jitted function.
 
-A *version* serves one form of the first argument, and one set of further arguments.
+A *version* serves one structure of the first argument, and one set of further arguments.
 """
 
 import math
@@ -21,7 +21,7 @@ from autograd.node import serials
 from autograd.nonfinite import describe
 from autograd.op import Array, Logical
 from autograd.transforms.grad import Check, call_on
-from autograd.transforms.nests import Form, flatten_nest, flatten_result, size, unflatten
+from autograd.transforms.pytrees import Structure, flatten_pytree, flatten_result, size, unflatten
 from autograd.value import Value
 
 ROUNDED_AS_IN_NUMPY = {table.add, table.sub, table.mul, table.div, table.neg, special.absolute}
@@ -31,17 +31,22 @@ class Version(Executable):
     """A function's program. Its first weights are the numbers of the arguments that are data."""
 
     def __init__(
-        self, traced: Traced, f: Bound, data: list[int], result_form: Form, differentiates: bool
+        self,
+        traced: Traced,
+        f: Bound,
+        data: list[int],
+        result_structure: Structure,
+        differentiates: bool,
     ) -> None:
         super().__init__(traced)
         self.given = f.copy()
         """The further arguments that were traced."""
         self.data = data
         """The places of the arguments that may hold other numbers on later calls."""
-        self.result_form = result_form
+        self.result_structure = result_structure
         self.weights = self.other_weights  # The Values that stood for the data are not needed now.
         self.machine = Machine(self.program)
-        self._differentiates = differentiates and size(result_form) == 1
+        self._differentiates = differentiates and size(result_structure) == 1
         self._takes_many = len(traced.task.examples) > 1
 
     def evaluate(self, f: Bound, points: Array, differentiate: bool) -> Results:
@@ -62,26 +67,26 @@ class Version(Executable):
 def new_version(
     f: Bound,
     points: Array,
-    form: Form,
+    structure: Structure,
     data: list[int],
     differentiates: bool,
     detach: bool,
     cache: dict[Hashable, Version],
     key: Hashable,
 ) -> Version:
-    """Compile `f` for points of this form, with the arguments at the places in `data` as data."""
+    """Compile `f` for such points, with the arguments at the places in `data` as data."""
     reach = f.reach()
     if data and f.may_notice_values(data, reach):
         raise TraceError("cannot compile an argument as data for code that asks about types")
     start = next(serials)
-    results, result_form = flatten_result(call_on(f, _variables(points[0]), form))
+    results, result_structure = flatten_result(call_on(f, _variables(points[0]), structure))
     if not list(map(as_value, results)):  # as_value raises for a result that is not a number.
         raise ValueError("the function's result is empty")
     reach.require_pure()
     general, data_leaves = f.on_values(data)
 
     def on_floats(row: Array) -> list[float]:
-        results, _ = flatten_nest(f(unflatten(row.astype(float), form)))
+        results, _ = flatten_pytree(f(unflatten(row.astype(float), structure)))
         # An inf becomes a NaN, so that the check leaves this row out.
         return [x if math.isfinite(x) else math.nan for x in map(number_of, results)]
 
@@ -92,7 +97,7 @@ def new_version(
         check: Check = "in doubt"
         if asks and not (points == row).all(axis=1).any():
             check = "always"
-        return flatten_nest(call_on(f, _variables(row), form, check))[0]
+        return flatten_pytree(call_on(f, _variables(row), structure, check))[0]
 
     def executable(traced: Traced) -> Version:
         graph = traced.graph
@@ -100,10 +105,10 @@ def new_version(
             refuse_outside_values(graph.outputs, start)
         if data:
             _refuse_rounded_data(graph, data_leaves)
-        return Version(traced, f, data, result_form, differentiates)
+        return Version(traced, f, data, result_structure, differentiates)
 
     task = Task(
-        run=lambda inputs: flatten_nest(call_on(general, inputs, form))[0],
+        run=lambda inputs: flatten_pytree(call_on(general, inputs, structure))[0],
         # The data is left out of the reach, as a change in it does not make the program stale.
         reach=f.replaced(dict.fromkeys(data)).reach() if data else reach,
         leaves=_variables,

@@ -7,7 +7,7 @@ function, written in terms of the scores. Compiled code and higher derivatives u
 
 import math
 from collections.abc import Collection, Sequence
-from functools import cache, cached_property, lru_cache
+from functools import cache, lru_cache
 from typing import Any, TypeGuard
 
 from autograd import special, table
@@ -29,28 +29,33 @@ class Shifted:
     def __init__(self, scores: Sequence[Term], log_total: Term) -> None:
         self.scores = scores
         self.log_total = log_total
+        self._probabilities: list[Term] = []
+        self._unlikely: Term | None = None
         trace = current_trace()
         if trace and isinstance(log_total, Value):
             trace.softmaxes[log_total.serial] = self
 
-    @cached_property
+    @property
     def probabilities(self) -> list[Term]:
-        return [special.probability(x, self.log_total) for x in self.scores]
+        if not self._probabilities:
+            self._probabilities = [special.probability(x, self.log_total) for x in self.scores]
+        return self._probabilities
 
     def log_of_complement(self, score: Term) -> Term:
         """log(1 − p). For a p near 1, that is the log of the sum of the other probabilities."""
         is_likely = self._is_likely(score)
         p = pick(is_likely, 0.0, special.probability(score, self.log_total))
-        return pick(is_likely, self._log_of_the_unlikely, special.log1p(-p))
+        return pick(is_likely, self._log_of_the_unlikely(), special.log1p(-p))
 
     def _is_likely(self, score: Term) -> Term:
         """Whether p is above 0.6, which at most one output can be."""
         return less(math.log(0.6), score - self.log_total)
 
-    @cached_property
     def _log_of_the_unlikely(self) -> Term:
-        others = (pick(self._is_likely(x), -math.inf, x) for x in self.scores)
-        return special.logsumexp(*others) - self.log_total
+        if self._unlikely is None:
+            others = (pick(self._is_likely(x), -math.inf, x) for x in self.scores)
+            self._unlikely = special.logsumexp(*others) - self.log_total
+        return self._unlikely
 
 
 def _shift(scores: Sequence[Any]) -> Shifted:

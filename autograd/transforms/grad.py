@@ -31,16 +31,16 @@ from autograd.refusals import advice_for
 from autograd.transforms.gradients import gradient_graph
 from autograd.transforms.hessians import hessian_of
 from autograd.transforms.jacobians import jacobian_of
-from autograd.transforms.nests import (
+from autograd.transforms.pytrees import (
     Branches,
-    Form,
     Several,
+    Structure,
     flatten,
     flatten_argument,
     flatten_like,
-    flatten_nest,
+    flatten_pytree,
     leaves,
-    map_nest,
+    map_pytree,
     unflatten,
 )
 from autograd.value import Value
@@ -89,7 +89,7 @@ class Derivative:
                 if not isinstance(result, tuple | list) or len(result) != 2:
                     raise TypeError("with has_aux=True, the function must return (result, aux)")
                 result, aux = result
-                auxes.append(map_nest(_as_bool, aux, _holds_no_node))
+                auxes.append(map_pytree(_as_bool, aux, _holds_no_node))
             return single(result) if self.of_one_number else result
 
         x = Several(args[i] for i in places) if is_several else args[places[0]]
@@ -98,7 +98,7 @@ class Derivative:
         if not self.has_aux:
             return (value, slopes) if self.with_value else slopes
         as_floats = partial(_as_floats, start=start, detach=self.detach)
-        aux = map_nest(as_floats, auxes[0] if auxes else None, _holds_no_node)
+        aux = map_pytree(as_floats, auxes[0] if auxes else None, _holds_no_node)
         return ((value, aux), slopes) if self.with_value else (slopes, aux)
 
     @property
@@ -161,8 +161,8 @@ def hvp(f: Function, *, detach: bool = False, allow_nan: bool = False) -> Functi
     """The function of (x, v, *args) that gives the Hessian at x times v, without making it."""
 
     def slope_along(x: object, v: object, /, *args: object, **kwargs: object) -> object:
-        slopes, form = flatten_argument(grad(f)(x, *args, **kwargs))
-        direction = flatten_like(v, form)
+        slopes, structure = flatten_argument(grad(f)(x, *args, **kwargs))
+        direction = flatten_like(v, structure)
         if direction is None:
             raise ValueError("v must have the same form and shapes as x")
         return table.dot(*slopes, *direction)
@@ -212,12 +212,12 @@ def allowing_nan(f: Function, is_asked: bool) -> Iterator[None]:
 @collector_paused()
 def _differentiate(f: Function, x: object, detach: bool, is_second: bool) -> tuple[object, object]:
     """f(x), and its Jacobian or with `is_second` its Hessian, both as pytrees."""
-    given, in_form = flatten_argument(x)
+    given, in_structure = flatten_argument(x)
     start = next(serials)
     xs = [+item if isinstance(item, Value) else Value(item) for item in given]
     # A list of outputs counts as an array, unless x is itself a list or a tuple of several parts.
-    is_by_sequence = isinstance(in_form, Branches) and not in_form.keys
-    results, out_form = flatten_nest(call_on(f, xs, in_form), lambda _: is_by_sequence)
+    is_by_sequence = isinstance(in_structure, Branches) and not in_structure.keys
+    results, out_structure = flatten_pytree(call_on(f, xs, in_structure), lambda _: is_by_sequence)
     ys = list(map(as_value, results))
     nodes = ancestors(ys)
     # Values from outside of this call may want a gradient of the derivative in their turn.
@@ -237,8 +237,8 @@ def _differentiate(f: Function, x: object, detach: bool, is_second: bool) -> tup
         values = read_data(ys)
         with tracing(None):  # Nothing in this graph can change, so a trace may read its numbers.
             matrix = derivatives_of(ys, xs, nodes, as_graph=False, allow_nan=allow_nan)
-    row_form = in_form if is_second else out_form
-    return unflatten(values, out_form), unflatten(matrix, row_form, in_form)
+    row_structure = in_structure if is_second else out_structure
+    return unflatten(values, out_structure), unflatten(matrix, row_structure, in_structure)
 
 
 def _second_derivatives(
@@ -253,7 +253,9 @@ def _second_derivatives(
     return jacobian_of(slopes, xs, ancestors(slopes), as_graph, allow_nan)
 
 
-def call_on(f: Function, xs: Sequence[Value], form: Form, check: Check = "in doubt") -> object:
+def call_on(
+    f: Function, xs: Sequence[Value], structure: Structure, check: Check = "in doubt"
+) -> object:
     """Call `f` on these variables: as one Value, as an array, or as a pytree of those.
 
     `check` says when the result is compared with that of a call on plain floats.
@@ -261,7 +263,7 @@ def call_on(f: Function, xs: Sequence[Value], form: Form, check: Check = "in dou
     call = TransformedCall()
     token = inside_transform.set(call)
     try:
-        result = f(unflatten(np.fromiter(xs, object).view(ValueArray), form))
+        result = f(unflatten(np.fromiter(xs, object).view(ValueArray), structure))
     except (TypeError, ValueError, IndexError, AttributeError) as error:
         if advice := advice_for(error):
             raise TypeError(advice) from error
@@ -280,12 +282,14 @@ def call_on(f: Function, xs: Sequence[Value], form: Form, check: Check = "in dou
         cause = ". Does it ask what type a number has, or whether a comparison `is True`?"
     else:
         return result
-    if difference := difference_on_floats(f, xs, form, result):
+    if difference := difference_on_floats(f, xs, structure, result):
         raise TypeError(difference + cause)
     return result
 
 
-def difference_on_floats(f: Function, xs: Sequence[Value], form: Form, result: object) -> str:
+def difference_on_floats(
+    f: Function, xs: Sequence[Value], structure: Structure, result: object
+) -> str:
     """How `result` differs from what `f` gives on plain floats.
 
     The text is empty if they agree, if `f` takes no floats, or if its results vary between calls.
@@ -293,14 +297,14 @@ def difference_on_floats(f: Function, xs: Sequence[Value], form: Form, result: o
 
     def on_floats() -> list[float]:
         with np.errstate(all="ignore"):
-            items, _ = flatten_nest(f(unflatten(read_data(xs), form)))
+            items, _ = flatten_pytree(f(unflatten(read_data(xs), structure)))
         return list(map(number_of, items))
 
     try:
         numbers = on_floats()
     except (TypeError, AttributeError, ArithmeticError, ValueError):
         return ""
-    pair = disagreement(flatten_nest(result)[0], numbers)
+    pair = disagreement(flatten_pytree(result)[0], numbers)
     if pair is None or repr(numbers) != repr(on_floats()):
         return ""
     return f"the function gives {pair[0]:.9g} on Values but {pair[1]:.9g} on floats"
@@ -308,7 +312,7 @@ def difference_on_floats(f: Function, xs: Sequence[Value], form: Form, result: o
 
 def single(result: object) -> object:
     """The one number in a result, which may be an array of one."""
-    items, _ = flatten_nest(result)
+    items, _ = flatten_pytree(result)
     if len(items) != 1:
         raise ValueError(
             f"a gradient needs a function that returns one number, not a sequence of {len(items)}: "

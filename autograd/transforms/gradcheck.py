@@ -11,7 +11,7 @@ from autograd.nonfinite import describe
 from autograd.op import Op, Primitive, Variadic
 from autograd.transforms.grad import Function, call_on, difference_on_floats, single
 from autograd.transforms.gradients import gradients
-from autograd.transforms.nests import flatten_argument
+from autograd.transforms.pytrees import flatten_argument
 from autograd.value import Value, topological_order
 
 
@@ -44,13 +44,13 @@ def gradcheck(f: Function, x: object, tolerance: float = 1e-6) -> GradCheck:
 
     Leaves in `x`, such as a model's parameters, are themselves nudged, and then put back.
     """
-    items, form = flatten_argument(x)
+    items, structure = flatten_argument(x)
     xs = [v if isinstance(v, Value) and not v.operation else Value(number_of(v)) for v in items]
     if not xs:
         raise ValueError("gradcheck needs at least one input")
 
     def result() -> Value:
-        return as_value(single(call_on(f, xs, form, check="never")))
+        return as_value(single(call_on(f, xs, structure, check="never")))
 
     def result_with(i: int, number: float) -> float:
         held = xs[i].data
@@ -64,7 +64,7 @@ def gradcheck(f: Function, x: object, tolerance: float = 1e-6) -> GradCheck:
     checks = _checks(result_with, [v.data for v in xs], gradients(y, xs), tolerance)
     worst = max(checks, key=lambda check: check.error)
     between = descendants({v.serial for v in xs}, topological_order(y))
-    if difference := difference_on_floats(f, xs, form, y):
+    if difference := difference_on_floats(f, xs, structure, y):
         return replace(worst, ok=False, reason=difference)
     if not worst.ok:
         return replace(worst, reason=_culprit(between, tolerance))

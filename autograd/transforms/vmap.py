@@ -11,14 +11,14 @@ from autograd.arrays.array import wrapped
 from autograd.arrays.labelled import has_labels
 from autograd.op import Array
 from autograd.transforms.grad import Function
-from autograd.transforms.nests import (
-    Form,
+from autograd.transforms.pytrees import (
+    Structure,
     check_plain,
     flatten_argument,
     flatten_result,
     is_table,
     leaves,
-    map_nest,
+    map_pytree,
     unflatten,
 )
 from autograd.value import Operand
@@ -45,7 +45,7 @@ class Mapped:
 
     def __call__(self, x: object, /, *args: object, **kwargs: object) -> Any:
         batch, count = as_batch(x)
-        items = (map_nest(itemgetter(i), batch) for i in range(count))
+        items = (map_pytree(itemgetter(i), batch) for i in range(count))
         results = [self.f(item, *args, **kwargs) for item in items]
         return _stacked(results, flatten_result, "result")
 
@@ -59,7 +59,7 @@ def as_batch(x: object) -> tuple[object, int]:
         )
     if isinstance(x, list) and not is_table(x):
         x = _stacked(x, flatten_argument, "item")
-    batch = map_nest(_as_array, x, lambda part: isinstance(part, list) or is_table(part))
+    batch = map_pytree(_as_array, x, lambda part: isinstance(part, list) or is_table(part))
     arrays = leaves(batch)
     counts = {len(array) if array.ndim else 0 for array in arrays}
     if len(counts) != 1 or 0 in counts:
@@ -75,13 +75,13 @@ def _as_array(leaf: object) -> Array:
 
 
 def _stacked(
-    trees: Sequence[object], flatten: Callable[[object], tuple[list[Operand], Form]], what: str
+    trees: Sequence[object], flatten: Callable[[object], tuple[list[Operand], Structure]], what: str
 ) -> object:
-    """Stack pytrees of one form into one, whose arrays have a new first axis."""
-    rows, forms = zip(*map(flatten, trees))
-    for i, form in enumerate(forms):
-        if form != forms[0]:
+    """Stack pytrees of one structure into one, whose arrays have a new first axis."""
+    rows, structures = zip(*map(flatten, trees))
+    for i, structure in enumerate(structures):
+        if structure != structures[0]:
             raise ValueError(f"vmap cannot stack {what} {i}, whose shape is not that of the first")
-    stacked = unflatten(np.array(rows, object), forms[0], lead=(len(rows),))
+    stacked = unflatten(np.array(rows, object), structures[0], lead=(len(rows),))
     # By way of a list, each array finds its own dtype: float, bool, or object for Values.
-    return map_nest(lambda cells: wrapped(np.array(cells.tolist())), stacked)
+    return map_pytree(lambda cells: wrapped(np.array(cells.tolist())), stacked)

@@ -12,7 +12,7 @@ from autograd.functions.noise import QUIET, Noise
 from autograd.graphs.collector import collector_paused
 from autograd.graphs.nodes import ancestors, as_value, number_of
 from autograd.inspection.neurons import GraphNeuron, find_neurons
-from autograd.transforms.nests import flatten
+from autograd.transforms.pytrees import flatten
 from nn.inputs.datum import sample, with_cost
 from nn.training.job import Job
 

@@ -17,7 +17,7 @@ from autograd.notation.language import Language
 from autograd.pages.assembly import Page, document
 from autograd.pages.live import LiveGraph
 from autograd.special import KEYS
-from autograd.transforms.nests import flatten
+from autograd.transforms.pytrees import flatten
 from autograd.value import Constant
 from nn.inputs.classes import COLORS, ClassNames
 from nn.inputs.datum import sample

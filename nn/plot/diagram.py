@@ -14,7 +14,7 @@ import numpy as np
 from autograd import Value
 from autograd.graphs.nodes import ancestors
 from autograd.notation.language import Catalogue, Language
-from autograd.transforms.nests import flatten
+from autograd.transforms.pytrees import flatten
 from nn.blocks import columns_of
 from nn.inputs.sample import Row, Sample, as_row
 from nn.layers import Neuron

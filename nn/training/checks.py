@@ -9,7 +9,7 @@ from autograd.compiler.purity.reach import Reach
 from autograd.compiler.tracing import traced_graph
 from autograd.functions.noise import QUIET, Noise
 from autograd.graphs.nodes import ancestors
-from autograd.transforms.nests import flatten
+from autograd.transforms.pytrees import flatten
 from nn.inputs.datum import sample
 from nn.module import Module
 from nn.parameters.contents import contents, holds_only_parameters, values_in, walk

@@ -18,7 +18,7 @@ from autograd.graphs.nodes import as_value
 from autograd.node import serials
 from autograd.op import Array
 from autograd.table import div
-from autograd.transforms.nests import flatten
+from autograd.transforms.pytrees import flatten
 from nn.inputs.columns import Names
 from nn.inputs.datum import sample
 from nn.losses import Loss

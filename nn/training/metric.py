@@ -5,7 +5,7 @@ import numpy as np
 from autograd import TraceError, Value
 from autograd.compiler.compilation import MOST_CACHED
 from autograd.graphs.nodes import write_data
-from autograd.transforms.nests import flatten
+from autograd.transforms.pytrees import flatten
 from nn.losses import Loss
 from nn.metrics import accuracy, threshold_for
 from nn.module import Module

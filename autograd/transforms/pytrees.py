@@ -1,6 +1,7 @@
 """Pytrees: numbers and arrays in nested lists, tuples, dicts and dataclasses.
 
-Flattening a pytree gives a list of its numbers, and its *form*, from which it can be built again.
+Flattening a pytree gives a list of its numbers, and its *structure*, from which it can be
+built again.
 """
 
 from collections import OrderedDict
@@ -23,7 +24,7 @@ SCALARS = {float, int, Value}
 
 
 class Branches(NamedTuple):
-    """The form of a container. The form of a number or an array is just its shape."""
+    """The structure of a container. The structure of a number or an array is just its shape."""
 
     kind: type
     keys: tuple[Hashable, ...]
@@ -31,7 +32,7 @@ class Branches(NamedTuple):
     parts: tuple["Shape | Branches", ...]
 
 
-Form = Shape | Branches
+Structure = Shape | Branches
 
 
 class Several(tuple[object, ...]):
@@ -76,9 +77,9 @@ def flatten(x: object) -> tuple[list[Any], Shape]:
     return array.ravel().tolist(), array.shape
 
 
-def flatten_nest(
+def flatten_pytree(
     x: object, stays: Callable[[Sequence[object]], bool] = lambda _: False
-) -> tuple[list[Any], Form]:
+) -> tuple[list[Any], Structure]:
     """Like `flatten`, for any pytree.
 
     A list or a tuple whose parts have one shape counts as an array, unless `stays` says True of it.
@@ -92,28 +93,28 @@ def flatten_nest(
         return list(parts), (len(parts),)
 
     items = []
-    forms = []
+    structures = []
     for part in parts:
-        own_items, form = flatten_nest(part, stays)
+        own_items, structure = flatten_pytree(part, stays)
         items += own_items
-        forms.append(form)
-    if may_be_array and len(set(forms)) == 1 and not isinstance(forms[0], Branches):
-        return items, (len(parts), *forms[0])
-    return items, Branches(kind, keys, tuple(forms))
+        structures.append(structure)
+    if may_be_array and len(set(structures)) == 1 and not isinstance(structures[0], Branches):
+        return items, (len(parts), *structures[0])
+    return items, Branches(kind, keys, tuple(structures))
 
 
-def flatten_argument(x: object) -> tuple[list[Any], Form]:
+def flatten_argument(x: object) -> tuple[list[Any], Structure]:
     """Check and flatten an argument. Only lists and tuples of numbers count as arrays."""
     found = leaves(x)
     check_size(sum(map(size_of, found)))
     for leaf in found:
         check_plain(leaf)
-    return flatten_nest(x, lambda x: type(x) not in (list, tuple) or _holds_arrays(x))
+    return flatten_pytree(x, lambda x: type(x) not in (list, tuple) or _holds_arrays(x))
 
 
-def flatten_result(y: object) -> tuple[list[Any], Form]:
+def flatten_result(y: object) -> tuple[list[Any], Structure]:
     """Flatten a result. Only lists of numbers count as arrays, so a tuple stays a tuple."""
-    return flatten_nest(y, lambda y: isinstance(y, tuple) or _holds_arrays(y))
+    return flatten_pytree(y, lambda y: isinstance(y, tuple) or _holds_arrays(y))
 
 
 def _holds_arrays(parts: Sequence[object]) -> bool:
@@ -135,21 +136,21 @@ def check_plain(leaf: Any) -> None:
         raise TypeError("an np.matrix would lose the meaning of its *: pass np.asarray(x), with @")
 
 
-def flatten_like(x: object, form: Form) -> list[Operand] | None:
-    """The items of `x` in the order of `form`, or None if `x` has another form."""
+def flatten_like(x: object, structure: Structure) -> list[Operand] | None:
+    """The items of `x` in the order of `structure`, or None if `x` has another structure."""
     opened = _opened(x)
-    if not isinstance(form, Branches) or opened is None:
+    if not isinstance(structure, Branches) or opened is None:
         items, own = flatten_argument(x)
-        return items if own == form else None
+        return items if own == structure else None
     _, keys, parts = opened
-    if len(parts) != len(form.parts) or set(keys) != set(form.keys):
+    if len(parts) != len(structure.parts) or set(keys) != set(structure.keys):
         return None
     if keys:
         by_key = dict(zip(keys, parts))
-        parts = [by_key[key] for key in form.keys]
+        parts = [by_key[key] for key in structure.keys]
     items = []
-    for part, part_form in zip(parts, form.parts):
-        part_items = flatten_like(part, part_form)
+    for part, part_structure in zip(parts, structure.parts):
+        part_items = flatten_like(part, part_structure)
         if part_items is None:
             return None
         items += part_items
@@ -173,7 +174,7 @@ def leaves(x: object) -> list[Any]:
     return [leaf for part in parts for leaf in leaves(part)]
 
 
-def map_nest(
+def map_pytree(
     f: Callable[[Any], object], x: object, is_leaf: Callable[[object], bool] = lambda _: False
 ) -> Any:
     """A pytree of the same containers, with `f` applied to each leaf."""
@@ -181,27 +182,27 @@ def map_nest(
     if opened is None or is_leaf(x):
         return f(x)
     kind, keys, parts = opened
-    return _closed(kind, keys, [map_nest(f, part, is_leaf) for part in parts])
+    return _closed(kind, keys, [map_pytree(f, part, is_leaf) for part in parts])
 
 
-def size(form: Form) -> int:
-    """How many numbers a pytree of this form holds."""
-    return sum(map(size, form.parts)) if isinstance(form, Branches) else prod(form)
+def size(structure: Structure) -> int:
+    """How many numbers a pytree of this structure holds."""
+    return sum(map(size, structure.parts)) if isinstance(structure, Branches) else prod(structure)
 
 
-def unflatten(array: Array, *forms: Form, lead: Shape = ()) -> Any:
-    """Build a pytree from `array`, whose last axes hold the flat items, one axis for each form.
+def unflatten(array: Array, *structures: Structure, lead: Shape = ()) -> Any:
+    """Build a pytree from `array`, whose last axes hold the flat items, one axis per structure.
 
-    With two forms, as for a Jacobian, each leaf of the first form holds a pytree of the second.
+    With two structures, as for a Jacobian, each leaf of the first holds a pytree of the second.
     `lead` is the shape of any axes before those, such as a batch's, which every leaf keeps.
     """
-    form, *inner = forms
-    if isinstance(form, Branches):
-        borders = np.cumsum([size(part) for part in form.parts[:-1]], dtype=int)
-        pieces = np.split(array, borders, -len(forms))
-        parts = [unflatten(x, part, *inner, lead=lead) for x, part in zip(pieces, form.parts)]
-        return _closed(form.kind, form.keys, parts)
-    shape = lead + form
+    structure, *inner = structures
+    if isinstance(structure, Branches):
+        borders = np.cumsum([size(part) for part in structure.parts[:-1]], dtype=int)
+        pieces = np.split(array, borders, -len(structures))
+        parts = [unflatten(x, part, *inner, lead=lead) for x, part in zip(pieces, structure.parts)]
+        return _closed(structure.kind, structure.keys, parts)
+    shape = lead + structure
     if inner:
         return unflatten(array, *inner, lead=shape)
     return array.reshape(shape) if shape else array.item()
