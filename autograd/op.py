@@ -270,7 +270,7 @@ def pick(condition: Symbol | Number, a: Any, b: Any) -> Any:
         return a
     if condition is False:
         return b
-    if isinstance(condition, Symbol):
+    if isinstance(condition, Symbol | np.ndarray):
         return where(condition, a, b)
     return a if float(condition) else b
 

@@ -11,8 +11,8 @@ To add a kind of slip:
        if op is table.tanh:
            yield Slip("halved", nodes, lambda working, node, i, slope: slope / 2)
 
-   Use `pick` in place of `if` on a slope or another number, since the same code is run on symbols
-   to write the worksheet's page.
+   `working.values[node]` is the node's value, as the learner has it. Use `pick` in place of `if` on
+   a slope or another number, since the same code is run on symbols to write the worksheet's page.
 
 2. Give it a sentence in en.toml and ja.toml, in notation/messages/. The key is "slip_" and its
    kind, and {factor} stands for the name of the slope at its nodes:

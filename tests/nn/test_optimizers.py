@@ -7,6 +7,7 @@ from support import close, weights_of
 
 import nn
 from autograd import NonFiniteError, Value
+from autograd.op import pick, where
 
 
 @pytest.mark.parametrize(
@@ -169,3 +170,16 @@ def test_momentum_that_comes_too_late_is_refused():
     optimizer.momentum = 0.9
     with pytest.raises(ValueError, match="without momentum"):
         optimizer.step()
+
+
+@pytest.mark.parametrize("choose", [pick, where])
+def test_a_rule_may_branch(choose):
+    class Signs(nn.Optimizer):
+        @staticmethod
+        def rule(w, g, t, lr):
+            return (w - choose(g > 0, lr, -lr),)
+
+    a, b = Value(1), Value(1)
+    (a - b).backward()
+    Signs([a, b], 0.25).step()
+    assert (a.data, b.data) == (0.75, 1.25)
