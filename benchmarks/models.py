@@ -156,7 +156,7 @@ def compare(share):
     for name, whole in TASKS.items():
         task, rounds = replace(whole, epochs=round(whole.epochs * share)), []
         for _ in range(3):
-            build._remembered.clear()
+            build._cache.clear()
             train = task.with_jax()
             rounds.append([timed(call) for call in (task.fit(), task.fit(), train, train)])
         times, losses = zip(*(sorted(column)[1] for column in zip(*rounds)))
@@ -197,7 +197,7 @@ def likelihood():
     warm = lambda: np.hstack(ours(point)), lambda: np.hstack(theirs(point))
 
     def our_first_call():
-        build._remembered.clear()
+        build._cache.clear()
         return np.hstack(ag.jit(student).value_and_grad(point))
 
     cold = our_first_call, lambda: np.hstack(jax.jit(jax.value_and_grad(in_jax()))(point))

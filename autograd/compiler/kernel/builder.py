@@ -5,31 +5,38 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any
+from typing import Generic, Protocol, TypeVar
 
 from llvmlite import ir
 
-DOUBLE, INTEGER, INT32, BIT = ir.DoubleType(), ir.IntType(64), ir.IntType(32), ir.IntType(1)
-POINTER, VOID = ir.PointerType(), ir.VoidType()
+DOUBLE = ir.DoubleType()
+INTEGER = ir.IntType(64)
+INT32 = ir.IntType(32)
+BIT = ir.IntType(1)
+POINTER = ir.PointerType()
+VOID = ir.VoidType()
 
 _current: ContextVar[Builder] = ContextVar("builder")
 current = _current.get
+"""Gives the Builder of the function that is being written."""
 
 
 class Builder(ir.IRBuilder):
     def __init__(self, function: ir.Function, unrolls: bool) -> None:
         self.variables = ir.IRBuilder(function.append_basic_block())
+        """Writes the function's first block, which makes room for its Variables."""
         super().__init__(function.append_basic_block())
         self.unrolls = unrolls
+        """Whether every loop whose ends are known is written out."""
         self.is_exact = False
         """Whether arithmetic must be rounded just as the eager engine does it."""
-        self.known: dict[object, Any] = {}
-        """What has been computed on every way to this point."""
-        self.stored: dict[object, Any] = {}
-        """Where loops are written out: what known places hold, since the last branch."""
+        self.computed: dict[Hashable, Wrapper | float] = {}
+        """The results of the operations that have run on every way to this point."""
+        self.stored: dict[Hashable, ir.Value] = {}
+        """If it `unrolls`: what has been stored at known addresses since the last branch."""
 
     @contextmanager
     def rounding(self, is_exact: bool) -> Iterator[None]:
@@ -39,20 +46,23 @@ class Builder(ir.IRBuilder):
 
     @contextmanager
     def branching(self) -> Iterator[None]:
-        """For code that may be skipped. What it computes is not known after it."""
-        outer, self.known, self.stored = self.known, dict(self.known), {}
+        """For code that may be skipped, so that what it computes is not relied on after it."""
+        before = self.computed.copy()
+        self.stored = {}
         yield
-        self.known, self.stored = outer, {}
+        self.computed = before
+        self.stored = {}
 
 
 @contextmanager
 def function(
-    module: ir.Module, name: str, kinds: Sequence[ir.Type], unrolls: bool = False
+    module: ir.Module, name: str, types: Sequence[ir.Type], unrolls: bool = False
 ) -> Iterator[Sequence[ir.Value]]:
-    """Write a function of such arguments. It gives a whole number: 0, unless it ends with `ret`."""
-    made = ir.Function(module, ir.FunctionType(INTEGER, kinds), name)
+    """Write a function with arguments of these types. It returns 0, unless it reaches a `ret`."""
+    made = ir.Function(module, ir.FunctionType(INTEGER, types), name)
     made.attributes.add("nounwind")
-    token = _current.set(builder := Builder(made, unrolls))
+    builder = Builder(made, unrolls)
+    token = _current.set(builder)
     try:
         yield made.args
     finally:
@@ -64,61 +74,80 @@ def function(
 
 def call(name: str, result: ir.Type, *arguments: ir.Value, **options: object) -> ir.Value:
     """Call a function of this module, of LLVM or of the process."""
-    module, kind = current().module, ir.FunctionType(result, [x.type for x in arguments])
-    callee = module.globals.get(name) or ir.Function(module, kind, name)
+    module = current().module
+    signature = ir.FunctionType(result, [x.type for x in arguments])
+    callee = module.globals.get(name) or ir.Function(module, signature, name)
     return current().call(callee, arguments, **options)
 
 
 class Index:
-    """A whole number, or the answer to a comparison, that is not known until the code runs."""
+    """An integer, or the answer to a comparison, that is not known until the code runs."""
 
     def __init__(self, llvm: ir.Value) -> None:
         self.llvm = llvm
 
-    def _with(self, instruction: str, other: Whole) -> Index:
-        return Index(getattr(current(), instruction)(self.llvm, integer(other)))
+    def _arithmetic(self, instruction: str, other: Integer) -> Index:
+        return Index(getattr(current(), instruction)(self.llvm, as_llvm(other)))
 
-    def _is(self, sign: str, other: Whole) -> Index:
-        return Index(current().icmp_signed(sign, self.llvm, integer(other)))
+    def _compared(self, sign: str, other: Integer) -> Index:
+        return Index(current().icmp_signed(sign, self.llvm, as_llvm(other)))
 
-    # fmt: off
-    def __add__(self, x: Whole) -> Index:      return self._with("add", x) if x else self
-    def __sub__(self, x: Whole) -> Index:      return self._with("sub", x) if x else self
-    def __rsub__(self, x: int) -> Index:       return Index(INTEGER(x)) - self
-    def __mul__(self, x: Whole) -> Index:      return self if x == 1 else self._with("mul", x)
-    def __floordiv__(self, x: Whole) -> Index: return self._with("sdiv", x)
-    def __lt__(self, x: Whole) -> Index:       return self._is("<", x)
-    def __gt__(self, x: Whole) -> Index:       return self._is(">", x)
-    def equals(self, x: Whole) -> Index:       return self._is("==", x)
-    __radd__, __rmul__ = __add__, __mul__
-    # fmt: on
+    def __add__(self, other: Integer) -> Index:
+        return self if other == 0 else self._arithmetic("add", other)
+
+    def __sub__(self, other: Integer) -> Index:
+        return self if other == 0 else self._arithmetic("sub", other)
+
+    def __rsub__(self, other: int) -> Index:
+        return Index(INTEGER(other)) - self
+
+    def __mul__(self, other: Integer) -> Index:
+        return self if other == 1 else self._arithmetic("mul", other)
+
+    def __floordiv__(self, other: Integer) -> Index:
+        return self._arithmetic("sdiv", other)
+
+    def __lt__(self, other: Integer) -> Index:
+        return self._compared("<", other)
+
+    def __gt__(self, other: Integer) -> Index:
+        return self._compared(">", other)
+
+    def equals(self, other: Integer) -> Index:
+        return self._compared("==", other)
+
+    __radd__ = __add__
+    __rmul__ = __mul__
 
 
-Whole = Index | int
+Integer = Index | int
 
 
-def integer(x: Whole) -> ir.Value:
+def as_llvm(x: Integer) -> ir.Value:
     return x.llvm if isinstance(x, Index) else INTEGER(x)
 
 
-def smaller(a: Whole, b: Whole) -> Whole:
+def smaller(a: Integer, b: Integer) -> Integer:
     if isinstance(a, int) and isinstance(b, int):
         return min(a, b)
-    return Index(call("llvm.smin.i64", INTEGER, integer(a), integer(b)))
+    return Index(call("llvm.smin.i64", INTEGER, as_llvm(a), as_llvm(b)))
 
 
-def loop(stop: Whole, step: int = 1, start: Whole = 0) -> Iterator[Whole]:
-    """Like range(start, stop, step). A short one whose ends are known is written out."""
+def loop(stop: Integer, step: int = 1, start: Integer = 0) -> Iterator[Integer]:
+    """Like range(start, stop, step). A short loop whose ends are known is written out."""
     builder = current()
-    is_known = isinstance(start, int) and isinstance(stop, int)
-    if is_known and (builder.unrolls or stop - start <= step):  # type: ignore[operator]
-        yield from range(start, stop, step)  # type: ignore[arg-type]
-        return
-    before, body, after = builder.block, *(builder.append_basic_block() for _ in range(2))
-    builder.cbranch((Index(integer(start)) < stop).llvm, body, after)
+    if isinstance(start, int) and isinstance(stop, int):  # noqa: SIM102
+        if builder.unrolls or stop - start <= step:
+            yield from range(start, stop, step)
+            return
+    before = builder.block
+    body = builder.append_basic_block()
+    after = builder.append_basic_block()
+    first = Index(as_llvm(start))
+    builder.cbranch((first < stop).llvm, body, after)
     builder.position_at_end(body)
     i = Index(builder.phi(INTEGER))
-    i.llvm.add_incoming(integer(start), before)
+    i.llvm.add_incoming(first.llvm, before)
     with builder.branching():
         yield i
     following = i + step
@@ -127,12 +156,13 @@ def loop(stop: Whole, step: int = 1, start: Whole = 0) -> Iterator[Whole]:
     builder.position_at_end(after)
 
 
-def strips(count: int, size: int) -> Iterator[tuple[Whole, int]]:
-    """The start and the length of each strip: a loop over the full ones, and then the rest."""
-    for start in loop(count - count % size, size):
+def strips(count: int, size: int) -> Iterator[tuple[Integer, int]]:
+    """Cut a range into strips, and give the start and the length of each. The last may be short."""
+    rest = count % size
+    for start in loop(count - rest, size):
         yield start, size
-    if count % size:
-        yield count - count % size, count % size
+    if rest:
+        yield count - rest, rest
 
 
 @contextmanager
@@ -142,10 +172,11 @@ def when(condition: Index, likely: bool | None = None) -> Iterator[None]:
         yield
 
 
-def cases(chosen: Whole, numbers: Sequence[int]) -> Iterator[int]:
+def cases(chosen: Integer, numbers: Sequence[int]) -> Iterator[int]:
     """Write the loop's body once for each of the `numbers`. Only the `chosen` one's will run."""
-    builder, after = current(), current().append_basic_block()
-    switch = builder.switch(integer(chosen), after)
+    builder = current()
+    after = builder.append_basic_block()
+    switch = builder.switch(as_llvm(chosen), after)
     for number in numbers:
         builder.position_at_end(builder.append_basic_block())
         switch.add_case(INTEGER(number), builder.block)
@@ -156,29 +187,43 @@ def cases(chosen: Whole, numbers: Sequence[int]) -> Iterator[int]:
 
 
 def wait_until(is_done: Callable[[], Index]) -> None:
+    """Repeat the code that `is_done` writes, until its answer is true."""
     builder = current()
-    body, after = builder.append_basic_block(), builder.append_basic_block()
+    body = builder.append_basic_block()
+    after = builder.append_basic_block()
     builder.branch(body)
     builder.position_at_end(body)
     builder.cbranch(is_done().llvm, after, body)
     builder.position_at_end(after)
 
 
-def ret(result: Whole) -> None:
-    current().ret(integer(result))
+def ret(result: Integer) -> None:
+    current().ret(as_llvm(result))
 
 
-class Variable:
-    """Holds an Index or Lanes, and unlike them can change in a loop."""
+class Wrapper(Protocol):
+    """An LLVM value with Python's operators: an Index or Lanes."""
 
-    def __init__(self, first: Any) -> None:
-        self._kind, self._place = type(first), current().variables.alloca(first.llvm.type)
+    llvm: ir.Value
+
+    def __init__(self, llvm: ir.Value) -> None: ...
+
+
+W = TypeVar("W", bound=Wrapper)
+
+
+class Variable(Generic[W]):
+    """Holds an Index or Lanes, and unlike them can change in a loop or a branch."""
+
+    def __init__(self, first: W) -> None:
+        self._wrap = type(first)
+        self._address = current().variables.alloca(first.llvm.type)
         self.value = first
 
     @property
-    def value(self) -> Any:
-        return self._kind(current().load(self._place))
+    def value(self) -> W:
+        return self._wrap(current().load(self._address))
 
     @value.setter
-    def value(self, new: Any) -> None:
-        current().store(new.llvm, self._place)
+    def value(self, new: W) -> None:
+        current().store(new.llvm, self._address)

@@ -1,45 +1,50 @@
 """The entry point for `jit` and `predict`: outputs, and gradients, for many points."""
 
-from functools import partial
-from operator import add
+from collections.abc import Callable
 
 from llvmlite import ir
 
-from autograd.compiler.kernel import builder
-from autograd.compiler.kernel.builder import INTEGER, POINTER, Index, Variable, loop, smaller
-from autograd.compiler.kernel.frames import Frame, Parts
-from autograd.compiler.kernel.lanes import Lanes
+from autograd.compiler.kernel import builder, passes
+from autograd.compiler.kernel.builder import INTEGER, POINTER, Index, Integer, loop, smaller
+from autograd.compiler.kernel.frames import Frame, Workspace
+from autograd.compiler.kernel.lanes import running_sum
 from autograd.compiler.kernel.pointers import Floats
 from autograd.compiler.planning.memory import Memory
-from autograd.op import Formula
 
 
 def write(module: ir.Module, memory: Memory) -> None:
-    """run(memory, points, outputs, gradients, count, thread) gives the number of NaNs it wrote."""
-    plan, kinds = memory.plan, [POINTER] * 4 + [INTEGER] * 2
-    inputs, is_training = plan.program.inputs, bool(plan.layout.trained)
-    with builder.function(module, "run", kinds, plan.is_tiny) as (address, *arguments):
-        (points, outputs, gradients), count = map(Floats, arguments[:3]), Index(arguments[3])
-        parts = Parts(memory, address, Index(arguments[4]) if memory.threads > 1 else 0)
-        frame, nans = Frame(parts, 0), Variable(Lanes.of(0.0))
-        results: list[tuple[Floats, int, Formula]] = [(outputs, len(plan.outputs), frame.output)]
-        if plan.differentiate and not is_training:
-            results.append((gradients, inputs, frame.gradient))
+    """Write run(memory, points, outputs, gradients, count, thread), which counts its NaNs."""
+    plan = memory.plan
+    inputs = plan.program.inputs
+    learns = plan.differentiate and plan.layout.trained
+    types = [POINTER] * 4 + [INTEGER] * 2
+    with builder.function(module, "run", types, plan.is_tiny) as (address, *arguments):
+        points, outputs, gradients = map(Floats, arguments[:3])
+        count, thread = map(Index, arguments[3:])
+        workspace = Workspace(memory, address, thread if memory.threads > 1 else 0)
+        frame = Frame(workspace, 0)
+        nans = running_sum()
+
+        def copy_out(array: Floats, columns: int, source: Callable[[Integer], Floats]) -> None:
+            """Fill the rows of the points that are in the lanes now."""
+            for lane in loop(used):
+                row = array + (first + lane) * columns
+                for j in loop(columns):
+                    number = source(j)[lane]
+                    row[j] = number
+                    nans.value += number != number
 
         for first in loop(count, plan.lanes):
             used = smaller(count - first, plan.lanes) if plan.lanes > 1 else 1
-            frame.load([(points, inputs)], partial(add, first), used)
-            frame.forward(used, plan.differentiate)
+            frame.load([(points, inputs)], [first + i for i in frame.sample_in_each_lane(used)])
+            alarms = passes.forward(frame, used, plan.differentiate)
             if plan.differentiate:
-                frame.backward(Lanes.of(1.0), used)
-            if plan.differentiate and is_training:
-                parts.learn(1)
-            for destination, columns, register in results:
-                for lane in loop(used):
-                    row = destination + (first + lane) * columns
-                    for j in loop(columns):
-                        row[j] = number = register(j)[lane]
-                        nans.value += number != number
-        if plan.differentiate and is_training:
-            parts.collect_gradients_of_copies()
-        builder.ret(nans.value.whole())
+                passes.backward(frame, used, alarms + 1.0)
+            if learns:
+                passes.to_weights(workspace, 1)
+            copy_out(outputs, len(plan.outputs), lambda j: frame.value(frame.output(j)))
+            if plan.differentiate and not learns:
+                copy_out(gradients, inputs, frame.gradient)
+        if learns:
+            workspace.collect_gradients_of_copies()
+        builder.ret(nans.value.as_index())

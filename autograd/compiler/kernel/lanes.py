@@ -1,4 +1,4 @@
-"""The symbol that turns a formula into machine code, for one number or a vector of them."""
+"""The symbol that turns a formula into machine code, for one number or a SIMD vector of them."""
 
 from __future__ import annotations
 
@@ -15,96 +15,130 @@ from autograd.compiler.kernel.builder import (
     INT32,
     INTEGER,
     Index,
+    Integer,
     Variable,
-    Whole,
     call,
     current,
     when,
-)  # fmt: skip
+)
 from autograd.op import Formula, Op, pick
 from autograd.symbols.algebra import Algebra
 
-# What a row's name in C comes to. A function that is not LLVM's own is called for each lane.
+# An operation's `machine` is its name in C. These are the names that LLVM has instructions for.
 ARITHMETIC = {"+": "fadd", "-": "fsub", "*": "fmul", "/": "fdiv"}
 LOGIC = {"&&": "and_", "||": "or_"}
 EXACT_INTRINSICS = "fabs", "sqrt", "floor"
 INTRINSICS = *EXACT_INTRINSICS, "exp", "log", "sin", "cos"
-MOST_FACTORS = 4
+MOST_FACTORS = 4  # A higher power calls C's pow.
 
 
 class Lanes(Algebra):
-    """A value in the function being written. Arithmetic on it appends instructions."""
+    """A value in the function being written. Arithmetic on it appends LLVM's instructions."""
 
     series: ClassVar[dict[Op, Formula]] = {}
+    """The operations that elementary.py computes in place of the C library. It fills this in."""
     vector_series: ClassVar[dict[Op, Formula]] = {}
-    """The rows that elementary.py computes in place of the C library: always, or for vectors."""
+    """The operations that it computes only for vectors."""
 
     def __init__(self, llvm: ir.Value) -> None:
         self.llvm = llvm
         self.width: int = getattr(llvm.type, "count", 1)
 
     @staticmethod
-    def of(number: Whole | float, width: int = 1) -> Lanes:
+    def of(number: Integer | float, width: int = 1) -> Lanes:
         if isinstance(number, Index):
             return Lanes(current().sitofp(number.llvm, DOUBLE))
         return Lanes(_constant(DOUBLE, width, repr(float(number))))
 
     def _apply(self, op: Op, operands: Sequence[Lanes | float]) -> Any:
-        """A value and its slope have much in common, and that is written only once."""
-        known = current().known
+        """A value and its slope have much in common, so each result is cached."""
+        computed = current().computed
         key = op, current().is_exact, *[x.llvm if type(x) is Lanes else repr(x) for x in operands]
-        if key not in known:
-            known[key] = self._written(op, operands)
-        return known[key]
+        if key not in computed:
+            widest = max((x for x in operands if isinstance(x, Lanes)), key=lambda x: x.width)
+            computed[key] = widest._written(op, operands)
+        return computed[key]
 
-    def _written(self, op: Op, operands: Sequence[Any]) -> Any:
+    def _written(self, op: Op, operands: Sequence[Lanes | float]) -> Lanes | float:
+        """Write the code of an operation, whose widest operand is this one."""
         if current().is_exact and op.in_c and op.in_c not in EXACT_INTRINSICS:
-            return Lanes(self._each_lane(op.in_c, *map(_widest(operands).widened, operands)))
-        if series := self.series.get(op) or (self.width > 1 and self.vector_series.get(op)):
-            return series(self)
+            return self._call_c(op.in_c, operands)
+        if op in self.series:
+            return self.series[op](self)
+        if op in self.vector_series and self.width > 1:
+            return self.vector_series[op](self)
         if op is table.total:
             return reduce(table.add, operands)
-        if op is table.mul and (ones := [x for x in operands if type(x) is float and x == 1]):
-            other = operands[ones[0] is operands[0]]
-            return Lanes(other.widened(other))
+        if op is table.mul and any(type(x) is float and x == 1 for x in operands):
+            return Lanes(self.widened(self))
+        if op is table.power:
+            return self._power(*operands)
         if not op.machine or callable(op.machine):
             return op.expanded(operands)
-        widest = _widest(operands)
-        if op is table.power:
-            return widest._power(*operands)
-        return Lanes(widest._native(op.machine, operands))
+        if op.machine.isidentifier():
+            return self._function(op.machine, operands)
+        return Lanes(self._operator(op.machine, operands))
 
-    def _native(self, name: str, operands: Sequence[Lanes | float]) -> ir.Value:
+    def _operator(self, sign: str, operands: Sequence[Lanes | float]) -> ir.Value:
+        """One of C's operators."""
         builder = current()
-        if name == "?:":
+        if sign == "?:":
             return builder.select(self._truth(operands[0]), *map(self.widened, operands[1:]))
-        if name in LOGIC:
-            return getattr(builder, LOGIC[name])(*map(self._truth, operands))
+        if sign in LOGIC:
+            return getattr(builder, LOGIC[sign])(*map(self._truth, operands))
         numbers = [self.widened(operand) for operand in operands]
-        if name.isidentifier():
-            return (self._intrinsic if name in INTRINSICS else self._each_lane)(name, *numbers)
         if len(numbers) == 1:
             return builder.fneg(*numbers)
-        if name in ARITHMETIC:  # Of all fast-math freedoms, only fusing a·b + c is safe for NaN.
+        if sign in ARITHMETIC:  # Of all fast-math freedoms, only fusing a·b + c is safe for NaN.
             flags = [] if builder.is_exact else ["contract"]
-            return getattr(builder, ARITHMETIC[name])(*numbers, flags=flags)
-        return (builder.fcmp_unordered if name == "!=" else builder.fcmp_ordered)(name, *numbers)
+            return getattr(builder, ARITHMETIC[sign])(*numbers, flags=flags)
+        if sign == "!=":  # This is the one comparison that is true of a NaN.
+            return builder.fcmp_unordered(sign, *numbers)
+        return builder.fcmp_ordered(sign, *numbers)
 
-    def _power(self, x: Any, y: Any) -> Any:
-        is_small = not isinstance(y, Lanes) and not (2 * y) % 1 and 0 < abs(y) <= MOST_FACTORS
-        if not is_small or (current().is_exact and y not in (1, 2)):
-            result = Lanes(self._each_lane("pow", self.widened(x), self.widened(y)))
-            return pick((x == x) & (y == y), result, x + y)
+    def _function(self, name: str, operands: Sequence[Lanes | float]) -> Lanes:
+        """One of C's functions: LLVM's own version if there is one."""
+        if name in INTRINSICS:
+            return self._intrinsic(name)
+        return self._call_c(name, operands)
+
+    def _intrinsic(self, name: str) -> Lanes:
+        number = self.widened(self)
+        suffix = "f64" if self.width == 1 else f"v{self.width}f64"
+        return Lanes(call(f"llvm.{name}.{suffix}", number.type, number))
+
+    def _call_c(self, name: str, operands: Sequence[Lanes | float]) -> Lanes:
+        """Call a function of the C library once for each lane."""
+        by_lane = zip(*[Lanes(self.widened(x)).split() for x in operands])
+        results = [Lanes(call(name, DOUBLE, *[x.llvm for x in numbers])) for numbers in by_lane]
+        # Otherwise LLVM would put a formula of its own in the place of some calls.
+        current().module.globals[name].attributes.add("nobuiltin")
+        return joined(results)
+
+    def _power(self, x: Any, y: Lanes | float) -> Lanes:
+        """x^y. A small multiple of ½ for y needs only products and a square root."""
+        if (
+            isinstance(y, Lanes)
+            or (2 * y) % 1
+            or not 0 < abs(y) <= MOST_FACTORS
+            or (current().is_exact and y not in (1, 2))
+        ):
+            result = self._call_c("pow", [x, y])
+            return pick((x == x) & (y == y), result, x + y)  # C's pow can hide a NaN.
         base = 1 / x if y < 0 else x
-        root = [table.sqrt(x + 0.0) if y > 0 else 1 / table.sqrt(x + 0.0)] if y % 1 else []
-        return reduce(table.mul, [base] * int(abs(y)) + root)
+        factors = [base] * int(abs(y))
+        if y % 1:
+            root = table.sqrt(x + 0.0)
+            factors.append(1 / root if y < 0 else root)
+        return reduce(table.mul, factors)
 
     def widened(self, x: Lanes | float) -> ir.Value:
-        """`x` as doubles, as wide as this one."""
+        """`x` as doubles, in as many lanes as this value has."""
         if not isinstance(x, Lanes):
-            return _constant(DOUBLE, self.width, repr(float(x)))
-        builder, llvm = current(), x.llvm
-        if x._holds_bits():
+            return Lanes.of(x, self.width).llvm
+        builder = current()
+        llvm = x.llvm
+        if x._is_boolean():
             llvm = builder.uitofp(llvm, vector(DOUBLE, x.width))
         if x.width == self.width:
             return llvm
@@ -112,48 +146,41 @@ class Lanes(Algebra):
         first = builder.insert_element(zeros, llvm, INTEGER(0))
         return builder.shuffle_vector(first, zeros, _constant(INT32, self.width, "0"))
 
-    def _holds_bits(self) -> bool:
+    def _is_boolean(self) -> bool:
         return getattr(self.llvm.type, "element", self.llvm.type) is BIT
 
     def _truth(self, x: Lanes | float) -> ir.Value:
-        if isinstance(x, Lanes) and x.width == self.width and x._holds_bits():
+        """Whether `x` is not 0, in as many lanes as this value has."""
+        if isinstance(x, Lanes) and x.width == self.width and x._is_boolean():
             return x.llvm
         return current().fcmp_unordered("!=", self.widened(x), self.widened(0))
 
-    def _intrinsic(self, name: str, *values: ir.Value) -> ir.Value:
-        suffix = "f64" if self.width == 1 else f"v{self.width}f64"
-        return call(f"llvm.{name}.{suffix}", values[0].type, *values)
-
-    def _each_lane(self, name: str, *values: ir.Value) -> ir.Value:
-        lanes = zip(*[Lanes(x).split() for x in values])
-        results = [Lanes(call(name, DOUBLE, *[x.llvm for x in own])) for own in lanes]
-        # Otherwise LLVM would put a formula of its own in the place of some calls.
-        current().module.globals[name].attributes.add("nobuiltin")
-        return joined(results).llvm
-
     def split(self) -> list[Lanes]:
+        """Each lane as a single number."""
         if self.width == 1:
             return [self]
         return [Lanes(current().extract_element(self.llvm, INTEGER(i))) for i in range(self.width)]
 
     def bits(self, instruction: str, operand: int) -> Lanes:
         """An integer instruction, such as a shift, on the bit pattern of each number."""
-        builder, other = current(), _constant(INTEGER, self.width, str(operand))
-        pattern = builder.bitcast(self.llvm, vector(INTEGER, self.width))
-        return Lanes(builder.bitcast(getattr(builder, instruction)(pattern, other), self.llvm.type))
+        builder = current()
+        other = _constant(INTEGER, self.width, str(operand))
+        pattern = builder.bitcast(self.llvm, other.type)
+        result = getattr(builder, instruction)(pattern, other)
+        return Lanes(builder.bitcast(result, self.llvm.type))
 
     def rounded(self) -> Lanes:
-        return Lanes(self._intrinsic("rint", self.llvm))
+        return self._intrinsic("rint")
 
-    def whole(self) -> Index:
+    def as_index(self) -> Index:
         return Index(current().fptosi(self.llvm, INTEGER))
 
-    def only_first(self, count: Whole) -> Lanes:
-        """With 0 in all the lanes after the first `count`."""
+    def only_first(self, count: Integer) -> Lanes:
+        """This value, with 0 in all the lanes after the first `count`."""
         if self.width == 1 or (isinstance(count, int) and count >= self.width):
             return self
-        numbers = Lanes(ir.Constant(vector(DOUBLE, self.width), list(range(self.width))))
-        return pick(numbers < Lanes.of(count), self, 0.0)
+        positions = Lanes(ir.Constant(vector(DOUBLE, self.width), list(range(self.width))))
+        return pick(positions < Lanes.of(count), self, 0.0)
 
     def sum(self) -> Lanes:
         if self.width == 1:
@@ -167,15 +194,16 @@ class Lanes(Algebra):
         return Index(current().icmp_unsigned("!=", mask, mask.type(0)))
 
     def unless(self, trouble: Lanes, name: str, x: Lanes) -> Lanes:
-        """This result, except in lanes with `trouble`: those get the C library's `name(x)`."""
+        """This result, except in lanes with `trouble`, which get LLVM's own `name(x)`."""
         result = Variable(self)
         with when(trouble.any(), likely=False):
-            result.value = pick(trouble, Lanes(self._native(name, [x])), self)
+            result.value = pick(trouble, x._intrinsic(name), self)
         return result.value
 
 
-def _widest(operands: Sequence[Lanes | float]) -> Lanes:
-    return max((x for x in operands if isinstance(x, Lanes)), key=lambda x: x.width)
+def running_sum(width: int = 1, zero: float = 0.0) -> Variable[Lanes]:
+    """A variable to add to. Adding to a `zero` of −0.0 takes no instruction."""
+    return Variable(Lanes.of(zero, width))
 
 
 def joined(lanes: Sequence[Lanes]) -> Lanes:
@@ -189,12 +217,12 @@ def joined(lanes: Sequence[Lanes]) -> Lanes:
 
 
 @lru_cache(64)
-def vector(kind: ir.Type, width: int) -> ir.Type:
-    return kind if width == 1 else ir.VectorType(kind, width)
+def vector(element: ir.Type, width: int) -> ir.Type:
+    return element if width == 1 else ir.VectorType(element, width)
 
 
 @lru_cache(4096)
-def _constant(kind: ir.Type, width: int, digits: str) -> ir.Value:
-    """From digits, because 0.0 and -0.0 would be one key."""
-    number = float(digits) if kind is DOUBLE else int(digits)
-    return ir.Constant(vector(kind, width), [number] * width if width > 1 else number)
+def _constant(element: ir.Type, width: int, digits: str) -> ir.Value:
+    """The number comes as text, because the cache would take 0.0 and -0.0 for the same."""
+    number = float(digits) if element is DOUBLE else int(digits)
+    return ir.Constant(vector(element, width), [number] * width if width > 1 else number)

@@ -1,4 +1,4 @@
-"""Who is using LLVM. Unlike the rest of this folder, this file does not load it."""
+"""The lock that lets one thread at a time use LLVM. Importing this file does not load LLVM."""
 
 import os
 from threading import Event, RLock

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Any, Self
+from typing import ClassVar, Self
 
 from llvmlite import ir
 
-from autograd.compiler.kernel import elementary  # noqa: F401
+from autograd.compiler.kernel import elementary  # noqa: F401 (It fills in `Lanes.series`.)
 from autograd.compiler.kernel.builder import (
     BIT,
     DOUBLE,
@@ -14,99 +14,109 @@ from autograd.compiler.kernel.builder import (
     INTEGER,
     VOID,
     Index,
-    Whole,
+    Integer,
+    as_llvm,
     call,
     current,
-    integer,
 )
 from autograd.compiler.kernel.lanes import Lanes, vector
 
 
-class Floats:
-    """As in C: p[i] is a number, and p + i points further on."""
+class Pointer:
+    """As in C, p[i] is a number, and p + i points further on. Known offsets cost no code."""
 
-    kind: ir.Type = DOUBLE
+    element: ClassVar[ir.Type]
 
     def __init__(self, base: ir.Value, offset: int = 0) -> None:
-        self._base, self._offset = base, offset
+        self.base = base
+        self.offset = offset
 
     @property
     def llvm(self) -> ir.Value:
-        return self._moved(self._offset) if self._offset else self._base
+        return self._moved(self.offset) if self.offset else self.base
 
-    def _moved(self, offset: Whole) -> ir.Value:
-        return current().gep(self._base, [integer(offset)], source_etype=self.kind)
+    def _moved(self, offset: Integer) -> ir.Value:
+        return current().gep(self.base, [as_llvm(offset)], source_etype=self.element)
 
-    def __add__(self, offset: Whole) -> Self:
+    def __add__(self, offset: Integer) -> Self:
         if isinstance(offset, int):
-            return type(self)(self._base, self._offset + offset)
-        return type(self)(self._moved(offset), self._offset)
+            return type(self)(self.base, self.offset + offset)
+        return type(self)(self._moved(offset), self.offset)
 
-    def __getitem__(self, offset: Whole) -> Any:
-        return self.load(offset, 1)
 
-    def __setitem__(self, offset: Whole, number: Any) -> None:
-        self.store(offset, number, getattr(number, "width", 1))
+class Floats(Pointer):
+    element = DOUBLE
 
-    def load(self, offset: Whole, width: int) -> Lanes:
+    def __getitem__(self, offset: Integer) -> Lanes:
+        return self.load(1, offset)
+
+    def __setitem__(self, offset: Integer, number: Lanes) -> None:
+        """A vector fills as many places as it has lanes."""
+        (self + offset).store(number, number.width)
+
+    def load(self, width: int, offset: Integer = 0) -> Lanes:
         place = self + offset
-        if width == 1 and (key := (place._base, place._offset)) in current().stored:
-            return current().stored[key]
+        known = current().stored.get((place.base, place.offset))
+        if known and width == 1:
+            return Lanes(known)
         return Lanes(current().load(place.llvm, align=8, typ=vector(DOUBLE, width)))
 
-    def store(self, offset: Whole, number: Lanes | float, width: int) -> None:
-        place, number = self + offset, Lanes(Lanes.of(0.0, width).widened(number))
-        current().store(number.llvm, place.llvm, align=8)
-        place._note(number, 1)
+    def store(self, number: Lanes | float, width: int = 1) -> None:
+        """Store a vector, or else one number `width` times."""
+        number = Lanes(Lanes.of(0.0, width).widened(number))
+        current().store(number.llvm, self.llvm, align=8)
+        self._remember(number, 1)
 
     def clear(self, count: int) -> None:
         if count:
             size = INTEGER(8 * count)
             call("llvm.memset.p0.i64", VOID, self.llvm, ir.IntType(8)(0), size, BIT(0))
-            self._note(Lanes.of(0.0), count)
+            self._remember(Lanes.of(0.0), count)
 
-    def _note(self, number: Lanes, count: int) -> None:
-        """So that a tiny program's numbers need not wait for memory."""
+    def _remember(self, number: Lanes, count: int) -> None:
+        """Note what was stored, so that a tiny program need not wait to load it again."""
         builder = current()
-        if builder.unrolls and number.width == 1 and isinstance(self._base, ir.Argument):
-            builder.stored |= {(self._base, self._offset + i): number for i in range(count)}
-        else:  # It may have overwritten anything.
+        if builder.unrolls and number.width == 1 and isinstance(self.base, ir.Argument):
+            for i in range(count):
+                builder.stored[self.base, self.offset + i] = number.llvm
+        else:  # The store may have overwritten anything.
             builder.stored = {}
 
-    def add(self, offset: Whole, number: Lanes, afresh: bool = False) -> None:
-        """`afresh` takes the place to hold 0, whatever it holds."""
-        place = self + offset
+    def add(self, number: Lanes, from_zero: bool = False) -> None:
+        """Add to the gradient that is here or, if `from_zero`, replace it."""
+        old = Lanes.of(0.0, number.width) if from_zero else self.load(number.width)
         # The sign of a gradient's 0 means nothing, so adding to a known 0 takes no instruction.
-        old = (Lanes.of(0.0, number.width) if afresh else place.load(0, number.width)).llvm
-        place[0] = Lanes(current().fadd(old, number.widened(number), flags=["contract", "nsz"]))
+        total = current().fadd(old.llvm, number.widened(number), flags=["contract", "nsz"])
+        self[0] = Lanes(total)
 
 
-class Wholes(Floats):
-    kind = INTEGER
+class Integers(Pointer):
+    element = INTEGER
 
-    def __getitem__(self, offset: Whole) -> Any:
-        number = current().load((self + offset).llvm, typ=self.kind)
+    def __getitem__(self, offset: Integer) -> Index:
+        number = current().load((self + offset).llvm, typ=self.element)
         return Index(current().sext(number, INTEGER))
 
-    def __setitem__(self, offset: Whole, number: Any) -> None:
-        current().store(integer(number), (self + offset).llvm)
+    def __setitem__(self, offset: Integer, number: Integer) -> None:
+        current().store(as_llvm(number), (self + offset).llvm)
 
 
-class ShortWholes(Wholes):
-    kind = INT32
+class ShortIntegers(Integers):
+    element = INT32
 
 
-class Table:
-    """A place in a plan's table. If it is known as the code is written, so is what it holds."""
+class TablePointer:
+    """A position in a plan's table. If it is known as the code is written, so is what it holds."""
 
-    def __init__(self, numbers: list[int], start: ShortWholes, place: int | None = 0) -> None:
-        self._numbers, self._start, self._place = numbers, start, place
+    def __init__(self, pointer: ShortIntegers, table: list[int] | None) -> None:
+        self._pointer = pointer
+        self._table = table  # None if the position is not known
 
-    def __add__(self, offset: Whole) -> Table:
-        if self._place is not None and isinstance(offset, int):
-            return Table(self._numbers, self._start, self._place + offset)
-        return Table(self._numbers, self._start + (self._place or 0) + offset, None)
+    def __add__(self, offset: Integer) -> TablePointer:
+        table = self._table if isinstance(offset, int) else None
+        return TablePointer(self._pointer + offset, table)
 
-    def __getitem__(self, offset: Whole) -> Whole:
-        found = self + offset
-        return found._start[0] if found._place is None else self._numbers[found._place]
+    def __getitem__(self, offset: Integer) -> Integer:
+        if self._table and isinstance(offset, int):
+            return self._table[self._pointer.offset + offset]
+        return self._pointer[offset]

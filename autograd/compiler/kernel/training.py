@@ -1,28 +1,26 @@
 """The entry point for gradient descent: many steps, each a batch and an update."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 from llvmlite import ir
 
 from autograd import special, table
-from autograd.compiler.kernel import builder
+from autograd.compiler.kernel import builder, passes
 from autograd.compiler.kernel.builder import (
     INTEGER,
     POINTER,
     Index,
+    Integer,
     Variable,
-    Whole,
     loop,
     smaller,
     when,
-)  # fmt: skip
-from autograd.compiler.kernel.frames import Frame, Parts
-from autograd.compiler.kernel.lanes import Lanes
-from autograd.compiler.kernel.pointers import Floats, Wholes
-from autograd.compiler.kernel.team import Team
+)
+from autograd.compiler.kernel.frames import Frame, Workspace
+from autograd.compiler.kernel.lanes import Lanes, running_sum
+from autograd.compiler.kernel.pointers import Floats, Integers
+from autograd.compiler.kernel.team import Argument, Team
 from autograd.compiler.planning.layout import WIDTH
 from autograd.compiler.planning.memory import FAILED, Memory
 from autograd.symbols.recording import Recording
@@ -35,7 +33,7 @@ class Recipe:
     """What the code depends on, besides the plan."""
 
     columns: tuple[int, ...]
-    """Of X, of y, and of the keys."""
+    """How many columns X, y and the keys have."""
     batch_size: int
     validates: bool
     wants_norm: bool
@@ -44,126 +42,160 @@ class Recipe:
 
 
 def write(module: ir.Module, memory: Memory, recipe: Recipe) -> None:
-    """run takes the steps from `first` up to `last`, and gives the first that was not finite."""
-    team, kinds = Team(module, memory), [POINTER] * 13 + [INTEGER] * 5
-    with builder.function(module, "run", kinds, memory.plan.is_tiny) as (address, *given):
-        X, y, held_X, held_y, held_keys, keys, rates, losses, validation, kept = map(
-            Floats, given[:10]
-        )
-        orders, in_order = map(Wholes, given[10:12])
-        rows, held_rows, kept_columns, first, last = map(Index, given[12:])
-        parts, size = Parts(memory, address), recipe.batch_size
-        loss_sum = partial(_loss_sum, team, parts, recipe)
+    """Write `run`, which takes the steps from `first` up to `last`.
 
+    It returns `last`, or the step that was not finite. `Epochs`, in running/descent.py, describes
+    its arrays. Those whose names begin with "held" are for validation.
+    """
+    types = [POINTER] * 13 + [INTEGER] * 5
+    with builder.function(module, "run", types, memory.plan.is_tiny) as (address, *arguments):
+        X, y, held_X, held_y, held_keys = map(Floats, arguments[:5])
+        keys, rates, loss_sums, held_losses, weights_by_epoch = map(Floats, arguments[5:10])
+        orders, held_order = map(Integers, arguments[10:12])
+        rows, held_rows, weights_kept, first, last = map(Index, arguments[12:])
+        workspace = Workspace(memory, address)
+        team = Team(module, workspace)
+
+        size = recipe.batch_size
         steps_per_epoch = (rows + (size - 1)) // size
         epoch = Variable(first // steps_per_epoch)
-        visited = Variable((first - epoch.value * steps_per_epoch) * size)
+        visited = Variable((first - epoch.value * steps_per_epoch) * size)  # Rows, in this epoch
         for step in loop(last, start=first):
-            count, start = (
-                smaller(rows - visited.value, size) if size > 1 else 1,
-                epoch.value * rows,
-            )
-            loss = loss_sum(X, y, keys + start, orders + start + visited.value, count, learns=True)
-            parts.settings[STEPS] += 1
-            parts.settings[RATE] = rates[epoch.value]
+            count = smaller(rows - visited.value, size) if size > 1 else 1
+            start = epoch.value * rows
+            batch = X, y, keys + start, orders + start + visited.value, count
+            loss = _loss_sum(team, recipe, batch, learns=True)
+            workspace.settings[STEPS] += 1
+            workspace.settings[RATE] = rates[epoch.value]
             if recipe.wants_norm:
-                parts.settings[NORM] = _norm(parts)
-            team.share(partial(_update, recipe), parts)
-            for copy, weight in parts.copies():
-                parts.weights[copy] = parts.weights[weight]
-            losses[step] = loss
-            with when(parts.board[FAILED] > 0):
+                workspace.settings[NORM] = _norm(workspace)
+            team.share(partial(_update, recipe.rule))
+            for copy, weight in workspace.copies():
+                workspace.weights[copy] = workspace.weights[weight]
+            loss_sums[step] = loss
+            with when(workspace.board[FAILED] > 0):
                 builder.ret(step)
-            with when((0 * loss).any()):
+            with when((0 * loss).any()):  # The loss is not finite.
                 builder.ret(step)
 
             visited.value += count
             with when(visited.value.equals(rows)):
                 if recipe.validates:
-                    loss = loss_sum(held_X, held_y, held_keys, in_order, held_rows, learns=False)
-                    validation[epoch.value] = loss / Lanes.of(held_rows)
+                    batch = held_X, held_y, held_keys, held_order, held_rows
+                    loss = _loss_sum(team, recipe, batch, learns=False)
+                    held_losses[epoch.value] = loss / Lanes.of(held_rows)
                     with when((loss != loss).any()):
                         builder.ret(step)
-                for j in loop(kept_columns):
-                    kept[epoch.value * kept_columns + j] = parts.weights[j]
-                epoch.value, visited.value = epoch.value + 1, Index(INTEGER(0))
+                for j in loop(weights_kept):
+                    weights_by_epoch[epoch.value * weights_kept + j] = workspace.weights[j]
+                epoch.value += 1
+                visited.value = Index(INTEGER(0))
         builder.ret(last)
     if memory.threads > 1:
         team.write_helper()
 
 
-def _loss_sum(team: Team, parts: Parts, recipe: Recipe, *given: Any, learns: bool) -> Lanes:
-    team.share(partial(_propagate, recipe, learns), parts, *given)
-    return table.total(*[parts.losses[i * WIDTH] for i in range(team.size)])
+def _loss_sum(team: Team, recipe: Recipe, batch: tuple[Argument, ...], learns: bool) -> Lanes:
+    """The sum of a batch's losses. If it `learns`, the weights' gradients are computed too."""
+    team.share(partial(_propagate, recipe, learns), *batch)
+    return _over_threads(team.memory, team.leader.losses, WIDTH, 1)
 
 
-def _propagate(recipe: Recipe, learns: bool, parts: Parts, *given: Any) -> None:
-    """This thread's share of `count` samples, as many at a time as its frames hold."""
-    (*data, rows, count), memory, lanes = given, parts.memory, parts.plan.lanes
-    total, (start, stop) = Variable(Lanes.of(-0.0, lanes)), _share(parts, count, lanes)
+def _propagate(
+    recipe: Recipe,
+    learns: bool,
+    workspace: Workspace,
+    X: Floats,
+    y: Floats,
+    keys: Floats,
+    order: Integers,
+    count: Integer,
+) -> None:
+    """Run this thread's share of `count` samples, as many at a time as its frames hold."""
+    memory = workspace.memory
+    lanes = workspace.plan.lanes
+    arrays = list(zip([X, y, keys], recipe.columns))
+    total = running_sum(lanes, -0.0)
+    start, stop = _share(workspace, count, lanes)
+    capacity = lanes * memory.frames
     # Mostly the frames hold the whole share. Then the gradients need not be cleared and read.
-    fits = learns and recipe.batch_size <= lanes * memory.frames * memory.threads
-    parts.gradients.clear(memory.gradients_size * (learns and not fits))
-    for first in [start] if fits else loop(stop, lanes * memory.frames, start):
+    fits = learns and recipe.batch_size <= capacity * memory.threads
+    if learns and not fits:
+        workspace.gradients.clear(memory.gradients_size)
+    rounds = [start] if fits else loop(stop, capacity, start)
+    for first in rounds:
         frames = smaller((stop - first + (lanes - 1)) // lanes, memory.frames)
         for i in loop(frames):
-            frame, own = Frame(parts, i if learns else 0), first + i * lanes
-            used = smaller(stop - own, lanes) if lanes > 1 else 1
-            frame.load(list(zip(data, recipe.columns)), (rows + own).__getitem__, used)
-            frame.forward(used, learns)
-            total.value += frame.output().load(0, lanes).only_first(used)
+            frame = Frame(workspace, i if learns else 0)
+            position = first + i * lanes
+            used = smaller(stop - position, lanes) if lanes > 1 else 1
+            rows = order + position
+            frame.load(arrays, [rows[j] for j in frame.sample_in_each_lane(used)])
+            alarms = passes.forward(frame, used, learns)
+            total.value += frame.value(frame.output()).load(lanes).only_first(used)
             if learns:
-                frame.backward(1 / Lanes.of(count), used)
+                passes.backward(frame, used, alarms + 1 / Lanes.of(count))
         if learns:
-            parts.learn(frames, afresh=fits)
+            passes.to_weights(workspace, frames, from_zero=fits)
     if learns:
-        parts.collect_gradients_of_copies()
-    parts.losses[parts.thread * WIDTH] = total.value.sum()
+        workspace.collect_gradients_of_copies()
+    workspace.losses[workspace.thread * WIDTH] = total.value.sum()
 
 
-def _share(parts: Parts, count: Whole, step: int) -> tuple[Whole, Whole]:
-    """Where this thread's share of so many things starts and stops, in whole steps."""
-    if (threads := parts.memory.threads) == 1:
+def _share(workspace: Workspace, count: Integer, step: int) -> tuple[Integer, Integer]:
+    """Where this thread's share of so many things starts and stops, in multiples of `step`."""
+    threads = workspace.memory.threads
+    if threads == 1:
         return 0, count
     size = (count + (step * threads - 1)) // (step * threads) * step
-    return parts.thread * size, smaller(parts.thread * size + size, count)
+    start = workspace.thread * size
+    return start, smaller(start + size, count)
 
 
-def _gradient_reader(parts: Parts) -> Callable[[Whole, int], Lanes]:
-    """It adds up what the threads have found."""
-    each = [Parts(parts.memory, parts.address, i).gradients for i in range(parts.memory.threads)]
-    return lambda i, width: table.total(*[gradients.load(i, width) for gradients in each])
+def _over_threads(memory: Memory, first: Floats, apart: int, width: int) -> Lanes:
+    """The sum of one vector from each thread. They lie so far `apart`."""
+    return table.total(*[first.load(width, i * apart) for i in range(memory.threads)])
 
 
-def _update(recipe: Recipe, parts: Parts) -> None:
-    """This thread's share of the weights."""
-    memory, width = parts.memory, 1 if parts.plan.is_tiny else WIDTH
-    settings = [parts.settings[i] for i in range(memory.settings)]
-    trouble, gradient_at = Variable(zeros := Lanes.of(0.0, width)), _gradient_reader(parts)
-    # Run once here, the parts of the rule that need only the settings are known inside the loop.
-    recipe.rule(*[zeros] * (2 + memory.states), *settings)
-    start, stop = _share(parts, memory.trained, width)
+def _gradient(workspace: Workspace, place: Integer, width: int) -> Lanes:
+    """The whole batch's gradient of the weights from this place on."""
+    memory = workspace.memory
+    return _over_threads(memory, workspace.first_gradients + place, memory.gradients_size, width)
+
+
+def _update(rule: Recording, workspace: Workspace) -> None:
+    """Apply the optimizer's rule to this thread's share of the weights."""
+    memory = workspace.memory
+    width = 1 if workspace.plan.is_tiny else WIDTH
+    settings = [workspace.settings[i] for i in range(memory.settings)]
+    trouble = running_sum(width)  # This becomes NaN if any number is not finite.
+    # This run computes the parts of the rule that need only the settings, ahead of the loop.
+    rule(*[Lanes.of(0.0, width)] * (2 + memory.states), *settings)
+    start, stop = _share(workspace, memory.trained, width)
     for i in loop(stop, width, start):
-        states = parts.states + i
-        places = [parts.weights + i, *(states + k * memory.trained for k in range(memory.states))]
-        weight, *old = (place.load(0, width) for place in places)
-        results = recipe.rule(weight, gradient := gradient_at(i, width), *old, *settings)
+        states = workspace.states + i
+        places = [workspace.weights + i]
+        places += [states + k * memory.trained for k in range(memory.states)]
+        weight, *state = (place.load(width) for place in places)
+        gradient = _gradient(workspace, i, width)
+        results = rule(weight, gradient, *state, *settings)
         for place, result in zip(places, results, strict=True):
-            place.store(0, result, width)
+            place.store(result, width)
         trouble.value += sum((0 * result for result in results), 0 * gradient)
     with when(trouble.value.any(), likely=False):
-        parts.board[FAILED] = 1
+        workspace.board[FAILED] = 1
 
 
-def _norm(parts: Parts) -> Lanes:
-    squares, gradient_at = Variable(Lanes.of(0.0, WIDTH)), _gradient_reader(parts)
-    for i, size in builder.strips(parts.memory.trained, WIDTH):
-        squares.value += gradient_at(i, WIDTH).only_first(size) ** 2
+def _norm(workspace: Workspace) -> Lanes:
+    """The length of the gradient."""
+    trained = workspace.memory.trained
+    squares = running_sum(WIDTH)
+    for i, size in builder.strips(trained, WIDTH):
+        squares.value += _gradient(workspace, i, WIDTH).only_first(size) ** 2
     length = Variable(table.sqrt(squares.value.sum()))
-    with when(
-        ((length.value < 1e-150) | (length.value > 1e150)).any()
-    ):  # Squares are out of range.
+    is_out_of_range = (length.value < 1e-150) | (length.value > 1e150)
+    with when(is_out_of_range.any()):  # The squares may have overflowed or vanished.
         length.value = Lanes.of(0.0)
-        for i in loop(Index(INTEGER(parts.memory.trained))):
-            length.value = special.hypot(length.value, gradient_at(i, 1))
+        for i in loop(Index(INTEGER(trained))):  # An Index keeps this rare loop from unrolling.
+            length.value = special.hypot(length.value, _gradient(workspace, i, 1))
     return length.value

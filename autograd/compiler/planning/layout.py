@@ -1,11 +1,11 @@
-"""Where a program's weights lie in memory."""
+"""Where a program's weights lie in memory. A weight's position there is its *place*."""
 
 import numpy as np
 
-from autograd.compiler.programs.program import Product, Program
-from autograd.compiler.programs.schedule import matrix_of
+from autograd.compiler.programs.program import Matrix, Program
+from autograd.op import Array
 
-WIDTH = 8  # Numbers in one vector: 64 bytes, a cache line.
+WIDTH = 8  # The numbers in one vector: 64 bytes, or a cache line
 
 
 class Layout:
@@ -16,34 +16,39 @@ class Layout:
     """
 
     def __init__(self, program: Program, trained: int, is_transposed: bool) -> None:
-        is_free = np.zeros(program.size + 1, bool)
         self.trained = program.weights[:trained]
-        is_free[self.trained.start : self.trained.stop] = True
-        is_trained = is_free.copy()
+        """The indices of the trained weights."""
+        trained_slice = slice(self.trained.start, self.trained.stop)
+        is_trained = np.zeros(program.size + 1, bool)
+        is_trained[trained_slice] = True
+        self.trained_matrices = {x for x in program.matrices if is_trained[x.entries].any()}
 
-        owners, copies = dict[object, np.ndarray](), dict[object, np.ndarray]()
-        for key, step in {matrix_of(x): x for x in program.steps if isinstance(x, Product)}.items():
-            rows = np.fromiter(step.matrix, int, len(step.matrix)).reshape(len(step.results), -1)
-            matrix = (rows.T if is_transposed else rows).ravel()
-            is_owner = is_free[matrix].all() and np.diff(np.sort(matrix)).all()
-            (owners if is_owner else copies)[key] = matrix
-            is_free[matrix] &= not is_owner
+        is_free = is_trained.copy()
+        originals: dict[Matrix | None, Array] = {}
+        copies: dict[Matrix | None, Array] = {}
+        for matrix in program.matrices:
+            entries = matrix.entries.ravel("F" if is_transposed else "C")
+            if is_free[entries].all() and np.diff(np.sort(entries)).all():  # None occurs twice.
+                originals[matrix] = entries
+                is_free[entries] = False
+            else:
+                copies[matrix] = entries
         padding = np.full(-trained % WIDTH, program.size)
-        others = np.arange(self.trained.stop, program.weights.stop)
-        parts = {**owners, "rest": np.concatenate([np.flatnonzero(is_free), padding, others])}
-        first_copy = sum(map(len, parts.values()))
-        parts |= copies
+        untrained = np.arange(self.trained.stop, program.weights.stop)
+        originals[None] = np.concatenate([np.flatnonzero(is_free), padding, untrained])
+        first_copy = sum(map(len, originals.values()))
+        pieces = originals | copies
 
-        self.indices = np.concatenate(list(parts.values()))
+        self.indices = np.concatenate(list(pieces.values()))
         """For each place, the index of its number in the program."""
-        self.matrix = dict(zip(parts, np.cumsum([0, *map(len, parts.values())]).tolist()))
+        self.starts = dict(zip(pieces, np.cumsum([0, *map(len, pieces.values())]).tolist()))
         """The first place of each matrix."""
-        self.loose = range(self.matrix["rest"], first_copy)
+        self.loose = range(self.starts[None], first_copy)
         """The places of the weights that lie in no matrix."""
-        self.learns = {key for key, matrix in parts.items() if is_trained[matrix].any()}
-        self.place = np.zeros(program.size + 1, int)
-        self.place[self.indices[:first_copy]] = np.arange(first_copy)
-        self.places_of_trained = self.place[self.trained.start : self.trained.stop]
+        self.places = np.zeros(program.size + 1, int)
+        """For each weight's index, its place."""
+        self.places[self.indices[:first_copy]] = np.arange(first_copy)
+        self.places_of_trained = self.places[trained_slice]
         copied = first_copy + np.flatnonzero(is_trained[self.indices[first_copy:]])
-        self.copies = np.column_stack([copied, self.place[self.indices[copied]]])
+        self.copies = np.column_stack([copied, self.places[self.indices[copied]]])
         """For each copy of a trained weight, its place and that of the weight itself."""

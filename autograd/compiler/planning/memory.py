@@ -7,74 +7,105 @@ import numpy as np
 from autograd.compiler.planning.layout import WIDTH
 from autograd.compiler.planning.plan import Plan
 from autograd.compiler.programs.program import Call
-from autograd.op import evaluate
+from autograd.op import Array
 
-# The board holds whole numbers that Python and the threads tell each other.
-CALLBACK, CALL, FRAME, USED, STOP, FAILED = range(6)
-TASK, BOARD = WIDTH, 16 * WIDTH
+# The *board* holds the integers that Python and the threads tell each other. These are its slots.
+CALLBACK = 0  # The address of the Memory, which machine code calls to get Python's help
+CALL = 1  # Which of the plan's calls Python is to run,
+FRAME = 2  # in which frame,
+USED = 3  # and in how many of the lanes
+STOP = 4  # Whether the helper threads are to stop
+FAILED = 5  # Whether an update gave a number that is not finite
+TASK = WIDTH  # The slots from here on belong to kernel/team.py.
+BOARD_SIZE = 16 * WIDTH
 
 
 class Memory:
+    """Each thread has its own gradients of the weights, and its own `frames`.
+
+    An optimizer keeps `states` numbers for each trained weight, and `settings` for them all.
+    """
+
     def __init__(
         self, plan: Plan, threads: int, frames: int = 1, states: int = 0, settings: int = 0
     ) -> None:
-        """Each thread has its own gradients, and so many frames."""
-        registers, trained = plan.registers, len(plan.layout.trained)
-        self.plan, self.threads, self.frames = plan, threads, frames
-        self.states, self.settings = states, settings
-        self.trained = trained if plan.is_tiny else trained + -trained % WIDTH
-        # The last vector of like steps may reach past their registers.
-        self.below, self.above = -registers.lowest, registers.count + WIDTH
-        self.gradient = self.below + self.above
-        """The gradient of register r is in register r + this."""
-        self.frame_size = _apart(self.gradient * (1 + plan.differentiate) * plan.lanes)
-        places = len(plan.layout.indices)
-        self.gradients_size = _apart(places) if trained else 0
-        sizes = {"board": BOARD, "settings": settings, "losses": threads * WIDTH}
-        sizes |= {"weights": places, "gradients": threads * self.gradients_size}
-        sizes |= {"states": states * self.trained, "table": len(plan.table) // 2 + 1}
-        sizes |= {"frames": threads * frames * self.frame_size}
-        ends = np.cumsum(list(map(_apart, sizes.values()))).tolist()
-        self.starts = dict(zip(sizes, [0, *ends]))
+        self.plan = plan
+        self.threads = threads
+        self.frames = frames
+        self.states = states
+        self.settings = settings
+        self.trained = len(plan.layout.trained)
+        """How many places an update covers."""
+        if not plan.is_tiny:
+            self.trained += -self.trained % WIDTH
 
-        spare = np.zeros(ends[-1] + WIDTH)
-        block = spare[-spare.ctypes.data // 8 % WIDTH :]  # So that no vector straddles two lines
+        self.below = -plan.registers.lowest
+        """How many registers lie below register 0."""
+        self.above = plan.registers.count + WIDTH
+        """How many lie from there on. The last vector of like steps may need the spare ones."""
+        self.registers = self.below + self.above
+        """How many values a frame holds. Their gradients follow, in the same order."""
+        values_size = self.registers * plan.lanes
+        self.frame_size = _padded(2 * values_size if plan.differentiate else values_size)
+        indices = plan.layout.indices
+        self.gradients_size = _padded(len(indices)) if self.trained else 0
+        self._allocate(
+            board=BOARD_SIZE,
+            settings=settings,
+            losses=threads * WIDTH,
+            weights=len(indices),
+            gradients=threads * self.gradients_size,
+            states=states * self.trained,
+            table=len(plan.table) // 2 + 1,
+            frames=threads * frames * self.frame_size,
+        )
+
+        self.board = self.parts["board"].view(np.int64)
+        self.board[CALLBACK] = id(self)
+        self.parts["table"].view(np.int32)[: len(plan.table)] = plan.table
+        all_frames = self.parts["frames"].reshape(-1, self.frame_size)
+        self._values = all_frames[:, :values_size].reshape(len(all_frames), -1, plan.lanes)
+        constants = plan.registers.constants
+        numbers = np.fromiter(constants.values(), float)
+        self._values[:, self.below + np.fromiter(constants, int)] = numbers[:, None]
+        self.parts["weights"][:] = plan.program.initial_numbers()[indices]
+        self._weight_places = np.flatnonzero(indices < plan.program.weights.stop)
+        self._weight_order = indices[self._weight_places] - plan.program.inputs
+
+    def _allocate(self, **sizes: int) -> None:
+        """Get one block, and cut it into `parts` that hold so many floats each."""
+        *starts, total = np.cumsum([0, *map(_padded, sizes.values())]).tolist()
+        self.starts = dict(zip(sizes, starts))
+        unaligned = np.zeros(total + WIDTH)
+        # The block starts on a cache line, so that no vector straddles two.
+        block = unaligned[-unaligned.ctypes.data // 8 % WIDTH :]
         self.address = block.ctypes.data
         self.parts = {name: block[i : i + sizes[name]] for name, i in self.starts.items()}
-        self.board = self.parts["board"].view(np.int64)
-        self.parts["table"].view(np.int32)[: len(plan.table)] = plan.table
-        each = self.parts["frames"].reshape(threads * frames, -1)[:, : self.gradient * plan.lanes]
-        self._registers = each.reshape(len(each), -1, plan.lanes)
-        constants = self.below + np.fromiter(registers.constants, int)
-        self._registers[:, constants] = np.fromiter(registers.constants.values(), float)[:, None]
 
-        indices, program = plan.layout.indices, plan.program
-        self.parts["weights"][:] = program.fixed_numbers(np.zeros(len(program.weights)))[indices]
-        self._places = np.flatnonzero(indices < program.weights.stop)
-        self._sources = indices[self._places] - program.inputs
-        self.board[CALLBACK] = id(self)
-
-    def set_weights(self, weights: np.ndarray) -> None:
-        self.parts["weights"][self._places] = weights[self._sources]
+    def set_weights(self, weights: Array) -> None:
+        self.parts["weights"][self._weight_places] = weights[self._weight_order]
 
     def __call__(self) -> None:
         """Machine code calls this, to have Python run the calls that the board names."""
         group = self.plan.calls[self.board[CALL]]
-        frame, used = self._registers[self.board[FRAME]], self.board[USED]
-        operands = frame[self.below + np.array(group.columns), :used]
-        samples = operands.reshape(len(operands), -1).T.tolist()
         assert isinstance(group.step, Call)
-        results = np.reshape([evaluate(group.step.formula, x) for x in samples], (-1, used))
-        registers = frame[self.below + group.result :][: len(results)]
-        registers[:, :used], registers[:, used:] = results, results[:, -1:]
+        frame = self._values[self.board[FRAME]]
+        used = self.board[USED]
+        operands = frame[self.below + np.array(group.columns), :used]
+        results = frame[self.below + group.results.start :][: group.size]
+        results[:, :used] = group.step.run(operands).reshape(-1, used)
+        results[:, used:] = results[:, used - 1, None]  # Spare lanes repeat the last sample.
 
 
-def address_of(array: np.ndarray) -> int:
-    if array.size and array.flags.writeable:  # Then ctypes is several times as quick as NumPy.
+def address_of(array: Array) -> int:
+    if not array.size:
+        return 0
+    if array.flags.writeable:  # Then ctypes is several times as quick as NumPy.
         return ctypes.addressof(ctypes.c_char.from_buffer(array))  # type: ignore[arg-type]
-    return array.ctypes.data if array.size else 0
+    return array.ctypes.data
 
 
-def _apart(size: int) -> int:
-    """An odd number of cache lines. Parts that lie 4,096 bytes apart would push each other out."""
-    return (-(-size // WIDTH) | 1) * WIDTH
+def _padded(size: int) -> int:
+    """Round up to an odd number of cache lines. Parts 4,096 bytes apart would evict each other."""
+    lines = (size + WIDTH - 1) // WIDTH
+    return (lines | 1) * WIDTH

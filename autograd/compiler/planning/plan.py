@@ -1,8 +1,8 @@
 """Writing a program as instructions, one for each group of like steps.
 
-A register holds one number for each of the samples that run side by side, its *lanes*. A *frame*
-is a set of all the registers. An instruction is a row of whole numbers in the plan's `table`. The
-first says what kind it is, and machine code is built once for each kind.
+A register holds one number for each of the samples that run side by side, in SIMD *lanes*. A
+*frame* is a set of all the registers. An instruction is a run of integers in the plan's `table`:
+the number of its kind, and then its *fields*. Machine code is built once for each kind.
 """
 
 from collections import defaultdict
@@ -12,159 +12,214 @@ from typing import Literal, NamedTuple
 from autograd.compiler.planning.layout import Layout
 from autograd.compiler.planning.registers import Group, Registers
 from autograd.compiler.programs import trees
-from autograd.compiler.programs.program import Lookup, Product, Program, Step
-from autograd.compiler.programs.schedule import matrix_of
+from autograd.compiler.programs.program import Matrix, Product, Program, Step
+from autograd.compiler.programs.trees import Tree
 
-SIDE_BY_SIDE = 4  # With one lane, so many like steps fill a vector.
-TINY = 48  # With one lane, up to so many operations and weights are written out without loops.
+SIDE_BY_SIDE = 4  # With one lane, this many like steps fill a vector.
+TINY = 48  # With one lane, up to this many operations and weights are written out without loops.
 
 Pattern = Literal["same", "adjacent", "listed"]
+"""How one operand's registers lie, in the steps of a group."""
 
 
 class Trees(NamedTuple):
-    """Fields: how many, the first result, the first saved slope, and then one for each leaf.
+    """The kind of instruction that runs like steps of one tree.
 
-    By its pattern, that is its register, the first of adjacent ones, or where the table lists them.
+    Its fields are the number of steps, the registers of the first result and of the first saved
+    slope, and one for each leaf. That is the leaf's register in the first step or, if its pattern
+    is "listed", the position in the table of a list of its registers.
     """
 
-    tree: trees.Tree
+    tree: Tree
     patterns: tuple[Pattern, ...]
     wanted: tuple[int, ...]
     """The leaves that need a gradient."""
     saved: tuple[int, ...]
-    """Those of them whose slope the forward pass saves, because it is no constant."""
+    """The wanted leaves whose slope the forward pass saves, because it is no constant."""
     stride: int
     """How many of the steps run at once."""
-    is_exact: bool
 
 
 class Matrices(NamedTuple):
-    """Fields: how many uses, the matrix's place, and each use's first result and operands."""
+    """The kind of instruction that applies an m × k matrix to several vectors, its *uses*.
+
+    Its fields are the number of uses, the matrix's place, and then for each use the registers of
+    the first result and of the operands.
+    """
 
     is_lookup: bool
     m: int
     k: int
     uses: int
-    """How many there are, if the code has to know."""
+    """The number of uses if the machine code depends on it, and otherwise 0."""
     is_exact: bool
 
 
 class Calls(NamedTuple):
-    """Field: which of the plan's `calls`."""
+    """The kind of instruction that calls Python. Its field is a position in the plan's `calls`."""
 
 
 Kind = Trees | Matrices | Calls
 
 
 class Plan:
-    """The gradients are those of the first `trained` weights or, if there are none, the inputs'."""
+    """A program's instructions, for the forward pass and perhaps for the backward pass.
+
+    The gradients are those of the first `trained` weights or, if there are none, of the inputs.
+    Each attribute that is a range says where a list lies in the `table`.
+    """
 
     def __init__(self, program: Program, trained: int, lanes: int, differentiate: bool) -> None:
-        self.program, self.lanes, self.differentiate = program, lanes, differentiate
+        self.program = program
+        self.lanes = lanes
+        self.differentiate = differentiate
         self.layout = layout = Layout(program, trained, is_transposed=lanes == 1)
-        self.registers = registers = Registers(program, layout, differentiate)
+        self.registers = registers = Registers(program)
         self.kinds: dict[Kind, int] = {}
         self.table: list[int] = []
         self.calls: list[Group] = []
+        self.trained_registers = sum(i in layout.trained for i in registers.weights)
+        """How many trained weights have a register. They follow the inputs."""
+        outputs = [registers.of[i] for i in program.outputs]
+        self.has_gradient = differentiate and not self._mark_wanted().isdisjoint(outputs)
 
-        by_tree, by_matrix = defaultdict(list), defaultdict(list)
-        for group in registers.groups:
+        self._add_passes(registers.groups)
+        self.outputs = self._add_list(outputs)
+        self.weights = self._add_list(layout.places[registers.weights].tolist())
+        """The places of the weights that have a register."""
+        self.copies = self._add_list(layout.copies.ravel().tolist())
+        del registers.groups, registers.of  # These are large, and no longer needed.
+
+    def _mark_wanted(self) -> set[int]:
+        """Fill in each group's `wanted`, and return the registers that need a gradient."""
+        inputs = self.program.inputs
+        if self.layout.trained:
+            active = set(range(inputs, inputs + self.trained_registers))
+        else:
+            active = set(range(inputs))
+        for step, _, results, columns, wanted in self.registers.groups:
+            varying = [i for i, column in enumerate(columns) if not active.isdisjoint(column)]
+            if isinstance(step, Step):
+                wanted += [i for i in varying if step.tree.routes[i].factor]
+            elif isinstance(step, Product):
+                if not step.matrix.is_lookup:
+                    wanted += varying
+                if step.matrix in self.layout.trained_matrices:
+                    active.update(results)
+            if wanted:
+                active.update(results)
+        return active
+
+    def _add_passes(self, groups: list[Group]) -> None:
+        """Add the instructions, and the lists that say in which order they run."""
+        by_tree: dict[Tree, list[Group]] = defaultdict(list)
+        by_matrix: dict[Matrix, list[Group]] = defaultdict(list)
+        for group in groups:
             if isinstance(group.step, Step):
                 by_tree[group.step.tree].append(group)
             elif isinstance(group.step, Product):
-                by_matrix[matrix_of(group.step)].append(group)
-        operations = sum(trees.size(program.trees[i]) * _count(x) for i, x in by_tree.items())
-        entries = sum(len(key[-1]) * _count(x) for key, x in by_matrix.items())
-        self.is_tiny = lanes == 1 and operations + entries <= TINY
+                by_matrix[group.step.matrix].append(group)
+        operations = sum(trees.size(tree) * _steps(x) for tree, x in by_tree.items())
+        entries = sum(matrix.entries.size * _steps(x) for matrix, x in by_matrix.items())
+        self.is_tiny = self.lanes == 1 and operations + entries <= TINY
 
-        forward, backward, learning = [], [], []
-        kinds = {i: self._kind_of(i, groups) for i, groups in by_tree.items()}
-        for group in registers.groups:
+        tree_kinds = {tree: self._kind_of(tree, x) for tree, x in by_tree.items()}
+        forward = []
+        backward = []
+        for group in groups:
             if isinstance(group.step, Step):
-                row = self._add_trees(*kinds[group.step.tree], group)
+                instruction = self._add_trees(tree_kinds[group.step.tree], group)
             elif isinstance(group.step, Product):
-                row = self._add_matrices([group], _count([group]) * (lanes == 1))
+                instruction = self._add_matrices([group], fixes_uses=self.lanes == 1)
             else:
-                row = self._listed([self._number(Calls()), len(self.calls)]).start
+                instruction = self._add_instruction(Calls(), [len(self.calls)])
                 self.calls.append(group)
-            forward.append(row)
-            backward += [row] * bool(group.moving)
-        for key, groups in by_matrix.items():
-            if differentiate and key in layout.learns:
-                learning.append(self._add_matrices(groups, 0))
+            forward.append(instruction)
+            if group.wanted:
+                backward.append(instruction)
+        learning = [
+            self._add_matrices(uses, fixes_uses=False)
+            for matrix, uses in by_matrix.items()
+            if self.differentiate and matrix in self.layout.trained_matrices
+        ]
 
-        self.work = 1.5 * operations + entries / 4 + 1000 * _count(self.calls) + 1
-        """About how many nanoseconds a sample takes."""
-        self.forward, self.backward = self._listed(forward), self._listed(backward[::-1])
-        self.learning = self._listed(learning)
+        self.forward = self._add_list(forward)
+        self.backward = self._add_list(backward[::-1])
+        self.learning = self._add_list(learning)
         """The instructions that give the matrices' gradients, from several frames at once."""
-        self.outputs = self._listed([registers.of[i] for i in program.outputs])
-        self.weights = self._listed(layout.place[registers.weights].tolist())
-        self.copies = self._listed(layout.copies.ravel().tolist())
-        self.has_gradient = self.table[self.outputs.start] in registers.active
-        del registers.groups, registers.of, registers.active
+        self.work = 1.5 * operations + entries / 4 + 1000 * _steps(self.calls) + 1
+        """About how many nanoseconds a sample takes."""
 
-    def _listed(self, numbers: Sequence[int]) -> range:
+    def _add_list(self, numbers: Sequence[int]) -> range:
+        start = len(self.table)
         self.table += numbers
-        return range(len(self.table) - len(numbers), len(self.table))
+        return range(start, len(self.table))
 
-    def _number(self, kind: Kind) -> int:
-        return self.kinds.setdefault(kind, len(self.kinds))
+    def _add_instruction(self, kind: Kind, fields: list[int]) -> int:
+        """Returns the instruction's position in the table."""
+        number = self.kinds.setdefault(kind, len(self.kinds))
+        return self._add_list([number, *fields]).start
 
-    def _kind_of(self, number: int, groups: list[Group]) -> tuple[Trees, int]:
-        """One kind serves all the groups of a tree, which keeps the build short."""
-        tree, is_exact = self.program.trees[number], self.program.exact[number]
-        fills_vectors = self.lanes == 1 and _count(groups) > 2.5 * len(groups) and not self.is_tiny
-        routes, seen = trees.routes(tree), []
-        for group in [group for group in groups if len(group.columns[0]) > 1]:
-            if fills_vectors:
-                group.columns[:] = map(self._lined_up, group.columns)
-            seen.append(tuple(map(_pattern, group.columns)))
-        patterns: list[Pattern] = [x[0] if len(set(x)) == 1 else "listed" for x in zip(*seen)]
-        wanted = tuple(sorted({i for group in groups for i in group.moving}))
-        saved = tuple(i for i in wanted if routes[i].varying)
+    def _kind_of(self, tree: Tree, groups: list[Group]) -> Trees:
+        """The one kind that serves all the groups of a tree, which keeps the build short."""
+        fills_vectors = self.lanes == 1 and _steps(groups) > 2.5 * len(groups) and not self.is_tiny
+        seen: list[set[Pattern]] = [set() for _ in tree.routes]
+        for group in groups:
+            if group.size > 1:  # A single step fits any pattern.
+                if fills_vectors:
+                    group.columns[:] = map(self._lined_up, group.columns)
+                for patterns, column in zip(seen, group.columns):
+                    patterns.add(_pattern(column))
+        wanted = tuple(sorted({i for group in groups for i in group.wanted}))
+        saved = tuple(i for i in wanted if tree.routes[i].varying)
         stride = SIDE_BY_SIDE if fills_vectors else 1
-        kind = Trees(
-            tree, tuple(patterns or ["same"] * len(routes)), wanted, saved, stride, is_exact
-        )
-        return kind, self._number(kind)
+        return Trees(tree, tuple(map(_common_pattern, seen)), wanted, saved, stride)
 
     def _lined_up(self, column: list[int]) -> list[int]:
-        """Constants, such as a column of data, can simply be written side by side."""
+        """The column, with adjacent registers if it holds only scattered constants."""
         if max(column) >= 0 or _pattern(column) != "listed":
             return column
-        first = self.registers.new_constants([self.registers.constants[i] for i in column])
-        return list(range(first, first + len(column)))
+        return list(self.registers.new_constants([self.registers.constants[i] for i in column]))
 
-    def _add_trees(self, kind: Trees, number: int, group: Group) -> int:
-        count = len(group.columns[0])
-        spare = -count % kind.stride
-        slopes = self.registers.new_scratch((count + spare) * len(kind.saved))
-        leaves = [
-            self._listed(column + column[-1:] * spare).start if pattern == "listed" else column[0]
-            for pattern, column in zip(kind.patterns, group.columns)
-        ]
-        return self._listed([number, count, group.result, slopes, *leaves]).start
+    def _add_trees(self, kind: Trees, group: Group) -> int:
+        spare = -group.size % kind.stride  # The lanes of the last vector that hold no step
+        slopes = self.registers.new_scratch((group.size + spare) * len(kind.saved))
+        fields = [group.size, group.results.start, slopes.start]
+        for pattern, column in zip(kind.patterns, group.columns):
+            if pattern == "listed":
+                fields.append(self._add_list(column + column[-1:] * spare).start)
+            else:
+                fields.append(column[0])
+        return self._add_instruction(kind, fields)
 
-    def _add_matrices(self, groups: list[Group], uses: int) -> int:
+    def _add_matrices(self, groups: list[Group], fixes_uses: bool) -> int:
+        """One instruction for all these groups, which have the same matrix."""
         step = groups[0].step
         assert isinstance(step, Product)
-        m, is_lookup = len(step.results), isinstance(step, Lookup)
-        kind = Matrices(
-            is_lookup, m, len(step.matrix) // m, 0 if is_lookup else uses, step.is_exact
-        )
-        fields = [self._number(kind), _count(groups), self.layout.matrix[matrix_of(step)]]
+        matrix = step.matrix
+        m, k = matrix.entries.shape
+        uses = _steps(groups)
+        fields = [uses, self.layout.starts[matrix]]
         for group in groups:
-            for i, operands in enumerate(zip(*group.columns)):
-                fields += group.result + i * m, *operands
-        return self._listed(fields).start
+            for use in zip(group.results[::m], *group.columns):
+                fields += use
+        fixed_uses = uses if fixes_uses and not matrix.is_lookup else 0
+        kind = Matrices(matrix.is_lookup, m, k, fixed_uses, step.is_exact)
+        return self._add_instruction(kind, fields)
 
 
-def _count(groups: list[Group]) -> int:
-    return sum([len(group.columns[0]) for group in groups])
+def _steps(groups: list[Group]) -> int:
+    return sum(group.size for group in groups)
 
 
 def _pattern(column: list[int]) -> Pattern:
     if column == list(range(column[0], column[0] + len(column))):
         return "adjacent"
     return "same" if column.count(column[0]) == len(column) else "listed"
+
+
+def _common_pattern(patterns: set[Pattern]) -> Pattern:
+    """A pattern that can describe each of these."""
+    if len(patterns) > 1:
+        return "listed"
+    return patterns.pop() if patterns else "same"

@@ -7,40 +7,54 @@ from typing import NamedTuple
 import numpy as np
 
 from autograd.compiler.programs.trees import Tree
-from autograd.op import Formula
+from autograd.op import Array, Formula, evaluate
 
 
 class Step(NamedTuple):
     """A small expression. The numbers between its operands and its result have no index."""
 
     result: int
-    tree: int
-    """Which of the program's `trees`."""
+    tree: Tree
     operands: Sequence[int]
-    """One for each leaf, from left to right."""
+    """One for each leaf of the tree, from left to right."""
+
+    @property
+    def results(self) -> Sequence[int]:
+        return (self.result,)
 
 
 class Call(NamedTuple):
     """A formula of a user's primitive that only Python can run."""
 
-    result: int
+    results: Sequence[int]
+    """There is only one."""
     formula: Formula
     operands: Sequence[int]
+
+    def run(self, operands: Array) -> Array:
+        """The formula's results, as one flat array. The first axis tells the operands apart."""
+        cases = operands.reshape(len(operands), -1).T.tolist()
+        return np.array([evaluate(self.formula, numbers) for numbers in cases])
+
+
+@dataclass(eq=False)
+class Matrix:
+    """The weights of a layer or an embedding. All the steps that use them share this object."""
+
+    entries: Array
+    """The indices of weights and constants. Result i is computed from `entries[i]`."""
+    is_lookup: bool
+    """Whether this is an embedding, whose one operand says which column to take."""
 
 
 class Product(NamedTuple):
     """Weighted sums of one vector: a layer, whether or not a Layer made it."""
 
     results: Sequence[int]
-    matrix: tuple[int, ...]
-    """Weights and constants: first those for the first result, and so on."""
+    matrix: Matrix
     operands: Sequence[int]
     is_exact: bool
     """Whether each product and each partial sum must be rounded, as jumps.py explains."""
-
-
-class Lookup(Product):
-    """An embedding. Its one operand says which of each result's weights to take."""
 
 
 AnyStep = Step | Call | Product
@@ -51,25 +65,18 @@ class Program:
     size: int
     """How many numbers there are."""
     inputs: int
-    """The first so many differ from sample to sample."""
+    """How many inputs there are. They have the first indices, and differ from sample to sample."""
     weights: range
-    """The next are the same for all samples, but may change between runs."""
+    """The indices of the numbers that all samples share, but that may change between runs."""
     constants: dict[int, float]
-    trees: list[Tree]
-    exact: list[bool]
-    """For each tree, whether it must be rounded just as the eager engine does it."""
+    matrices: list[Matrix]
     steps: list[AnyStep]
     outputs: list[int]
     nodes: int
     """How many Values the graph had."""
 
-    def used(self) -> set[int]:
-        """The outputs and the steps' operands. A matrix's entries are neither."""
-        return set(self.outputs).union(*[step.operands for step in self.steps])
-
-    def fixed_numbers(self, weights: np.ndarray) -> np.ndarray:
-        """The weights and the constants by index, with 0 for all else and for one spare index."""
+    def initial_numbers(self) -> Array:
+        """The numbers by index, all 0 except the constants. A spare 0 follows them."""
         numbers = np.zeros(self.size + 1)
-        numbers[self.inputs : self.weights.stop] = weights
         numbers[list(self.constants)] = list(self.constants.values())
         return numbers

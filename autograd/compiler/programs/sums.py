@@ -1,7 +1,8 @@
 """Finding a graph's layers and embeddings, and its long sums, however they were written."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from autograd import special, table
@@ -12,116 +13,139 @@ LONG_SUM = 16
 SUMS = table.add, table.total
 
 Graph = dict[int, tuple[Op, list[int]]]
-"""Each node's row and operands, by serial number. Those of plain numbers are negative."""
+"""Each node's operation and operands, by serial number. A constant has a negative number."""
 
 
-class Rows(NamedTuple):
-    """Nodes that each combine one vector with weights of their own. The youngest is first."""
+class Layer(NamedTuple):
+    """Nodes that each combine one vector with weights of their own. The newest is first."""
 
     op: Op
     vector: Sequence[int]
-    nodes: list[int]
-    weights: list[Sequence[int]]
+    weights: dict[int, Sequence[int]]
+    """For each node, its weights."""
+    absorbed: list[int]
+    """The sums and products inside those nodes, which a matrix product would make needless."""
+
+    def is_worth_a_matrix(self) -> bool:
+        if self.op is special.lookup:
+            return True
+        first, *others = self.weights.values()
+        if not others and max(first) < 0:  # One sum, with only constants for weights
+            return False
+        return self.op is table.dot or len(self.vector) * len(self.weights) >= SMALLEST_PRODUCT
 
 
+@dataclass
 class Sums:
-    def __init__(
-        self,
-        graph: Graph,
-        inputs: Sequence[int],
-        uses: Counter[int],
-        exact: set[int],
-        zero: int,
-        one: int,
-    ) -> None:
-        """The terms of an `exact` node keep their order."""
-        self._exact = exact
-        self.rows: dict[int, Rows] = {}
-        self.totals: dict[int, list[int]] = {}
-        """A long a + b + c + … becomes one total, so that its terms need not wait in line."""
-        self.inner: set[int] = set()
-        """The nodes whose work those take over."""
+    """A search through the sums of one graph."""
 
-        self._graph, self._uses, self._zero, self._one = graph, uses, zero, one
-        self._varying = {*inputs, *graph}  # All else is the same for every sample.
-        self._found: dict[tuple[object, ...], Rows] = {}
-        self._parts: dict[int, list[int]] = {}
-        seen: set[int] = set()
-        for node, (op, operands) in reversed(graph.items()):
+    graph: Graph
+    varying: set[int]
+    """The inputs and the graph's nodes. All else is the same for every sample."""
+    uses: Counter[int]
+    exact: set[int]
+    """The nodes whose terms must keep their order."""
+    zero: int
+    one: int
+    """How the graph refers to these two constants."""
+
+    def rewrite(self) -> dict[int, Layer]:
+        """Make each long a + b + c + … one total, and return the layer of each node that has one.
+
+        The nodes that a total or a layer makes needless are removed from the graph.
+        """
+        self._candidates: dict[Hashable, Layer] = {}
+        self._needless: set[int] = set()
+        self._opened: set[int] = set()  # The sums that were found inside another sum
+        for node, (op, operands) in reversed(self.graph.items()):
             if op is table.dot:
                 self._consider_dot(node, operands)
-            elif op is special.lookup and self._varying.isdisjoint(operands[1:]):
-                self._add(op, node, operands[:1], operands[1:])
-            elif op in SUMS and node not in seen:
-                seen.update(self._consider_sum(node))
-        for rows in filter(_is_worth_a_product, self._found.values()):
-            self.rows.update(dict.fromkeys(rows.nodes, rows))
-            self.inner.update(*[self._parts[node] for node in rows.nodes if node in self._parts])
+            elif op is special.lookup and self.varying.isdisjoint(operands[1:]):
+                self._join_layer(op, node, operands[:1], operands[1:])
+            elif op in SUMS and node not in self._opened:
+                self._consider_sum(node)
+        layers = {}
+        for layer in self._candidates.values():
+            if layer.is_worth_a_matrix():
+                layers.update(dict.fromkeys(layer.weights, layer))
+                self._needless.update(layer.absorbed)
+        for node in self._needless:
+            del self.graph[node]
+        return layers
 
-    def _add(self, op: Op, node: int, vector: Sequence[int], weights: Sequence[int]) -> None:
-        if (
-            rows := self._found.get(key := (op, node in self._exact, len(weights), *vector))
-        ) is None:
-            rows = self._found[key] = Rows(op, vector, [], [])
-        rows.nodes.append(node)
-        rows.weights.append(weights)
+    def _join_layer(
+        self, op: Op, node: int, vector: Sequence[int], weights: Sequence[int]
+    ) -> Layer:
+        """Put the node with the others that do the same to this vector."""
+        key = op, node in self.exact, len(weights), *vector
+        layer = self._candidates.get(key)
+        if layer is None:
+            layer = self._candidates[key] = Layer(op, vector, {}, [])
+        layer.weights[node] = weights
+        return layer
 
     def _consider_dot(self, node: int, operands: list[int]) -> None:
         n = len(operands) // 2
-        left, right = operands[:n], operands[n : 2 * n]
-        weights, vector = (left, right) if self._varying.isdisjoint(left) else (right, left)
-        if n and (weights is left or self._varying.isdisjoint(right)):
-            # If the order is free, the bias comes first, since it need not wait for anything.
-            place = n if node in self._exact else 0
-            for bias in operands[2 * n :]:
-                weights.insert(place, self._one if bias in self._varying else bias)
-                vector.insert(place, bias if bias in self._varying else self._one)
-            self._add(table.dot, node, vector, weights)
+        if not n:
+            return
+        weights = operands[:n]
+        vector = operands[n : 2 * n]
+        if not self.varying.isdisjoint(weights):
+            weights, vector = vector, weights
+            if not self.varying.isdisjoint(weights):
+                return
+        # If the order is free, the bias comes first, since it need not wait for anything.
+        place = n if node in self.exact else 0
+        for bias in operands[2 * n :]:
+            weight, entry = self._times_one(bias)
+            weights.insert(place, weight)
+            vector.insert(place, entry)
+        self._join_layer(table.dot, node, vector, weights)
 
-    def _consider_sum(self, root: int) -> list[int]:
-        """Open a tree of additions. Returns the nodes inside it."""
-        is_exact = root in self._exact
+    def _consider_sum(self, root: int) -> None:
+        """Open a tree of additions, and see whether it is long, or a weighted sum."""
+        is_exact = root in self.exact
         terms: list[int] = []
-        inner, scaled, pending = [], {}, self._terms_of(root)[::-1]
+        inner_sums = []
+        products = {}  # For each term that is a weight times something, those two factors
+        pending = self._terms_of(root)[::-1]
         while pending:
             term = pending.pop()
-            op, parts = self._used_once(term)
+            op, operands = self._if_used_once(term)
             # a + (b + c) is not (a + b) + c to the last digit, so only a first term can be opened.
             if op in SUMS and not (is_exact and terms):
-                inner.append(term)
+                inner_sums.append(term)
                 pending += self._terms_of(term)[::-1]
-                continue
-            terms += [term] * (term != self._zero)  # Python's `sum` begins with 0.
-            if op is table.mul and not self._varying.issuperset(parts):
-                scaled[term] = parts[::-1] if parts[0] in self._varying else parts
+            elif term != self.zero:  # Python's `sum` begins with 0.
+                terms.append(term)
+                if op is table.mul and not self.varying.issuperset(operands):
+                    products[term] = operands[::-1] if operands[0] in self.varying else operands
+        self._opened.update(inner_sums)
         if len(terms) >= LONG_SUM:
-            self.totals[root] = terms
-            self.inner.update(inner)
-        if len(scaled) > 1:
-            ordered = terms if is_exact else sorted(terms, key=self._varying.__contains__)
-            pairs = [
-                scaled.get(x, [self._one, x]) if x in self._varying else [x, self._one]
-                for x in ordered
-            ]
-            weights, vector = zip(*pairs)
-            self._add(table.total, root, vector, weights)
-            self._parts[root] = [*inner, *scaled]
-        return inner
+            self.graph[root] = table.total, terms
+            self._needless.update(inner_sums)
+        if len(products) > 1:
+            if not is_exact:  # As in a dot, the bias comes first.
+                terms = sorted(terms, key=self.varying.__contains__)
+            weights, vector = zip(*[products.get(x) or self._times_one(x) for x in terms])
+            layer = self._join_layer(table.total, root, vector, weights)
+            layer.absorbed.extend([*inner_sums, *products])
 
-    def _used_once(self, node: int) -> tuple[Op | None, list[int]]:
-        """Its operation and operands, unless something else needs its result too."""
-        return self._graph.get(node, (None, [])) if self._uses[node] == 1 else (None, [])
+    def _times_one(self, term: int) -> tuple[int, int]:
+        """A term that is no product, as a weight and an entry of the vector."""
+        return (self.one, term) if term in self.varying else (term, self.one)
+
+    def _if_used_once(self, node: int) -> tuple[Op | None, list[int]]:
+        """The node's operation and operands, unless something else needs its result too."""
+        if self.uses[node] == 1 and node in self.graph:
+            return self.graph[node]
+        return None, []
 
     def _terms_of(self, node: int) -> list[int]:
         """The operands of a sum. b + sum(xs) is exactly sum(xs) + b, so it is turned round."""
-        op, terms = self._graph[node]
-        is_turned = op is table.add and node in self._exact
-        if is_turned and self._used_once(terms[0])[0] not in SUMS:
-            return terms[::-1] if self._used_once(terms[1])[0] in SUMS else terms
+        op, terms = self.graph[node]
+        if op is table.add and node in self.exact:
+            left, right = (self._if_used_once(term)[0] for term in terms)
+            if right in SUMS and left not in SUMS:
+                return terms[::-1]
         return terms
-
-
-def _is_worth_a_product(rows: Rows) -> bool:
-    is_plain_sum = len(rows.nodes) == 1 and max(rows.weights[0]) < 0
-    is_large = len(rows.vector) * len(rows.nodes) >= SMALLEST_PRODUCT
-    return rows.op is special.lookup or (not is_plain_sum and (is_large or rows.op is table.dot))

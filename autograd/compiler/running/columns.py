@@ -1,67 +1,66 @@
 """Running a program on NumPy columns, for jobs too small to be worth loading LLVM."""
 
-from functools import partial, reduce
-from itertools import chain
+from functools import reduce
 
 import numpy as np
 
+from autograd.compiler.planning.registers import Registers
 from autograd.compiler.programs import trees
-from autograd.compiler.programs.program import AnyStep, Call, Lookup, Product, Program, Step
-from autograd.compiler.programs.schedule import like_steps
-from autograd.op import Array, evaluate
+from autograd.compiler.programs.program import AnyStep, Call, Program, Step
+from autograd.op import Array
 from autograd.symbols.column import Column, ExactColumn
 
 NUMBERS_AT_ONCE = 1 << 17
 
 
 class Columns:
-    """Like steps run as one, on a table with a row for each number and a column for each sample."""
+    """Like steps run as one, on an array with an axis for the registers and one for the samples."""
 
     def __init__(self, program: Program) -> None:
-        self.program, self._groups = program, []
-        self._numbers = program.fixed_numbers(np.zeros(len(program.weights)))
-        fixed = [i for i in program.used() if i in program.weights or i in program.constants]
-        self._fixed = np.array(fixed, int)
-        row = {index: i for i, index in enumerate([*range(program.inputs), *fixed])}
-        for steps in like_steps(program):
-            operands = np.array([[row[i] for i in step.operands] for step in steps]).T
-            has_matrix, first = isinstance(steps[0], Product), len(row)
-            results = zip(*(step.results if has_matrix else [step.result] for step in steps))
-            row.update((index, i) for i, index in enumerate(chain(*results), first))
-            matrix = np.array(steps[0].matrix if has_matrix else [], int)
-            self._groups.append((steps[0], operands, matrix, slice(first, len(row))))
-        self._height, self._outputs = len(row), [row[i] for i in program.outputs]
+        self.program = program
+        self._numbers = program.initial_numbers()
+        registers = Registers(program)
+        self._groups = [(x.step, np.array(x.columns), x.results) for x in registers.groups]
+        self._height = registers.count - registers.lowest
+        self._weights = np.array(registers.weights, int)
+        # Negative registers count from the end of the array, so the constants come last.
+        self._constants = list(registers.constants.values())
+        self._outputs = [registers.of[i] for i in program.outputs]
 
     @np.errstate(all="ignore")
-    def evaluate(self, weights: np.ndarray, points: np.ndarray) -> np.ndarray:
+    def evaluate(self, weights: Array, points: Array) -> Array:
         """The program's outputs for each row of `points`."""
-        numbers, inputs = self._numbers.copy(), self.program.inputs
+        inputs = self.program.inputs
+        numbers = self._numbers.copy()
         numbers[inputs : inputs + len(weights)] = weights
         outputs = np.empty((len(points), len(self._outputs)))
         size = max(NUMBERS_AT_ONCE // self._height, 64)
         for first in range(0, len(points), size):
-            part = points[first : first + size]
-            known = np.empty((self._height, len(part)))
-            known[:inputs] = part.T
-            known[inputs : inputs + len(self._fixed)] = numbers[self._fixed, None]
-            for step, operands, matrix, results in self._groups:
-                found = self._run(step, known[operands], numbers[matrix])
-                known[results] = found.reshape(-1, len(part))
-            outputs[first : first + size] = known[self._outputs].T
+            batch = points[first : first + size]
+            values = np.empty((self._height, len(batch)))
+            values[:inputs] = batch.T
+            values[inputs : inputs + len(self._weights)] = numbers[self._weights, None]
+            values[self._height - len(self._constants) :].T[:] = self._constants
+            for step, columns, results in self._groups:
+                shape = -1, columns.shape[1], len(batch)  # Results, like steps and samples
+                found = _run(step, values[columns], numbers).reshape(shape).swapaxes(0, 1)
+                values[results.start : results.stop].reshape(found.shape)[:] = found
+            outputs[first : first + size] = values[self._outputs].T
         return outputs
 
-    def _run(self, step: AnyStep, operands: Array, matrix: Array) -> Array:
-        """`operands` has an axis for a step's operands, one for like steps, and one for samples."""
-        if isinstance(step, Step):
-            symbol = ExactColumn if self.program.exact[step.tree] else Column
-            outcome = trees.run(self.program.trees[step.tree], list(map(symbol, operands)))
-            return outcome.value.numbers
-        flat = operands.reshape(len(operands), -1)
-        if isinstance(step, Call):
-            return np.array(list(map(partial(evaluate, step.formula), flat.T.tolist())))
-        matrix = matrix.reshape(len(step.results), -1)
-        if isinstance(step, Lookup):
-            return matrix.take(flat[0].astype(int), 1, mode="clip")
-        if step.is_exact:
-            return reduce(np.add, map(np.outer, matrix.T, flat), np.zeros(1))
-        return matrix @ flat
+
+def _run(step: AnyStep, operands: Array, numbers: Array) -> Array:
+    """`operands` has an axis for a step's operands, one for like steps, and one for samples."""
+    if isinstance(step, Step):
+        symbol = ExactColumn if step.tree.is_exact else Column
+        value, _, _ = trees.run(step.tree, list(map(symbol, operands)))
+        return value.numbers
+    if isinstance(step, Call):
+        return step.run(operands)
+    matrix = numbers[step.matrix.entries]
+    vectors = operands.reshape(len(operands), -1)
+    if step.matrix.is_lookup:
+        return matrix.take(vectors[0].astype(int), 1, mode="clip")
+    if step.is_exact:
+        return reduce(np.add, map(np.outer, matrix.T, vectors), np.zeros(1))
+    return matrix @ vectors

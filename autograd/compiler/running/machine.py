@@ -2,7 +2,7 @@
 
 import math
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -13,46 +13,56 @@ from autograd.compiler.planning.plan import Plan
 from autograd.compiler.programs.program import Program
 from autograd.compiler.running.threads import THREADS, in_background
 from autograd.graphs.collector import collector_paused
+from autograd.op import Array
 
 if TYPE_CHECKING:
     from autograd.compiler.kernel.build import Code
 
+# Work is measured in nanoseconds, roughly.
 WORK_PER_CALL = 1e8  # Between calls to machine code, Python gets to see Ctrl-C.
 WORTH_A_THREAD = 2e6
 NUMBERS_PER_PART = 1 << 18
 
-Results = tuple[np.ndarray, np.ndarray, list[int]]
+Results = tuple[Array, Array, list[int]]
+
+
+class Built(NamedTuple):
+    code: "Code"
+    idle: list[Memory]
+    """The memories that no call is using."""
+    first: Memory
+    """Any further memories are made like this one."""
 
 
 class Machine:
-    """It gives the gradients of the first `trained` weights or, if there are none, of the inputs.
+    """Gives the gradients of the first `trained` weights or, if there are none, of the inputs.
 
-    One point and many, with and without gradients, each get their code when first needed.
+    One point and many, with and without gradients, each get their code when it is first needed.
     """
 
     def __init__(self, program: Program, trained: int = 0) -> None:
-        self.program, self._trained = program, trained
-        self._built: dict[tuple[bool, bool], tuple[Code, list[Memory], Memory]] = {}
-        """The code, the memories that no call is using, and the first of all its memories."""
+        self.program = program
+        self._trained = trained
+        self._built: dict[tuple[bool, bool], Built] = {}
 
     @collector_paused()
-    def _build(self, many: bool, differentiate: bool) -> tuple["Code", list[Memory], Memory]:
+    def _build(self, many: bool, differentiate: bool) -> Built:
         plan = Plan(self.program, self._trained, WIDTH if many else 1, differentiate)
-        memory = Memory(plan, THREADS if many and not (plan.calls or self._trained) else 1)
+        is_shared = many and not plan.calls and not self._trained
+        memory = Memory(plan, THREADS if is_shared else 1)
         with llvm_lock:
             from autograd.compiler.kernel import build, evaluation
 
-            return build.built(evaluation.write, memory), [memory], memory
+            return Built(build.built(evaluation.write, memory), [memory], memory)
 
-    def evaluate(
-        self, weights: np.ndarray | None, points: np.ndarray, differentiate: bool
-    ) -> Results:
-        """For each point its outputs and its gradient; and the points where any of it is NaN.
+    def evaluate(self, weights: Array | None, points: Array, differentiate: bool) -> Results:
+        """Each point's outputs and gradient, and the positions of the points that gave a NaN.
 
         The gradients of trained weights are summed over the points.
         """
         count, columns = points.shape
-        if (key := (count > 1, differentiate)) not in self._built:
+        key = count > 1, differentiate
+        if key not in self._built:
             self._built[key] = self._build(*key)
         code, idle, first = self._built[key]
         try:
@@ -76,25 +86,32 @@ class Machine:
         return outputs, gradients, failed
 
 
-def _run(memory: Memory, code: "Code", *arrays: np.ndarray, thread: int = 0) -> int:
-    points = np.ascontiguousarray(arrays[0], float)
-    addresses = address_of(points), address_of(arrays[1]), address_of(arrays[2])
+def _run(
+    memory: Memory, code: "Code", points: Array, outputs: Array, gradients: Array, thread: int = 0
+) -> int:
+    """Fill in `outputs` and `gradients`, and return how many NaNs they hold."""
+    points = np.ascontiguousarray(points, float)
+    addresses = address_of(points), address_of(outputs), address_of(gradients)
     return code.functions["run"](memory.address, *addresses, len(points), thread)
 
 
-def _run_in_parts(memory: Memory, code: "Code", *arrays: np.ndarray) -> int:
-    """Parts share the cores, keep any copy of the input small, and let Ctrl-C through."""
-    (count, columns), threads, run = arrays[0].shape, memory.threads, partial(_run, memory, code)
-    most = min(WORK_PER_CALL / memory.plan.work, NUMBERS_PER_PART / max(columns, 1))
-    rounds = math.ceil(count / threads / most)
+def _run_in_parts(
+    memory: Memory, code: "Code", points: Array, outputs: Array, gradients: Array
+) -> int:
+    """`_run` in parts, which share the cores, keep copies small, and let Ctrl-C through."""
+    count, columns = points.shape
+    threads = memory.threads
+    largest = min(WORK_PER_CALL / memory.plan.work, NUMBERS_PER_PART / max(columns, 1))
+    rounds = math.ceil(count / threads / largest)
     size = WIDTH * math.ceil(count / threads / rounds / WIDTH)
     nans = []
 
-    def run_part(first: int, thread: int) -> None:
-        nans.append(run(*[array[first : first + size] for array in arrays], thread=thread))
+    def run_part(thread: int, first: int) -> None:
+        part = slice(first, first + size)
+        nans.append(_run(memory, code, points[part], outputs[part], gradients[part], thread))
 
     for start in range(0, count, size * threads):
-        others = range(start + size, min(start + size * threads, count), size)
-        with in_background(partial(run_part, first, i) for i, first in enumerate(others, 1)):
-            run_part(start, 0)
+        others = range(start, count, size)[1:threads]
+        with in_background(partial(run_part, *other) for other in enumerate(others, 1)):
+            run_part(0, start)
     return sum(nans)

@@ -6,7 +6,7 @@ from support import close, weights_of
 
 import autograd as ag
 import nn
-from autograd.compiler.programs.program import Lookup
+from autograd.compiler.programs.program import Product
 from nn import prediction
 
 rng = np.random.default_rng(0)
@@ -42,7 +42,8 @@ def test_a_lookup_among_weights_is_one_step():
     model = nn.Embedding(500, 8)
     model.predict([[1, 2]], "compiled")
     steps = prediction._cache[id(model)].program.steps
-    assert sum(isinstance(step, Lookup) for step in steps) == 2 and len(steps) < 40
+    lookups = [step for step in steps if isinstance(step, Product) and step.matrix.is_lookup]
+    assert len(lookups) == 2 and len(steps) < 40
 
 
 KEYS = """

@@ -66,8 +66,8 @@ def test_equal_programs_share_code_even_with_other_numbers():
 
 
 def test_code_is_freed_once_it_is_forgotten_and_unused(monkeypatch):
-    monkeypatch.setattr(build, "MOST_REMEMBERED", 1)
-    monkeypatch.setattr(build, "_remembered", {})
+    monkeypatch.setattr(build, "MOST_CACHED", 1)
+    monkeypatch.setattr(build, "_cache", {})
     kept, dropped = ag.jit(ag.sin), ag.jit(ag.cos)
     kept(0), dropped(0)
     code = weakref.ref(code_of(dropped))

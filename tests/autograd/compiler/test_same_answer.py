@@ -184,7 +184,7 @@ def test_data_that_decides_a_jump_is_rounded_as_numpy_does_it():
 def test_smooth_code_keeps_its_fast_arithmetic(f):
     fast = jit(f)
     fast([0.5, 1, 2])
-    assert not any(version_of(fast).machine.program.exact)
+    assert not any(step.tree.is_exact for step in version_of(fast).machine.program.steps)
 
 
 # ---- Shapes and batches
