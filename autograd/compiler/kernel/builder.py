@@ -96,7 +96,7 @@ class Index:
         return self if other == 0 else self._arithmetic("add", other)
 
     def __sub__(self, other: Integer) -> Index:
-        return self if other == 0 else self._arithmetic("sub", other)
+        return self._arithmetic("sub", other)
 
     def __rsub__(self, other: int) -> Index:
         return Index(INTEGER(other)) - self
@@ -131,6 +131,11 @@ def smaller(a: Integer, b: Integer) -> Integer:
     if isinstance(a, int) and isinstance(b, int):
         return min(a, b)
     return Index(call("llvm.smin.i64", INTEGER, as_llvm(a), as_llvm(b)))
+
+
+def portion(remaining: Integer, size: int) -> Integer:
+    """How many things to take next, if at least one remains and at most `size` fit."""
+    return smaller(remaining, size) if size > 1 else 1
 
 
 def loop(stop: Integer, step: int = 1, start: Integer = 0) -> Iterator[Integer]:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from llvmlite import ir
 
 from autograd.compiler.kernel import builder, passes
-from autograd.compiler.kernel.builder import INTEGER, POINTER, Index, Integer, loop, smaller
+from autograd.compiler.kernel.builder import INTEGER, POINTER, Index, Integer, loop, portion
 from autograd.compiler.kernel.frames import Frame, Workspace
 from autograd.compiler.kernel.lanes import running_sum
 from autograd.compiler.kernel.pointers import Floats
@@ -35,7 +35,7 @@ def write(module: ir.Module, memory: Memory) -> None:
                     nans.value += number != number
 
         for first in loop(count, plan.lanes):
-            used = smaller(count - first, plan.lanes) if plan.lanes > 1 else 1
+            used = portion(count - first, plan.lanes)
             frame.load([(points, inputs)], [first + i for i in frame.sample_in_each_lane(used)])
             alarms = passes.forward(frame, used, plan.differentiate)
             if plan.differentiate:

@@ -70,7 +70,7 @@ class Frame:
         return [0] + [smaller(lane, used - 1) for lane in range(1, self.lanes)]
 
     def load(self, arrays: Sequence[tuple[Floats, int]], rows: Sequence[Integer]) -> None:
-        """Fill the registers of the inputs, with one of the `rows` in each lane, and the weights'.
+        """Put the inputs and the weights into their registers, with one of the `rows` in each lane.
 
         The inputs are the columns of some arrays, each given with its number of columns.
         """

@@ -75,8 +75,10 @@ class Lanes(Algebra):
             return self._power(*operands)
         if not op.machine or callable(op.machine):
             return op.expanded(operands)
+        if op.machine in INTRINSICS:
+            return self._intrinsic(op.machine)
         if op.machine.isidentifier():
-            return self._function(op.machine, operands)
+            return self._call_c(op.machine, operands)
         return Lanes(self._operator(op.machine, operands))
 
     def _operator(self, sign: str, operands: Sequence[Lanes | float]) -> ir.Value:
@@ -96,13 +98,8 @@ class Lanes(Algebra):
             return builder.fcmp_unordered(sign, *numbers)
         return builder.fcmp_ordered(sign, *numbers)
 
-    def _function(self, name: str, operands: Sequence[Lanes | float]) -> Lanes:
-        """One of C's functions: LLVM's own version if there is one."""
-        if name in INTRINSICS:
-            return self._intrinsic(name)
-        return self._call_c(name, operands)
-
     def _intrinsic(self, name: str) -> Lanes:
+        """Apply one of LLVM's own functions to this value."""
         number = self.widened(self)
         suffix = "f64" if self.width == 1 else f"v{self.width}f64"
         return Lanes(call(f"llvm.{name}.{suffix}", number.type, number))
@@ -177,7 +174,7 @@ class Lanes(Algebra):
 
     def only_first(self, count: Integer) -> Lanes:
         """This value, with 0 in all the lanes after the first `count`."""
-        if self.width == 1 or (isinstance(count, int) and count >= self.width):
+        if self.width == 1:
             return self
         positions = Lanes(ir.Constant(vector(DOUBLE, self.width), list(range(self.width))))
         return pick(positions < Lanes.of(count), self, 0.0)

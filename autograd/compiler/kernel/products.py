@@ -198,7 +198,7 @@ class OneLane(MatrixInstruction):
 
 
 class Lookups(MatrixInstruction):
-    """An embedding: y is the column of W that the one operand names. That has no gradient."""
+    """An embedding: y is the column of W that the one operand names. Only W has a gradient."""
 
     def forward(self, frame: Frame) -> None:
         for use in self.uses():
@@ -234,8 +234,8 @@ def matrix_instruction(
 ) -> MatrixInstruction:
     if kind.is_lookup:
         return Lookups(workspace, kind, fields)
-    layout = ManyLanes if workspace.plan.lanes > 1 else OneLane
-    return layout(workspace, kind, fields)
+    form = ManyLanes if workspace.plan.lanes > 1 else OneLane
+    return form(workspace, kind, fields)
 
 
 def _vectors(start: Floats, widths: list[int]) -> list[Lanes]:

@@ -101,6 +101,6 @@ def _put(slot: Integers, state: int) -> None:
 
 
 def _take(offer: Integers, state: int) -> Index:
-    """Put the offer into this state if it is still open, and say whether it was. One can win."""
+    """Put the offer into this state if it is still open, and say whether it was."""
     outcome = current().cmpxchg(offer.llvm, INTEGER(OFFERED), INTEGER(state), "acq_rel", "acquire")
     return Index(current().extract_value(outcome, 1))

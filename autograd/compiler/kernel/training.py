@@ -14,6 +14,7 @@ from autograd.compiler.kernel.builder import (
     Integer,
     Variable,
     loop,
+    portion,
     smaller,
     when,
 )
@@ -61,7 +62,7 @@ def write(module: ir.Module, memory: Memory, recipe: Recipe) -> None:
         epoch = Variable(first // steps_per_epoch)
         visited = Variable((first - epoch.value * steps_per_epoch) * size)  # Rows, in this epoch
         for step in loop(last, start=first):
-            count = smaller(rows - visited.value, size) if size > 1 else 1
+            count = portion(rows - visited.value, size)
             start = epoch.value * rows
             batch = X, y, keys + start, orders + start + visited.value, count
             loss = _loss_sum(team, recipe, batch, learns=True)
@@ -128,7 +129,7 @@ def _propagate(
         for i in loop(frames):
             frame = Frame(workspace, i if learns else 0)
             position = first + i * lanes
-            used = smaller(stop - position, lanes) if lanes > 1 else 1
+            used = portion(stop - position, lanes)
             rows = order + position
             frame.load(arrays, [rows[j] for j in frame.sample_in_each_lane(used)])
             alarms = passes.forward(frame, used, learns)

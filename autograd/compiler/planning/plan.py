@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 from autograd.compiler.planning.layout import Layout
 from autograd.compiler.planning.registers import Group, Registers
 from autograd.compiler.programs import trees
-from autograd.compiler.programs.program import Matrix, Product, Program, Step
+from autograd.compiler.programs.program import AnyStep, Matrix, Product, Program, Step
 from autograd.compiler.programs.trees import Tree
 
 SIDE_BY_SIDE = 4  # With one lane, this many like steps fill a vector.
@@ -98,15 +98,11 @@ class Plan:
         else:
             active = set(range(inputs))
         for step, _, results, columns, wanted in self.registers.groups:
-            varying = [i for i, column in enumerate(columns) if not active.isdisjoint(column)]
-            if isinstance(step, Step):
-                wanted += [i for i in varying if step.tree.routes[i].factor]
-            elif isinstance(step, Product):
-                if not step.matrix.is_lookup:
-                    wanted += varying
-                if step.matrix in self.layout.trained_matrices:
-                    active.update(results)
-            if wanted:
+            for i, column in enumerate(columns):
+                if not active.isdisjoint(column) and _has_slope(step, i):
+                    wanted.append(i)
+            learns = isinstance(step, Product) and step.matrix in self.layout.trained_matrices
+            if wanted or learns:
                 active.update(results)
         return active
 
@@ -206,6 +202,13 @@ class Plan:
         fixed_uses = uses if fixes_uses and not matrix.is_lookup else 0
         kind = Matrices(matrix.is_lookup, m, k, fixed_uses, step.is_exact)
         return self._add_instruction(kind, fields)
+
+
+def _has_slope(step: AnyStep, operand: int) -> bool:
+    """Whether a gradient can flow back from the step to this operand."""
+    if isinstance(step, Step):
+        return step.tree.routes[operand].factor != 0
+    return isinstance(step, Product) and not step.matrix.is_lookup
 
 
 def _steps(groups: list[Group]) -> int:

@@ -49,7 +49,7 @@ class Lowering:
     def __init__(
         self, inputs: Sequence[Value], weights: Sequence[Value], older: list[Value]
     ) -> None:
-        """Any of the `older` nodes that is neither an input nor a weight becomes a weight too."""
+        """Each of the `older` nodes that is neither an input nor a weight becomes a weight too."""
         self._inputs = list(map(get_serial, inputs))
         self._lowered: dict[int, Expression] = dict(
             zip(map(get_serial, [*inputs, *weights]), count())
@@ -161,7 +161,7 @@ class Lowering:
         self._lowered.update(zip(reversed(layer.weights), results))
 
     def applied(self, op: Op, operands: list[Expression]) -> Expression:
-        """Any operation of these operands, in its cheapest form."""
+        """The operation on these operands, in its cheapest form."""
         if isinstance(op, (Variadic, Primitive)):
             return self._expanded(op, operands)
         if op is auxiliary.identity:

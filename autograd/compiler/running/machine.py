@@ -31,7 +31,7 @@ class Built(NamedTuple):
     idle: list[Memory]
     """The memories that no call is using."""
     first: Memory
-    """Any further memories are made like this one."""
+    """The memory that further ones are modelled on."""
 
 
 class Machine:
