@@ -125,9 +125,9 @@ def assert_matches_differences(op, point):
 @given(data=st.data())
 def test_gradient_matches_finite_differences(name, data):
     arity = len(SAMPLES[name][1][0])
-    sizes = st.integers(
-        10, 90 if name in ("asin", "acos", "atanh", "floor") else 140
-    )  # Distinct and away from 0, so away from the kinks.
+    largest = 90 if name in ("asin", "acos", "atanh") else 140
+    # Kinks lie at whole numbers, and where two operands are equal. The points keep off both.
+    sizes = st.integers(10, largest).filter(lambda n: n != 100)
     hundredths = sizes if name in POSITIVE_ONLY else sizes | sizes.map(lambda n: -n)
     point = data.draw(st.lists(hundredths, min_size=arity, max_size=arity, unique=True))
     assert_matches_differences(TABLE[name], [n / 100 for n in point])
