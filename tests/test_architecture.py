@@ -3,13 +3,16 @@
 import ast
 import subprocess
 import sys
+from dataclasses import fields, is_dataclass
 from graphlib import TopologicalSorter
 
+import numpy as np
 import pytest
 from support import ROOT, run_python, version_of
 
 import autograd as ag
 from autograd.node import Node
+from autograd.op import Op
 
 # From the bottom up. A file may use those of its own folder, and those of any folder before it.
 FOLDERS = """
@@ -158,6 +161,12 @@ def test_only_a_nodes_public_face_is_used_and_no_llvm(package):
 
 def test_a_program_is_plain_data():
     def leaves(data):
+        if is_dataclass(data):
+            data = [getattr(data, field.name) for field in fields(data)]
+        if isinstance(data, np.ndarray):
+            data = data.tolist()
+        if isinstance(data, Op):
+            data = data.name
         if not isinstance(data, (list, tuple, dict)):
             return [data]
         return sum(map(leaves, data.items() if isinstance(data, dict) else data), [])
