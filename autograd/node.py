@@ -20,6 +20,8 @@ serials = count(1)
 """The source of serial numbers, which tell the nodes' ages."""
 get_serial = attrgetter("serial")
 get_data = attrgetter("_data")
+up_to_date: set[object] = set()
+"""Code that keeps a copy of many Values' numbers puts a token here. Any write removes them all."""
 IN_MICROGRAD = {"add": "+", "sub": "-", "mul": "*", "div": "/", "pow": "**", "relu": "ReLU"}
 
 

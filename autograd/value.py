@@ -13,7 +13,7 @@ from typing import Any
 
 from autograd import auxiliary, table
 from autograd.context import current_trace
-from autograd.node import Node, get_data, get_serial, serials
+from autograd.node import Node, get_data, get_serial, serials, up_to_date
 from autograd.nonfinite import checked_for_nan
 from autograd.op import NUMBER_TYPES, Number, Op, as_float, as_label
 
@@ -52,6 +52,7 @@ class Value(Node):  # The base class adds printing, comparing, copying and rarer
         if trace := current_trace():
             trace.refuse_if_varying(self, "sets the .data of")
         self._data = number if type(number) is float else as_float(number)
+        up_to_date.clear()  # Compiled code must read its weights again.
 
     # fmt: off
     # Python calls these for x + y, x - y, x * y, x / y and x ** y,

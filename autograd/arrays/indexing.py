@@ -17,7 +17,7 @@ def indexed(cells: Array, key: Any) -> Cells:
     """`cells[key]`, where Values and floats in the key count as whole numbers."""
     parts = list(key) if isinstance(key, tuple) else [key]
     for i, part in enumerate(parts):
-        if not isinstance(part, Value | float | list | np.ndarray):
+        if not isinstance(part, Value | float | list) and not hasattr(part, "__array__"):
             continue
         indices = np.asarray(part)
         if indices.dtype.kind not in "Of":  # NumPy can take any but objects and floats.

@@ -15,7 +15,7 @@ from numpy.typing import DTypeLike
 
 from autograd.arrays.cells import Cells, call_with
 from autograd.arrays.functions import name_of
-from autograd.context import current_trace, refuse
+from autograd.context import holds, refuse
 from autograd.op import Array, Formula
 from autograd.refusals import unsupported
 from autograd.value import Value
@@ -47,6 +47,8 @@ class Labelled(NDArrayOperatorsMixin):
     def __array_ufunc__(
         self, ufunc: np.ufunc, method: str, *operands: object, **options: object
     ) -> object:
+        if any(map(outranks_values, operands)):
+            return NotImplemented
         return labelled_ufunc(ufunc, method, operands, options)
 
     def __array_function__(
@@ -64,8 +66,7 @@ class Labelled(NDArrayOperatorsMixin):
     def _check_reduction(self, name: str) -> None:
         if self.ndim > 1:
             unsupported(f"the {name} of a pandas table", BY_POSITION)
-        # A trace needs no check: compiled code that gives NaN is run again eagerly.
-        if not current_trace() and np.isnan(self.values).any():
+        if not holds(np.isnan(self.values).any() == 0):
             unsupported(
                 f"the {name} of a pandas column with NaN in it, which pandas skips,",
                 "Leave those rows out of the data first, with dropna()",
@@ -136,6 +137,11 @@ def _refuse_pandas() -> None:
     """Refuse if pandas is what reads the cells, as it would pair them by position, not by label."""
     if sys._getframe(2).f_globals.get("__name__", "").startswith("pandas."):
         unsupported("handing a pandas object back to pandas", BY_POSITION)
+
+
+def outranks_values(x: object) -> bool:
+    """Whether `x` asks to handle operators itself, as the stand-in for jit's data does."""
+    return getattr(x, "__pandas_priority__", 0) > Value.__pandas_priority__
 
 
 def has_labels(x: object) -> bool:

@@ -15,7 +15,7 @@ from autograd.arrays.array import ValueArray, has_gaps, like, wrapped
 from autograd.arrays.calls import call
 from autograd.arrays.cells import call_with, each
 from autograd.arrays.functions import implementation
-from autograd.arrays.labelled import common_labels, has_labels, labelled_ufunc
+from autograd.arrays.labelled import common_labels, has_labels, labelled_ufunc, outranks_values
 from autograd.node import Node
 from autograd.op import Array, Formula, Op, Symbol
 from autograd.refusals import reject, unsupported
@@ -34,6 +34,8 @@ def array_ufunc(_: object, ufunc: np.ufunc, method: str, *operands: Any, **optio
     if is_common and ufunc.__name__ in OPERATORS and not options:
         return OPERATORS[ufunc.__name__](float(operands[0]), operands[1])
     others = [x for x in (*operands, *options.get("out", ())) if type(x) not in FAMILIAR]
+    if any(map(outranks_values, others)):
+        return NotImplemented
     if any(map(has_labels, others)):
         return labelled_ufunc(ufunc, method, operands, options)
     if any(map(_has_own_ufuncs, others)):

@@ -6,6 +6,7 @@ jumps        finds the nodes whose last digit matters
 checking     compares compiled results with real calls
 jit          `jit`, and the function that it returns
 arguments    a function's further arguments, and which of them are compiled as data
+data         repeats on each call what NumPy or pandas does with those arguments alone
 versions     the program behind a call of a jitted function
 trainer      the program behind its `.backward(rows)`
 

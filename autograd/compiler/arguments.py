@@ -1,36 +1,28 @@
 """A jitted function's further arguments, which are all but the first.
 
-Most are frozen into the program, so other ones need another trace. Arrays and floats may instead be
-compiled as *data*: the program takes their numbers as weights, which can differ on each call.
+Numbers and arrays of them may be compiled as data, as data.py explains. All else is *frozen* into
+the program, so that another value needs another trace.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
+from copy import copy
 from dataclasses import dataclass
 from itertools import count
 from typing import Any
 
 import numpy as np
 
-from autograd.arrays.array import ValueArray
+from autograd.arrays.array import size_of
+from autograd.arrays.labelled import has_labels
 from autograd.arrays.readout import is_plain_array
+from autograd.compiler.data import Feed, Slot, outline_of, stand_in
 from autograd.compiler.purity import state
 from autograd.compiler.purity.reach import Reach
-from autograd.context import refuse
 from autograd.transforms.grad import Function
-from autograd.transforms.pytrees import map_pytree
-from autograd.value import Constant, Value
+from autograd.transforms.pytrees import is_table, map_pytree
 
 # Arrays of up to so many numbers in all are data from the start. Larger ones must change first.
 MOST_NUMBERS_IN_SMALL_ARRAYS = 4096
-
-
-class Datum(Constant):
-    """A number in an argument that is compiled as data."""
-
-    __slots__ = ()
-
-    def __hash__(self) -> int:
-        refuse("uses an argument's number as a key", "Compare it with where")
 
 
 @dataclass(eq=False)
@@ -40,31 +32,27 @@ class Bound:
     f: Function
     args: tuple[object, ...]
     kwargs: dict[str, object]
-    _leaves: list[Any] | None = None
+
+    def __post_init__(self) -> None:
+        self.leaves: list[Any] = []
+        """The leaves of the arguments, taken as a pytree."""
+        self._containers: object = None
+        """The same pytree, with None for each leaf."""
+        if self.args or self.kwargs:
+            self._containers = map_pytree(self.leaves.append, (self.args, self.kwargs), _is_a_leaf)
 
     def __call__(self, x: object) -> object:
         return self.f(x, *self.args, **self.kwargs)
 
-    @property
-    def leaves(self) -> list[Any]:
-        """The leaves of the arguments, taken as a pytree."""
-        if self._leaves is None:
-            found: list[object] = []
-            self._map(found.append)
-            self._leaves = found
-        return self._leaves
-
-    def _map(self, change: Function) -> "Bound":
-        return Bound(self.f, *map_pytree(change, (self.args, self.kwargs), _is_a_leaf))
-
     def replaced(self, new: dict[int, object]) -> "Bound":
         """A copy with `new` leaves, by their places."""
         places = count()
-        return self._map(lambda leaf: new.get(next(places), leaf))
+        given = self.args, self.kwargs
+        return Bound(self.f, *map_pytree(lambda x: new.get(next(places), x), given, _is_a_leaf))
 
     def copy(self) -> "Bound":
         """A copy that stays as it is if the caller writes into an array."""
-        return self._map(lambda x: x.copy() if is_plain_array(x) else x)
+        return self.replaced({i: x.copy() for i, x in enumerate(self.leaves) if is_plain_array(x)})
 
     def reach(self) -> Reach:
         """All that the function can get at. Raises TraceError unless that is of known kinds."""
@@ -76,60 +64,33 @@ class Bound:
         return reach
 
     def signature(self) -> tuple[object, ...]:
-        """A cache key: which arguments there are, and the shapes and types of their arrays."""
-        if not (self.args or self.kwargs):
-            return ()
-        arrays = [(x.shape, x.dtype, _can_be_data(x)) for x in self.leaves if is_plain_array(x)]
-        return len(self.args), *self.kwargs, *arrays
+        """A cache key: the arguments' types and shapes. Each value of a flag has its own."""
+        return tuple([x if type(x) is bool else _outline(x) for x in self.leaves])
 
     def is_like(self, other: "Bound", but_for: Collection[int] = ()) -> bool:
-        """Whether the arguments are the same. At the places `but_for`, only their types must be."""
-        if not (self.args or self.kwargs or other.args or other.kwargs):
-            return True
-        return _same(self._outline(but_for), other._outline(but_for))
+        """Whether the arguments are the same, except at the places `but_for`."""
+        return _same(self._containers, other._containers) and not self.changes(other, but_for)
 
-    def _outline(self, places: Collection[int]) -> tuple[object, object]:
-        """The arguments, with types in place of the leaves at these places."""
-        if not places:
-            return self.args, self.kwargs
-        outline = self.replaced({i: type(x) for i, x in enumerate(self.leaves) if i in places})
-        return outline.args, outline.kwargs
+    def changes(self, other: "Bound", but_for: Collection[int] = ()) -> list[int]:
+        """The places at which the two differ."""
+        pairs = enumerate(zip(self.leaves, other.leaves))
+        return [i for i, (x, y) in pairs if i not in but_for and not _same(x, y)]
 
-    def small_arrays(self) -> set[int]:
-        """The places of the arrays that can be data, if they are small in all."""
-        places = {i for i, x in enumerate(self.leaves) if is_plain_array(x) and _can_be_data(x)}
-        numbers = sum(self.leaves[i].size for i in places)
-        return places if numbers <= MOST_NUMBERS_IN_SMALL_ARRAYS else set()
+    def arrays(self) -> set[int]:
+        """The places of the arrays, lists and tables of numbers."""
+        return {i for i, x in enumerate(self.leaves) if _is_an_array(x)}
 
-    def changed_data(self, old: "Bound", known: Collection[int]) -> set[int]:
-        """The places whose numbers are not those of `old`, or are `known` to change."""
-        pairs = enumerate(zip(self.leaves, old.leaves))
-        return {i for i, (x, y) in pairs if _can_be_data(x) and (i in known or not _same(x, y))}
+    def numbers(self) -> set[int]:
+        """The places of the single numbers."""
+        kinds = int, float, np.integer, np.floating
+        return {i for i, x in enumerate(self.leaves) if isinstance(x, kinds) and _is_plain(x)}
 
-    def may_notice_values(self, places: Collection[int], reach: Reach) -> bool:
-        """Whether the code could tell that the numbers at these places have become Values."""
-        if asks_about_types(reach):
-            return True
-        # An array that is made like one of integers would cut off the fractions stored in it.
-        has_integers = any(np.asarray(self.leaves[i]).dtype != float for i in places)
-        copies = {"copy", "zeros_like", "ones_like", "empty_like", "full_like"}
-        return has_integers and reach.mentions(copies)
+    def are_small(self, places: Collection[int]) -> bool:
+        return sum(size_of(self.leaves[i]) for i in places) <= MOST_NUMBERS_IN_SMALL_ARRAYS
 
-    def numbers(self, places: Sequence[int]) -> list[np.ndarray]:
-        """The numbers at each of these places, as a flat array."""
-        return [np.ravel(self.leaves[i]) for i in places]
-
-    def on_values(self, places: Sequence[int]) -> tuple["Bound", list[Value]]:
-        """A copy with Values for the numbers at these places, and a list of those Values."""
-        new: dict[int, object] = {}
-        values: list[Value] = []
-        for i in places:
-            leaf = np.asarray(self.leaves[i])
-            cells = np.fromiter(map(Datum, leaf.ravel().tolist()), object)
-            cells.flags.writeable = False  # Compiled code could not write into the caller's array.
-            new[i] = cells.reshape(leaf.shape).view(ValueArray)[()]  # A float becomes one Value.
-            values.extend(cells)
-        return self.replaced(new), values
+    def with_stand_ins(self, places: Collection[int], feed: Feed) -> "Bound":
+        """A copy for a trace, with the arguments at these places as data."""
+        return self.replaced({i: stand_in(feed, copy(self.leaves[i]), Slot(i)) for i in places})
 
 
 def asks_about_types(reach: Reach) -> bool:
@@ -139,6 +100,10 @@ def asks_about_types(reach: Reach) -> bool:
     return reach.mentions(names) or not askers.isdisjoint(reach.reached)
 
 
+def _outline(x: object) -> object:
+    return outline_of(x) if type(x) is list or is_plain_array(x) or has_labels(x) else type(x)
+
+
 def _is_a_leaf(x: object) -> bool:
     """Only plain dicts, tuples and lists of arrays are looked into. Other lists may be long."""
     if type(x) is list:
@@ -146,12 +111,17 @@ def _is_a_leaf(x: object) -> bool:
     return type(x) is not dict and not isinstance(x, tuple)
 
 
-def _can_be_data(x: object) -> bool:
-    """Whether float64 computes with x as NumPy would. Narrower types round, or wrap around."""
-    if not (isinstance(x, np.ndarray) and is_plain_array(x)):
-        return type(x) in (float, np.float64)
-    # The product of two such integers is still exact as a float.
-    return x.dtype == float or (x.dtype == np.int64 and np.abs(x).max(initial=0) < 2**26)
+def _is_plain(number: object) -> bool:
+    """A bool or a member of an Enum is more than its number."""
+    return type(number) in (int, float) or isinstance(number, np.number)
+
+
+def _is_an_array(x: Any) -> bool:
+    if is_plain_array(x):
+        return x.dtype.kind in "fiub"
+    if type(x) is list and x:
+        return is_table(x) or all(isinstance(item, bool | np.number | np.bool_) for item in x)
+    return has_labels(x) and hasattr(x, "iloc")
 
 
 def _same(a: Any, b: Any) -> bool:

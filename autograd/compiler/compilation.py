@@ -9,15 +9,19 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
+import numpy as np
+
 from autograd.compiler.checking import crosscheck, made_up_rows, spread
 from autograd.compiler.programs.lowering import Lowering
 from autograd.compiler.programs.program import Program
 from autograd.compiler.purity.reach import Reach
 from autograd.compiler.running.columns import Columns
 from autograd.compiler.tracing import Graph, traced_graph
+from autograd.context import current_trace
 from autograd.errors import TraceError
 from autograd.graphs.collector import collector_paused
 from autograd.graphs.nodes import read_data
+from autograd.node import up_to_date
 from autograd.op import Array
 from autograd.value import Value
 
@@ -50,6 +54,8 @@ class Task:
     """Whether the program's gradient may be asked for."""
     merges_equal_nodes: bool = False
     """Whether to look for work that the graph holds twice, and do it once."""
+    confirms_nan: bool = False
+    """Whether the program is only to tell where eager code would give NaN."""
 
 
 class Traced(NamedTuple):
@@ -70,13 +76,24 @@ class Executable:
         self.other_weights = traced.weights[len(traced.task.weights) :]
         """The weights that the task did not list."""
         self._states = traced.task.reach.states()
+        self._numbers: tuple[object, Array] = None, np.zeros(0)
         # Not a cached_property: in Python 3.11 that takes a lock, which a fork could leave held.
         self._columns: Columns | None = None
 
     def outputs(self, rows: Array) -> Array:
         """The program's outputs for each row, with the weights as they are now."""
         self._columns = self._columns or Columns(self.program)
-        return self._columns.evaluate(read_data(self.weights), rows)
+        return self._columns.evaluate(self.numbers(), rows)
+
+    def numbers(self) -> Array:
+        """The weights' numbers. They are read again only if some Value has been written since."""
+        token, numbers = self._numbers
+        if token not in up_to_date or current_trace():
+            token = object()
+            up_to_date.add(token)  # This comes first, so that a write while reading is noticed.
+            numbers = read_data(self.weights)
+            self._numbers = token, numbers
+        return numbers
 
     def is_stale(self) -> bool:
         """Whether anything that the traced code reads has changed, other than weights' numbers."""
@@ -99,7 +116,12 @@ def compiled(
     and the cache keeps only its latest entries.
     """
     inputs = task.leaves(task.examples[0])
-    graph = traced_graph(lambda: task.run(list(inputs)), task.reach, task.differentiates)
+    graph = traced_graph(
+        lambda: task.run(list(inputs)),
+        task.reach,
+        task.differentiates,
+        confirms_nan=task.confirms_nan,
+    )
     lowering = Lowering(inputs, task.weights, graph.older)
     program = lowering.program(graph.newer, graph.outputs, graph.exact, task.merges_equal_nodes)
     result = executable(Traced(task, graph, program, lowering.weights))

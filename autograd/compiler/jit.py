@@ -2,8 +2,8 @@
 
 import sys
 from collections.abc import Hashable
-from contextlib import suppress
 from functools import update_wrapper
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from autograd import auxiliary
 from autograd.arrays.array import check_size
 from autograd.compiler.arguments import Bound
 from autograd.compiler.trainer import Trainer, new_trainer
-from autograd.compiler.versions import Version, new_version, refuse_outside_values
+from autograd.compiler.versions import Call, Version, new_version, refuse_outside_values
 from autograd.context import current_trace, inside_transform, refuse_in_trace
 from autograd.errors import TraceError
 from autograd.graphs.nodes import as_value, checked_number, number_of
@@ -39,6 +39,12 @@ from autograd.transforms.pytrees import (
 )
 from autograd.transforms.vmap import Mapped, as_batch
 from autograd.value import Value
+
+EAGER_CALLS_BEFORE_WARNING = 10
+NAN_ADVICE = (
+    "its compiled code keeps giving NaN, and those calls are run again eagerly. Keep the unused "
+    "branch of a where finite: divide by maximum(n, 1), say"
+)
 
 
 def jit(f: Function, *, allow_nan: bool = False, detach: bool = False) -> "Compiled":
@@ -105,8 +111,9 @@ class Runner:
     def __init__(self, f: Function, allow_nan: bool, detach: bool) -> None:
         self.f = f
         self.versions: dict[Hashable, Version] = {}
-        self._takes_data = True
-        """False once tracing has needed the numbers in a further argument."""
+        self._frozen: dict[int, str] = {}
+        """The places of the further arguments whose values the code needs, each with the reason."""
+        self._eager_calls = 0
         self._untraced: Bound | None = None
         """The latest further arguments that no version fitted."""
 
@@ -120,7 +127,8 @@ class Runner:
             detach = detach or f.detach
             f = f.f
         self.core = f
-        self._allow_nan = allow_nan
+        with allowing_nan(f, allow_nan):
+            self._allow_nan = nan_is_allowed.get()
         self._detach = detach
 
     def run(self, x: object, args: tuple[object, ...], kwargs: dict[str, object]) -> Any:
@@ -159,42 +167,84 @@ class Runner:
         if version is None or not f.is_like(version.given, version.data) or version.is_stale():
             check_size(points.shape[1])
             with allowing_nan(self.core, self._allow_nan):
-                version = self._compile(key, f, points, structure)
+                version = self._compile(
+                    key, Call(f, points, structure, differentiates, self._detach)
+                )
             if version is None:
                 return self._eagerly(f, points[0], structure)
         if differentiates and version.result_structure:
-            single(
-                np.zeros(size(version.result_structure))
-            )  # This raises if there are several results.
+            single(np.zeros(size(version.result_structure)))  # This raises for several results.
 
-        results, gradients, failed = version.evaluate(f, points, differentiates)
+        try:
+            results, gradients, failed = version.evaluate(f, points, differentiates)
+        except TraceError as error:  # The data does not fit its trace.
+            if not version.data:
+                raise
+            self._frozen |= dict.fromkeys(version.data, str(error))
+            self.versions.pop(key, None)
+            return self._evaluate(f, points, structure)
+
+        if self._allow_nan and differentiates and not np.isfinite(results).all():
+            is_infinite = np.isinf(results[:, 0])
+            gradients[~np.isfinite(results[:, 0])] = np.nan
+            failed = [i for i in failed if not is_infinite[i]]
+        if self._allow_nan and failed:
+            call = Call(f, points[failed], structure, False, self._detach)
+            failed = list(compress(failed, ~_are_truly_nan(version, call, results[failed])))
         for i in failed:  # The eager engine either names the cause, or knows the right answer.
             results[i], gradients[i], _ = self._eagerly(f, points[i], structure)
+            self._count_eager_call(NAN_ADVICE)
         return results, gradients, version.result_structure
 
-    def _compile(
-        self, key: Hashable, f: Bound, points: Array, structure: Structure
-    ) -> Version | None:
+    def _compile(self, key: Hashable, call: Call) -> Version | None:
         """A new version for these arguments, or None if one eager call is quicker."""
+        f = call.f
         old = self.versions.get(key)
-        data = set()
-        if self._takes_data:
-            data = f.small_arrays()
-            if old:
-                data |= f.changed_data(old.given, old.data)
-        if old and len(points) == 1 and not f.is_like(old.given, but_for=data):
-            # A frozen argument has changed. Tracing for each call would cost five times as much as
-            # an eager call, so wait until the same argument comes twice running.
-            is_repeated = self._untraced and f.is_like(self._untraced, but_for=data)
-            self._untraced = f.copy()
-            if not is_repeated:
-                return None
-        options = self._gradient is not None, self._detach, self.versions, key
-        if data:
-            with suppress(TraceError):
-                return new_version(f, points, structure, sorted(data), *options)
-            self._takes_data = False
-        return new_version(f, points, structure, [], *options)
+        arrays = f.arrays() - self._frozen.keys()
+        data = arrays if f.are_small(arrays) else set()
+        if old:
+            changes = set(f.changes(old.given))
+            if old.is_stale():  # Only its reach sees a list or a table that is changed in place.
+                changes |= {i for i in arrays if not isinstance(f.leaves[i], np.ndarray)}
+            data = (data | old.data | changes) & (arrays | f.numbers()) - self._frozen.keys()
+            if not f.is_like(old.given, but_for=data):
+                # A frozen argument has changed. Tracing for each call would cost five times as
+                # much as an eager call, so wait until the same argument comes twice running.
+                is_repeated = self._untraced and f.is_like(self._untraced, but_for=data)
+                self._untraced = f.copy()
+                if not is_repeated:
+                    self._count_eager_call(self._why_frozen(f, changes - data))
+                    if len(call.points) == 1:
+                        return None
+
+        # If the code needs the values of some of the data, find out which. Or it may only pick
+        # from a large array that is frozen, and then that must be data too.
+        choices = [data, data | arrays, *(data - {i} for i in sorted(data, reverse=True))]
+        reason = ""
+        for choice in dict.fromkeys(map(frozenset, choices)) if data else ():
+            try:
+                version = new_version(call, set(choice), self.versions, key)
+            except TraceError as error:
+                if not choice:
+                    raise
+                reason = reason or str(error)
+            else:
+                self._frozen |= dict.fromkeys(data - choice, reason)
+                return version
+        version = new_version(call, set(), self.versions, key)
+        self._frozen |= dict.fromkeys(data, reason)
+        return version
+
+    def _why_frozen(self, f: Bound, places: set[int]) -> str:
+        for place in places & self._frozen.keys():
+            return f"an argument keeps changing that cannot be data: {self._frozen[place]}"
+        kinds = ", ".join(sorted({type(f.leaves[i]).__name__ for i in places}))
+        return f"an argument of type {kinds} keeps changing. Pass numbers or arrays in its place"
+
+    def _count_eager_call(self, reason: str) -> None:
+        self._eager_calls += 1
+        if self._eager_calls == EAGER_CALLS_BEFORE_WARNING:
+            print(f"hanagrad: jit is slow here, because {reason}.", file=sys.stderr)
 
     def _eagerly(
         self, f: Bound, point: Array, structure: Structure
@@ -214,6 +264,21 @@ class Runner:
             refuse_outside_values(results, start)
         slopes = map(number_of, flatten_argument(gradient)[0])
         return np.fromiter(map(read, results), float), np.fromiter(slopes, float), result_structure
+
+
+def _are_truly_nan(version: Version, call: Call, results: Array) -> Array:
+    """For each point, whether its results are NaN just where eager code's would be.
+
+    Compiled code also gives NaN for a failed check, or by rounding at the edge of a domain.
+    """
+    is_nan = np.isnan(results)
+    if version.has_derivatives or not is_nan.any():
+        return np.zeros(len(results), bool)
+    if version.confirmer is None:
+        with allowing_nan(call.f.f, True):
+            version.confirmer = new_version(call, version.data, confirms_nan=True)
+    exact, _, _ = version.confirmer.evaluate(call.f, call.points, False)
+    return is_nan.any(axis=1) & (np.isnan(exact) == is_nan).all(axis=1)
 
 
 def _as_row(x: object) -> tuple[Array, Structure]:

@@ -18,7 +18,20 @@ from autograd.node import get_serial, serials
 from autograd.op import Formula, Symbol, where
 from autograd.symbols.ufuncs import UFUNCS
 from autograd.table import total
-from autograd.value import Value, apply, topological_order
+from autograd.value import Constant, Value, apply, topological_order
+
+
+class Fed(Constant):
+    """A number of an argument that is data. The trace makes it, but each call feeds in another."""
+
+    __slots__ = "source", "stand_in"
+    source: np.dtype
+    """The type that the number has in the argument."""
+    stand_in: object
+    """If it is a number on its own, what data.py knows of it."""
+
+    def __hash__(self) -> int:
+        refuse("uses an argument's number as a key", "Compare it with where")
 
 
 class Graph(NamedTuple):
@@ -40,26 +53,34 @@ def traced_graph(
     reach: Reach,
     differentiates: bool = True,
     is_for_reading: bool = False,
+    confirms_nan: bool = False,
 ) -> Graph:
     """Call `run`, whose code is within `reach`, and return the graph of its results.
 
     Raises TraceError unless that graph holds for any numbers in the inputs and weights.
+    A graph that `confirms_nan` is exact throughout, so it gives NaN only where eager code does.
     """
     trace = Tracer(is_for_reading)
     with reach.dry_run(), tracing(trace):
         try:
             results = list(map(as_value, run()))
-            outputs = trace.guarded(results)
+            outputs = trace.guarded(results, 0.0 if confirms_nan else math.nan)
             trace.refuse_if_asked_for_a_bool(outputs, reach)
         finally:
             if trace.refusals:  # A refusal counts even if the function has caught it.
                 raise trace.refusals[0]
     nodes = ancestors(outputs, trace.is_older)
     split = bisect(nodes, trace.start, key=get_serial)
-    newer = nodes[split:]
-    with_kinks = differentiates or bool(trace.derivatives)
-    exact = before_jumps(results, newer, with_kinks, trace.derivatives)
-    return Graph(outputs, nodes[:split], newer, exact, trace.derivatives)
+    older = nodes[:split]
+    newer: list[Value] = []
+    for node in nodes[split:]:
+        (older if type(node) is Fed else newer).append(node)
+    if confirms_nan:
+        exact = set(map(get_serial, newer))
+    else:
+        with_kinks = differentiates or bool(trace.derivatives)
+        exact = before_jumps(results, newer, with_kinks, trace.derivatives)
+    return Graph(outputs, older, newer, exact, trace.derivatives)
 
 
 class Undecided(Condition, Value):
@@ -124,12 +145,12 @@ class Tracer:
             self.numpy_bools.add(comparison.serial)
         return cast(Undecided, comparison)
 
-    def guarded(self, results: list[Value]) -> list[Value]:
-        """The results, or NaN in their place wherever one of the requirements fails."""
+    def guarded(self, results: list[Value], otherwise: float) -> list[Value]:
+        """The results, or `otherwise` in their place wherever one of the requirements fails."""
         if self.is_for_reading or not self.requirements:
             return results
         all_hold = equal(apply(total, *self.requirements), len(self.requirements))
-        return [where(all_hold, result, math.nan) for result in results]
+        return [where(all_hold, result, otherwise) for result in results]
 
     def refuse_if_asked_for_a_bool(self, outputs: list[Value], reach: Reach) -> None:
         """Refuse code that may apply `is` or `type` to a comparison.
@@ -145,8 +166,7 @@ class Tracer:
             )
 
     def refuse_if_varying(self, node: Value, action: str) -> None:
-        oldest = topological_order(node, self.is_older)[0]
-        if self.is_older(oldest):
+        if any(self.is_older(x) or type(x) is Fed for x in topological_order(node, self.is_older)):
             refuse(
                 f"{action} a Value which depends on an input or a weight",
                 "Write where(x > 0, a, b) in place of an `if`, maximum(a, b) in place of "

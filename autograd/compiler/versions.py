@@ -5,18 +5,20 @@ A *version* serves one structure of the first argument, and one set of further a
 
 import math
 from collections.abc import Hashable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from autograd import auxiliary, special, table
 from autograd.compiler.arguments import Bound, asks_about_types
 from autograd.compiler.compilation import Executable, Task, Traced, compiled
+from autograd.compiler.data import Feed
 from autograd.compiler.jumps import before_jumps
 from autograd.compiler.running.machine import Machine, Results
-from autograd.compiler.tracing import Graph
+from autograd.compiler.tracing import Fed, Graph
 from autograd.errors import TraceError
 from autograd.graphs.collector import collector_paused
-from autograd.graphs.nodes import ancestors, as_value, descendants, number_of, read_data
+from autograd.graphs.nodes import ancestors, as_value, descendants, number_of
 from autograd.node import serials
 from autograd.nonfinite import describe
 from autograd.op import Array, Logical
@@ -25,35 +27,46 @@ from autograd.transforms.pytrees import Structure, flatten_pytree, flatten_resul
 from autograd.value import Value
 
 ROUNDED_AS_IN_NUMPY = {table.add, table.sub, table.mul, table.div, table.neg, special.absolute}
+WIDE_TYPES = set(map(np.dtype, ["float64", "int64", "int32", "bool"]))
+
+
+class Call(NamedTuple):
+    """A call that is to be compiled."""
+
+    f: Bound
+    points: Array
+    structure: Structure
+    differentiates: bool
+    detach: bool
 
 
 class Version(Executable):
-    """A function's program. Its first weights are the numbers of the arguments that are data."""
+    """A function's program. Its first weights are the numbers that the `feed` takes from data."""
 
     def __init__(
-        self,
-        traced: Traced,
-        f: Bound,
-        data: list[int],
-        result_structure: Structure,
-        differentiates: bool,
+        self, traced: Traced, call: Call, data: set[int], feed: Feed, result_structure: Structure
     ) -> None:
         super().__init__(traced)
-        self.given = f.copy()
+        self.given = call.f.copy()
         """The further arguments that were traced."""
         self.data = data
         """The places of the arguments that may hold other numbers on later calls."""
         self.result_structure = result_structure
-        self.weights = self.other_weights  # The Values that stood for the data are not needed now.
+        self.weights = self.other_weights
         self.machine = Machine(self.program)
-        self._differentiates = differentiates and size(result_structure) == 1
-        self._takes_many = len(traced.task.examples) > 1
+        self.has_derivatives = bool(traced.graph.derivatives)
+        self.confirmer: Version | None = None
+        """The same function with the eager engine's rounding, to confirm a NaN."""
+        self._feed = feed
+        feed.leaves = []  # The Values that stood for the data are not needed now.
+        self._differentiates = call.differentiates and size(result_structure) == 1
+        self._takes_many = len(call.points) > 1
 
     def evaluate(self, f: Bound, points: Array, differentiate: bool) -> Results:
         """Run the machine code, with the data that `f` holds."""
-        weights = None
-        if self.weights or self.data:
-            weights = np.concatenate([*f.numbers(self.data), read_data(self.weights)])
+        weights = self.numbers() if self.weights else None
+        if self.data:
+            weights = np.concatenate([*self._feed.numbers(f.leaves), self.numbers()], dtype=float)
         return self.machine.evaluate(weights, points, differentiate)
 
     def outputs(self, rows: Array) -> Array:
@@ -65,25 +78,26 @@ class Version(Executable):
 
 @collector_paused()
 def new_version(
-    f: Bound,
-    points: Array,
-    structure: Structure,
-    data: list[int],
-    differentiates: bool,
-    detach: bool,
-    cache: dict[Hashable, Version],
-    key: Hashable,
+    call: Call,
+    data: set[int],
+    cache: dict[Hashable, Version] | None = None,
+    key: Hashable = None,
+    confirms_nan: bool = False,
 ) -> Version:
-    """Compile `f` for such points, with the arguments at the places in `data` as data."""
+    """Compile the call, with the arguments at the places in `data` as data."""
+    f, points, structure, _, detach = call
     reach = f.reach()
-    if data and f.may_notice_values(data, reach):
-        raise TraceError("cannot compile an argument as data for code that asks about types")
+    if data and asks_about_types(reach):
+        raise TraceError("it asks about types, and so could tell data from its stand-in")
     start = next(serials)
     results, result_structure = flatten_result(call_on(f, _variables(points[0]), structure))
     if not list(map(as_value, results)):  # as_value raises for a result that is not a number.
         raise ValueError("the function's result is empty")
     reach.require_pure()
-    general, data_leaves = f.on_values(data)
+    feed = Feed(len(f.leaves))
+
+    def run(inputs: list[Value]) -> list[object]:
+        return flatten_pytree(call_on(f.with_stand_ins(data, feed), inputs, structure))[0]
 
     def on_floats(row: Array) -> list[float]:
         results, _ = flatten_pytree(f(unflatten(row.astype(float), structure)))
@@ -104,19 +118,20 @@ def new_version(
         if not detach and graph.older and graph.older[0].serial < start:
             refuse_outside_values(graph.outputs, start)
         if data:
-            _refuse_rounded_data(graph, data_leaves)
-        return Version(traced, f, data, result_structure, differentiates)
+            _refuse_rounded_data(graph)
+        return Version(traced, call, data, feed, result_structure)
 
     task = Task(
-        run=lambda inputs: flatten_pytree(call_on(general, inputs, structure))[0],
+        run=run,
         # The data is left out of the reach, as a change in it does not make the program stale.
         reach=f.replaced(dict.fromkeys(data)).reach() if data else reach,
         leaves=_variables,
         examples=points,
-        weights=data_leaves,
+        weights=feed.leaves,  # The trace fills this list.
         real_call=on_values,
         quick_call=on_floats,
         may_make_up_rows=True,
+        confirms_nan=confirms_nan,
     )
     return compiled(task, executable, cache, key)
 
@@ -142,19 +157,37 @@ def refuse_outside_values(results: Sequence[object], start: int) -> None:
             )
 
 
-def _refuse_rounded_data(graph: Graph, data: list[Value]) -> None:
-    """Raise if a jump depends on something that NumPy computes from the data alone.
+def _refuse_rounded_data(graph: Graph) -> None:
+    """Raise if the graph works on data alone, in a way whose result NumPy's types would change.
 
-    In an eager call that work is done on floats, and NumPy's sums and functions round differently.
+    That happens to single numbers of an array, since whole arrays are left to NumPy itself.
     """
+    fed = [x for x in graph.older if type(x) is Fed]
+    types = {x.source for x in fed}
     deciding = before_jumps(graph.outputs, graph.newer, False, graph.derivatives)
-    if not deciding:
+    if not deciding and types <= WIDE_TYPES:
         return
     nodes = graph.older + graph.newer
-    of_data = {x.serial for x in data}
-    others = {x.serial for x in graph.older} - of_data
-    deciding -= {x.serial for x in descendants(others, nodes)}
-    for node in descendants(of_data, nodes):
-        op = node.operation
-        if op and node.serial in deciding and not op.selects and op not in ROUNDED_AS_IN_NUMPY:
-            raise TraceError(f"cannot compile an argument as data, if its {op.name} decides a jump")
+    others = {x.serial for x in graph.older if type(x) is not Fed}
+    mixed = {x.serial for x in descendants(others, nodes)}
+    for dtype in types:
+        for node in descendants({x.serial for x in fed if x.source == dtype}, nodes):
+            is_alone = node.operation and node.serial not in mixed
+            if is_alone and _may_differ(node, dtype, node.serial in deciding):
+                raise TraceError(
+                    f"it takes {node.op} of single numbers of {dtype}, which NumPy rounds in its "
+                    "own way. Work on the whole array, and pass it as float64"
+                )
+
+
+def _may_differ(node: Value, dtype: np.dtype, decides_a_jump: bool) -> bool:
+    """Whether it matters that the node is computed in float64, and not as NumPy does `dtype`."""
+    op = node.operation
+    assert op
+    if dtype in WIDE_TYPES:
+        return decides_a_jump and not op.selects and op not in ROUNDED_AS_IN_NUMPY
+    if dtype.kind != "f":  # Small integers wrap around.
+        return not op.selects
+    if isinstance(op, Logical):  # NumPy would round a constant before it compares.
+        return any(float(dtype.type(x)) != x for x in node.numbers)
+    return decides_a_jump and not op.selects

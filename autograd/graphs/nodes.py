@@ -14,6 +14,7 @@ import numpy as np
 from autograd import nonfinite, table
 from autograd.conditions import Condition
 from autograd.context import current_trace
+from autograd.node import up_to_date
 from autograd.op import as_float
 from autograd.value import Constant, Value, apply, chain_rule, topological_order
 
@@ -134,3 +135,4 @@ def write_data(values: Sequence[Value], numbers: np.ndarray) -> None:
         read_data(values)  # This refuses what a trace must not write, before anything is written.
     for value, number in zip(values, numbers.tolist()):
         value._data = number
+    up_to_date.clear()

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Container, Iterable, Iterator
 from contextlib import contextmanager
-from math import inf, isclose, isnan, nan
+from math import inf, isclose, isfinite, isnan, nan
 from typing import Literal, overload
 
 import numpy as np
@@ -55,7 +55,7 @@ def gradient_numbers(
 ) -> dict[int, float]:
     """The gradient of the last of `nodes` by those of them that are `wanted`, by serial number."""
     is_nan = isnan(nodes[-1]._data)
-    if is_nan and allow_nan:
+    if allow_nan and not isfinite(nodes[-1]._data):
         return dict.fromkeys(wanted, nan)
     found, causes = all_gradients(nodes, wanted)
     if (is_nan or causes) and not allow_nan:
@@ -89,7 +89,7 @@ def gradient_graph(
 
     def shares(node: Value, gradient: Scalar) -> Iterator[tuple[Value, Scalar]]:
         if node.serial in wanted:
-            found[node.serial] = nan_with(y, gradient)
+            found[node.serial] = nan_with(y, gradient, allow_nan)
         # A gradient of 0 passes nothing back through an infinite number, at any order.
         if not is_traced and abs(node._data) == inf and number_of(gradient) == 0:
             return
@@ -116,13 +116,15 @@ def gradient_graph(
     return found
 
 
-def nan_with(y: Value, derivative: Scalar) -> Value:
+def nan_with(y: Value, derivative: Scalar, also_if_infinite: bool) -> Value:
     """The derivative as a new node, which in a trace is NaN if `y` is, so compiled code notices.
 
     The node must be new, since a derivative can be a constant or one of the user's own nodes.
     """
-    own = where(y <= inf, derivative, y) if current_trace() else +derivative
-    return as_value(own)
+    if not current_trace():
+        return as_value(+derivative)
+    has_value = abs(y) < inf if also_if_infinite else y <= inf
+    return as_value(where(has_value, derivative, nan))
 
 
 def local_graphs(

@@ -22,7 +22,7 @@ def jacobian_of(
 ) -> Array:
     """A matrix of floats, or with `as_graph` of Values. `nodes` are `ys` and all behind them."""
     if _is_forward_cheaper(ys, len(xs), len(nodes), as_graph):
-        matrix = _tangent_graphs(ys, xs, nodes) if as_graph else _tangents(ys, xs, nodes)
+        matrix = _tangent_graphs(ys, xs, nodes, allow_nan) if as_graph else _tangents(ys, xs, nodes)
         # Only reverse mode knows the rules for 0 × inf, and can name the cause of a NaN.
         if current_trace() or _is_finite(ys, matrix):
             return matrix
@@ -65,7 +65,7 @@ def _tangents(ys: list[Value], xs: list[Value], nodes: list[Value]) -> Array:
 
 
 @noted_as_derivatives()
-def _tangent_graphs(ys: list[Value], xs: list[Value], nodes: list[Value]) -> Array:
+def _tangent_graphs(ys: list[Value], xs: list[Value], nodes: list[Value], allow_nan: bool) -> Array:
     """The Jacobian by forward mode, in Values."""
     tangents = tangent_graphs_of(nodes, xs)
     matrix = np.full((len(ys), len(xs)), Value(0.0))
@@ -73,5 +73,5 @@ def _tangent_graphs(ys: list[Value], xs: list[Value], nodes: list[Value]) -> Arr
         # Even a row of zeros needs one entry that can show a NaN in y.
         tangent = tangents.get(id(y)) or {0: 0.0}
         for j, derivative in tangent.items():
-            matrix[i, j] = nan_with(y, derivative)
+            matrix[i, j] = nan_with(y, derivative, allow_nan)
     return matrix

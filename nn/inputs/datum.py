@@ -27,7 +27,8 @@ class Datum(Constant):
     def __float__(self) -> float:
         refuse_in_trace(
             "uses an input as a plain number, such as an index or a key",
-            "Look it up in an nn.Embedding or an autograd.array, or use where(x == 1, a, b)",
+            "For weights[t], write autograd.array(weights)[t] in its place. Or look it up in an "
+            "nn.Embedding, or use where(x == 1, a, b)",
         )
         return self.data
 

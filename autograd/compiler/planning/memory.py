@@ -30,6 +30,8 @@ class Memory:
         self, plan: Plan, threads: int, frames: int = 1, states: int = 0, settings: int = 0
     ) -> None:
         self.plan = plan
+        self.holds: Array | None = None
+        """The array from which the weights were last set."""
         self.threads = threads
         self.frames = frames
         self.states = states
@@ -84,6 +86,7 @@ class Memory:
 
     def set_weights(self, weights: Array) -> None:
         self.parts["weights"][self._weight_places] = weights[self._weight_order]
+        self.holds = weights
 
     def __call__(self) -> None:
         """Machine code calls this, to have Python run the calls that the board names."""

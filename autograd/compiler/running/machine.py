@@ -69,7 +69,7 @@ class Machine:
             memory = idle.pop()
         except IndexError:  # Other threads are using them all.
             memory = Memory(first.plan, first.threads)
-        if weights is not None:
+        if weights is not None and weights is not memory.holds:
             memory.set_weights(weights)
         if self._trained:
             memory.parts["gradients"][:] = 0.0

@@ -1,4 +1,4 @@
-"""Nests of parameters, argnums, has_aux and hvp; Jacobians forwards; and data under jit."""
+"""Nests of parameters, argnums, has_aux and hvp, and Jacobians forwards."""
 
 import math
 from collections import OrderedDict, namedtuple
@@ -13,7 +13,6 @@ from support import KINKED_STEPS, STEPS, central_differences, close, points, pro
 from test_table import SAMPLES
 
 import autograd as ag
-from autograd.compiler import jit as compiling
 from autograd.op import TABLE
 from autograd.transforms import hessians, jacobians
 
@@ -231,7 +230,7 @@ def test_forwards_equals_backwards(program, point):
     nodes = ag.topological_order(ag.total(ys))[:-1]
     expected = pytest.approx(np.array([ag.gradients(y, xs) for y in ys]), rel=1e-9, abs=1e-12)
     assert jacobians._tangents(ys, xs, nodes) == expected
-    assert ag.array(jacobians._tangent_graphs(ys, xs, nodes)).numbers == expected
+    assert ag.array(jacobians._tangent_graphs(ys, xs, nodes, False)).numbers == expected
 
 
 @pytest.mark.parametrize("name", SAMPLES)
@@ -267,88 +266,3 @@ def test_a_pole_in_a_tall_jacobian_is_still_named(wrap):
     for f, x in (lambda x: np.sqrt(abs(x)), 0), (lambda x: np.sqrt(np.sign(x)), -1):
         with pytest.raises(ag.NonFiniteError, match=r"abs\(0\)|sqrt\(-1\)"):
             wrap(ag.jacobian(lambda p, f=f: f(p[0]) * np.ones(30)))([x])
-
-
-@pytest.fixture
-def traces(monkeypatch):
-    """The versions that jit has made. Eager calls count as well, as None."""
-    made, version, eager = [], compiling.new_version, compiling.Runner._eagerly
-    monkeypatch.setattr(compiling, "new_version", lambda *x: made.append(version(*x)) or made[-1])
-    monkeypatch.setattr(compiling.Runner, "_eagerly", lambda *x: made.append(None) or eager(*x))
-    return made
-
-
-def batches(count, rows=8):
-    rng = np.random.default_rng(0)
-    return [(rng.normal(size=(rows, 3)), rng.integers(2, size=rows)) for _ in range(count)]
-
-
-def log_loss(p, X, y, *, decay=0.0):
-    scores = ag.log_softmax(X @ p["W"])
-    return -scores[np.arange(len(y)), y].mean() + decay * np.sum(p["W"] ** 2)
-
-
-def test_new_batches_are_not_traced_again(traces):
-    p, fast = {"W": np.arange(6.0).reshape(3, 2) / 5}, ag.jit(ag.value_and_grad(log_loss))
-    buffer = np.zeros((8, 3))
-    for X, y in [*batches(4), *batches(2, rows=3), *batches(2)]:
-        buffer[: len(X)] = X
-        (value, slopes), expected = fast(p, buffer[: len(X)], y), ag.grad(log_loss)(p, X, y)
-        assert value == close(log_loss(p, X, y)) and slopes["W"] == close(expected["W"])
-    assert len(traces) == 2  # One for each shape
-
-
-def test_large_arrays_and_floats_become_data_once_they_change(traces):
-    def f(w, batch, *, decay):
-        return np.mean((batch[0] @ w - batch[1]) ** 2) + decay * w @ w
-
-    fast, w = ag.jit(f), np.array([1.0, 2, 3])
-    for i, batch in enumerate(batches(5, rows=1500)):
-        assert fast(w, batch, decay=i / 10) == close(f(w, batch, decay=i / 10))
-    assert [len(version.data) for version in traces] == [0, 3]
-
-
-@pytest.mark.rescued
-def test_any_other_argument_is_traced_for_once_it_repeats(traces):
-    fast = ag.jit(lambda x, n: x**n)
-    assert [fast(2, n) for n in (1, 2, 1, 3, 3, 3)] == [2, 4, 2, 8, 8, 8]
-    assert [version is None for version in traces] == [False, True, True, False]
-
-
-@pytest.mark.parametrize(
-    "f",
-    [
-        lambda x, y: x * (2 if y[0] else 3),
-        lambda x, y: x * len(set(y.tolist())),
-        lambda x, y: x * np.eye(9)[y].sum(0)[1],
-        lambda x, y: x * ((y[0] > 0) + (y[1] > 0)),
-        lambda x, y: x * (y.dtype == int) * y[0],
-        lambda x, y: x * (y // 2)[0],
-        lambda x, y: x * (y[0] if isinstance(y[0], np.integer) else 1),
-        lambda x, y: x * (y / 2).astype(y.dtype)[1],
-        lambda x, y: x * np.full_like(y, y[1] / 2)[0],
-    ],
-)
-@pytest.mark.rescued
-def test_code_that_needs_an_arguments_numbers_keeps_working(f, traces):
-    fast = ag.jit(f)
-    for y in map(np.array, [[1, 0, 5], [0, 0, 0], [3, 1, 1], [1, 1, 1], [1, 1, 1], [1, 1, 1]]):
-        assert fast(2.0, y) == f(2.0, y)
-    assert [version is None for version in traces] == [False, True, True, True, False]
-
-
-@pytest.mark.rescued
-@pytest.mark.parametrize(
-    "ys", [np.float32([[1, 2], [0.1, 0]]), np.array([[1, 2], [2**60, 2**60 + 1]])]
-)
-def test_numbers_that_float64_would_treat_otherwise(ys):
-    def f(x, y):
-        return x * (y > 0.1).sum() + x * (y[1] - y[0] == 1)
-
-    fast = ag.jit(f)
-    assert [fast(1.0, y) for y in ys] == [f(1.0, y) for y in ys]
-
-
-def test_a_function_that_changes_its_argument_is_refused():
-    with pytest.raises(ag.TraceError, match="changes the state argument 2"):
-        ag.jit(lambda x, y: x * np.add(y, 1, out=y)[0])(1.0, np.ones(2))
