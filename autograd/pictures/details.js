@@ -1,10 +1,10 @@
 // The panel about one node. It tells only what the steps so far have worked out.
 
 import { element, paragraphs, part } from "../pages/controls.js";
-import { boxes } from "./story.js";
 import { digits, say, times, worked } from "../pages/text.js";
 import { sum } from "../pages/view.js";
 import { Working } from "../pages/working.js";
+import { boxes } from "./story.js";
 
 const [MOST_LISTED, MOST_LINKS] = [12, 40];
 

@@ -11,11 +11,11 @@ import {
   onNumber,
   paragraphs,
 } from "../pages/controls.js";
+import { TextbookGraph } from "../pages/graph.js";
+import { digits, say } from "../pages/text.js";
 import { descend, descendAgain, drawSlice, slice } from "./descent.js";
 import { buttons, details, neighbours } from "./details.js";
-import { TextbookGraph } from "../pages/graph.js";
 import { boxes, Story } from "./story.js";
-import { digits, say } from "../pages/text.js";
 import { Viewport } from "./viewport.js";
 
 const PLAY_MILLISECONDS = 1600;
