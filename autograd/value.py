@@ -156,7 +156,7 @@ def topological_order(y: Value, stop: Callable[[Value], bool] | None = None) -> 
     for node in to_visit:  # The list grows as we go.
         if node is not None and node.serial not in found:
             found[node.serial] = node
-            if stop is None or not stop(node):  # Other callers may cut the search short.
+            if node.operands and not (stop and stop(node)):  # A caller may cut the search short.
                 to_visit += node.operands
     return sorted(found.values(), key=get_serial)  # Oldest first, as operands are made first
 

@@ -32,7 +32,7 @@ RowCall = Callable[[Array], Sequence[object]]
 
 @dataclass
 class Task:
-    """Some code to compile. It must have had one real call since `reach` was taken."""
+    """Some code to compile. It must have had one real call, which raises for its mistakes."""
 
     run: Callable[[list[Value]], Iterable[object]]
     """From the inputs of one row to its outputs."""
@@ -54,8 +54,10 @@ class Task:
     """Whether the program's gradient may be asked for."""
     merges_equal_nodes: bool = False
     """Whether to look for work that the graph holds twice, and do it once."""
+    is_exact: bool = False
+    """Whether all of the program is to round just as the eager engine does."""
     confirms_nan: bool = False
-    """Whether the program is only to tell where eager code would give NaN."""
+    """Whether a failed check is to give 0, so that only a true NaN gives NaN."""
 
 
 class Traced(NamedTuple):
@@ -112,14 +114,14 @@ def compiled(
 ) -> E:
     """Trace the task, make an executable of its program, and compare that with real calls.
 
-    Raises TraceError if the code cannot be compiled. The result goes into `cache` under `key`,
-    and the cache keeps only its latest entries.
+    Raises TraceError if the code cannot be compiled. The result goes into `cache` under `key`.
     """
     inputs = task.leaves(task.examples[0])
     graph = traced_graph(
         lambda: task.run(list(inputs)),
         task.reach,
         task.differentiates,
+        is_exact=task.is_exact,
         confirms_nan=task.confirms_nan,
     )
     lowering = Lowering(inputs, task.weights, graph.older)
@@ -132,10 +134,15 @@ def compiled(
     check(task, result, rows)
 
     if cache is not None:
-        cache[key] = result
-        for oldest in list(cache)[:-MOST_CACHED]:
-            cache.pop(oldest, None)  # Another thread may have been quicker.
+        remember(cache, key, result)
     return result
+
+
+def remember(cache: dict[Hashable, E], key: Hashable, executable: E) -> None:
+    """Put it into the cache, which keeps only its latest entries."""
+    cache[key] = executable
+    for oldest in list(cache)[:-MOST_CACHED]:
+        cache.pop(oldest, None)  # Another thread may have been quicker.
 
 
 def check(task: Task, executable: Executable, rows: Sequence[Array] | Array) -> None:

@@ -8,7 +8,8 @@ without `jit`, for any type. Where data meets a Value, its numbers become weight
 from __future__ import annotations
 
 import operator
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Sized
+from copy import copy
 from functools import partial
 from typing import Any, NamedTuple, NoReturn
 
@@ -25,7 +26,6 @@ from autograd.value import Value
 
 LARGEST_INTEGER = 2**53  # Beyond this, a float cannot hold every integer.
 SAME_ON_EVERY_CALL = {"shape", "ndim", "size", "dtype", "columns"}
-KEEP_THE_TYPE = np.full_like, np.insert, np.pad  # In an array of integers, these cut off fractions.
 
 
 class Slot(int):
@@ -43,10 +43,14 @@ class Step(NamedTuple):
 
 def outline_of(x: Any) -> object:
     """All that traced code may know of a piece of data, which must be the same on every call."""
-    if isinstance(x, list | tuple):
-        return type(x), len(x)
+    if not hasattr(x, "shape"):
+        return type(x), len(x) if isinstance(x, Sized) else None
     columns = tuple(x.columns) if hasattr(x, "columns") else None
-    return type(x), getattr(x, "shape", None), getattr(x, "dtype", None), columns
+    return type(x), x.shape, getattr(x, "dtype", None), columns
+
+
+class StepError(Exception):
+    """A step has raised on this call's data. The function itself may catch what it raised."""
 
 
 class Feed:
@@ -59,6 +63,8 @@ class Feed:
         """For each array that is fed to the program: its slot, its shape, and if it holds bools."""
         self.leaves: list[Fed] = []
         """The Values that stand for all those numbers in the trace."""
+        self.has_other_types = False
+        """Whether any of the arrays that are fed is not of float64."""
         self.labels: tuple[Any, Any] | None = None
         """In the trace: the row labels of any pandas data, and those that stand in for them."""
 
@@ -70,6 +76,7 @@ class Feed:
         """Have these numbers fed to the program, and return the Values that stand for them."""
         if numbers.dtype.kind not in "fiub":
             refuse("computes with an argument that is not all numbers", "Pass an array of floats")
+        self.has_other_types |= numbers.ndim > 0 and numbers.dtype != float
         self._sources.append((slot, numbers.shape, numbers.dtype == bool))
         new = list(map(Fed, numbers.astype(float).ravel().tolist()))
         for leaf in new:
@@ -82,7 +89,10 @@ class Feed:
         known = list(arguments)
         for function, args, kwargs, outline in self._steps:
             named = {name: _filled(x, known) for name, x in kwargs.items()}
-            known.append(function(*_filled(args, known), **named))
+            try:
+                known.append(function(*_filled(args, known), **named))
+            except Exception as error:
+                raise StepError from error
             if outline_of(known[-1]) != outline:
                 raise TraceError("the shape of what it picks from its data differs between calls")
 
@@ -108,7 +118,9 @@ def _filled(x: Any, known: list[object]) -> Any:
         return known[x]
     if type(x) in (list, tuple):
         return type(x)([_filled(part, known) for part in x])
-    return x
+    if isinstance(x, np.ndarray | int | float | str | slice):
+        return x
+    return map_pytree(lambda leaf: known[leaf] if type(leaf) is Slot else leaf, x)
 
 
 def stand_in(feed: Feed, example: object, slot: Slot) -> object:
@@ -121,7 +133,15 @@ def stand_in(feed: Feed, example: object, slot: Slot) -> object:
     number = found.as_values()[()]
     if isinstance(number, Fed):
         number.stand_in = found
+        if not isinstance(example, float):
+            number.__class__ = TypedNumber
     return number
+
+
+class TypedNumber(Fed):
+    """An integer or a narrow float. Arithmetic with other data is a step, so it keeps its type."""
+
+    __slots__ = ()
 
 
 class StandIn:
@@ -180,8 +200,6 @@ class StandIn:
         """Call the function: as a step if it is given only data, and otherwise on Values."""
         given = args, kwargs
         if any(map(_varies, leaves(given))):
-            if function in KEEP_THE_TYPE and np.asarray(self._example).dtype != float:
-                refuse("puts a computed number into data that is not float64", "Pass float64")
             args, kwargs = map_pytree(_on_values, given, is_table)
             return function(*args, **kwargs)
         if "out" in kwargs:
@@ -201,13 +219,22 @@ class StandIn:
         return self.apply(function, *args, **kwargs)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        if dtype is not None and np.dtype(dtype) != object:
+            refuse(
+                "converts an argument with np.array", "Write X.astype(float), or convert outside"
+            )
         return np.array(self.cells(), dtype, copy=copy)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if not name.startswith("_"):
+            self._changes_data()
+        super().__setattr__(name, value)
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
         member = getattr(self._example, name)
-        if name in SAME_ON_EVERY_CALL:
+        if name in SAME_ON_EVERY_CALL and hasattr(self._example, "shape"):
             return member
         if callable(member) and not hasattr(member, "__getitem__"):  # pandas' .iloc has both.
             return partial(self.apply, partial(_call_method, name), self)
@@ -259,9 +286,24 @@ def _add_operator(name: str) -> None:
     setattr(StandIn, f"__r{name}__", lambda self, other: self.apply(function, other, self))
 
 
+def _add_arithmetic(name: str) -> None:
+    """Let a typed number leave this operator to its stand-in, unless the other side varies."""
+    on_values = getattr(Value, name, lambda *_: NotImplemented)
+
+    def method(self: TypedNumber, other: object) -> object:
+        if _is_data(other) or isinstance(other, int | float | np.number):
+            return getattr(self.stand_in, name)(other)
+        return on_values(self, other)
+
+    setattr(TypedNumber, name, method)
+
+
 OPERATORS = "add sub mul truediv floordiv mod pow matmul and or xor lt le gt ge eq ne neg pos abs"
 for _name in [*OPERATORS.split(), "invert"]:
     _add_operator(_name)
+for _name in "add", "sub", "mul", "truediv", "floordiv", "mod", "pow":
+    _add_arithmetic(f"__{_name}__")
+    _add_arithmetic(f"__r{_name}__")
 
 
 def _call_method(name: str, owner: object, /, *args: object, **kwargs: object) -> object:
@@ -292,7 +334,9 @@ def _as_example(x: object) -> object:
 
 
 def _as_operand(x: object) -> object:
-    """What a step keeps of an argument. The code may write into a plain array later on."""
+    """What a step keeps of an argument. The code may write into the original later on."""
     if _is_data(x):
         return _stand_in_of(x).slot()
-    return x.copy() if isinstance(x, np.ndarray) else x
+    if callable(x) and not isinstance(x, type | np.ufunc):  # Its variables may have moved on.
+        refuse("has NumPy or pandas call a function on its data", "Do that before the call")
+    return copy(x) if isinstance(x, np.ndarray | set) or has_labels(x) else x

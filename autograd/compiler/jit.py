@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Hashable
+from contextlib import suppress
 from functools import update_wrapper
 from itertools import compress
 from typing import Any
@@ -11,8 +12,15 @@ import numpy as np
 from autograd import auxiliary
 from autograd.arrays.array import check_size
 from autograd.compiler.arguments import Bound
+from autograd.compiler.data import StepError
 from autograd.compiler.trainer import Trainer, new_trainer
-from autograd.compiler.versions import Call, Version, new_version, refuse_outside_values
+from autograd.compiler.versions import (
+    Call,
+    Version,
+    call_for_real,
+    new_version,
+    refuse_outside_values,
+)
 from autograd.context import current_trace, inside_transform, refuse_in_trace
 from autograd.errors import TraceError
 from autograd.graphs.nodes import as_value, checked_number, number_of
@@ -177,6 +185,12 @@ class Runner:
 
         try:
             results, gradients, failed = version.evaluate(f, points, differentiates)
+        except StepError:
+            call = Call(f, points, structure, differentiates, self._detach)
+            with allowing_nan(self.core, self._allow_nan):
+                call_for_real(call)
+                version = new_version(call, set())
+            results, gradients, failed = version.evaluate(f, points, differentiates)
         except TraceError as error:  # The data does not fit its trace.
             if not version.data:
                 raise
@@ -217,23 +231,27 @@ class Runner:
                     if len(call.points) == 1:
                         return None
 
+        return self._with_most_data(key, call, data, arrays)
+
+    def _with_most_data(
+        self, key: Hashable, call: Call, data: set[int], arrays: set[int]
+    ) -> Version:
+        """A new version, which takes as much of `data` for data as the code allows."""
+        call_for_real(call)
         # If the code needs the values of some of the data, find out which. Or it may only pick
         # from a large array that is frozen, and then that must be data too.
-        choices = [data, data | arrays, *(data - {i} for i in sorted(data, reverse=True))]
-        reason = ""
-        for choice in dict.fromkeys(map(frozenset, choices)) if data else ():
+        wider = data | arrays if data else data
+        choices = [data, wider, *(data - {i} for i in sorted(data, reverse=True)), set()]
+        refusals: list[TraceError] = []
+        for choice in dict.fromkeys(map(frozenset, choices)):
             try:
                 version = new_version(call, set(choice), self.versions, key)
             except TraceError as error:
-                if not choice:
-                    raise
-                reason = reason or str(error)
+                refusals.append(error)
             else:
-                self._frozen |= dict.fromkeys(data - choice, reason)
+                self._frozen |= {place: str(refusals[0]) for place in data - choice}
                 return version
-        version = new_version(call, set(), self.versions, key)
-        self._frozen |= dict.fromkeys(data, reason)
-        return version
+        raise refusals[-1]
 
     def _why_frozen(self, f: Bound, places: set[int]) -> str:
         for place in places & self._frozen.keys():
@@ -272,11 +290,12 @@ def _are_truly_nan(version: Version, call: Call, results: Array) -> Array:
     Compiled code also gives NaN for a failed check, or by rounding at the edge of a domain.
     """
     is_nan = np.isnan(results)
-    if version.has_derivatives or not is_nan.any():
-        return np.zeros(len(results), bool)
-    if version.confirmer is None:
-        with allowing_nan(call.f.f, True):
+    if version.confirmer is None and version.can_confirm_nan and is_nan.any():
+        with allowing_nan(call.f.f, True), suppress(TraceError):
             version.confirmer = new_version(call, version.data, confirms_nan=True)
+        version.can_confirm_nan = version.confirmer is not None
+    if version.confirmer is None:
+        return np.zeros(len(results), bool)
     exact, _, _ = version.confirmer.evaluate(call.f, call.points, False)
     return is_nan.any(axis=1) & (np.isnan(exact) == is_nan).all(axis=1)
 

@@ -24,6 +24,8 @@ def before_jumps(
     A kink, where only the derivative jumps, counts if `with_kinks` is set. The nodes whose serial
     numbers are `ignored` do not count as jumps themselves.
     """
+    if not any(_deciding_operands(node, with_kinks) for node in nodes):
+        return set()
     listed = set(map(id, nodes))
     used = set(map(id, outputs))
     exact: set[int] = set()

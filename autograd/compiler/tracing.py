@@ -53,12 +53,13 @@ def traced_graph(
     reach: Reach,
     differentiates: bool = True,
     is_for_reading: bool = False,
+    is_exact: bool = False,
     confirms_nan: bool = False,
 ) -> Graph:
     """Call `run`, whose code is within `reach`, and return the graph of its results.
 
     Raises TraceError unless that graph holds for any numbers in the inputs and weights.
-    A graph that `confirms_nan` is exact throughout, so it gives NaN only where eager code does.
+    `is_exact` and `confirms_nan` are as in a `compilation.Task`.
     """
     trace = Tracer(is_for_reading)
     with reach.dry_run(), tracing(trace):
@@ -74,8 +75,8 @@ def traced_graph(
     older = nodes[:split]
     newer: list[Value] = []
     for node in nodes[split:]:
-        (older if type(node) is Fed else newer).append(node)
-    if confirms_nan:
+        (older if isinstance(node, Fed) else newer).append(node)
+    if is_exact:
         exact = set(map(get_serial, newer))
     else:
         with_kinks = differentiates or bool(trace.derivatives)
@@ -166,7 +167,8 @@ class Tracer:
             )
 
     def refuse_if_varying(self, node: Value, action: str) -> None:
-        if any(self.is_older(x) or type(x) is Fed for x in topological_order(node, self.is_older)):
+        nodes = topological_order(node, self.is_older)
+        if any(self.is_older(x) or isinstance(x, Fed) for x in nodes):
             refuse(
                 f"{action} a Value which depends on an input or a weight",
                 "Write where(x > 0, a, b) in place of an `if`, maximum(a, b) in place of "

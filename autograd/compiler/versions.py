@@ -27,6 +27,9 @@ from autograd.transforms.pytrees import Structure, flatten_pytree, flatten_resul
 from autograd.value import Value
 
 ROUNDED_AS_IN_NUMPY = {table.add, table.sub, table.mul, table.div, table.neg, special.absolute}
+ARITHMETIC_ERRORS = set(map(id, [ArithmeticError, OverflowError, ZeroDivisionError]))
+# In an array of integers, these cut off the fractions that Values would keep.
+KEEP_THE_TYPE = {"copy", "zeros_like", "ones_like", "empty_like", "full_like", "insert", "pad"}
 WIDE_TYPES = set(map(np.dtype, ["float64", "int64", "int32", "bool"]))
 
 
@@ -54,7 +57,8 @@ class Version(Executable):
         self.result_structure = result_structure
         self.weights = self.other_weights
         self.machine = Machine(self.program)
-        self.has_derivatives = bool(traced.graph.derivatives)
+        self.can_confirm_nan = not traced.graph.derivatives
+        """False if only the eager engine can tell a true NaN, as for 0 × inf in a gradient."""
         self.confirmer: Version | None = None
         """The same function with the eager engine's rounding, to confirm a NaN."""
         self._feed = feed
@@ -84,20 +88,21 @@ def new_version(
     key: Hashable = None,
     confirms_nan: bool = False,
 ) -> Version:
-    """Compile the call, with the arguments at the places in `data` as data."""
+    """Compile the call after `call_for_real`, with the arguments at these places as `data`."""
     f, points, structure, _, detach = call
     reach = f.reach()
     if data and asks_about_types(reach):
         raise TraceError("it asks about types, and so could tell data from its stand-in")
+    if data and not ARITHMETIC_ERRORS.isdisjoint(reach.reached):
+        raise TraceError("it may catch an error that plain numbers raise, and Values do not")
     start = next(serials)
-    results, result_structure = flatten_result(call_on(f, _variables(points[0]), structure))
-    if not list(map(as_value, results)):  # as_value raises for a result that is not a number.
-        raise ValueError("the function's result is empty")
-    reach.require_pure()
     feed = Feed(len(f.leaves))
+    result_structure: Structure = ()
 
-    def run(inputs: list[Value]) -> list[object]:
-        return flatten_pytree(call_on(f.with_stand_ins(data, feed), inputs, structure))[0]
+    def run(inputs: list[Value]) -> list[Value]:
+        nonlocal result_structure
+        results, result_structure = _results(f.with_stand_ins(data, feed), inputs, structure)
+        return results
 
     def on_floats(row: Array) -> list[float]:
         results, _ = flatten_pytree(f(unflatten(row.astype(float), structure)))
@@ -117,8 +122,10 @@ def new_version(
         graph = traced.graph
         if not detach and graph.older and graph.older[0].serial < start:
             refuse_outside_values(graph.outputs, start)
+        if feed.has_other_types and reach.mentions(KEEP_THE_TYPE):
+            raise TraceError("it may copy data that is not of float64. Pass float64")
         if data:
-            _refuse_rounded_data(graph)
+            _refuse_rounded_data(graph, any(map(_is_narrow, reach.reached.values())))
         return Version(traced, call, data, feed, result_structure)
 
     task = Task(
@@ -131,9 +138,24 @@ def new_version(
         real_call=on_values,
         quick_call=on_floats,
         may_make_up_rows=True,
+        is_exact=confirms_nan,
         confirms_nan=confirms_nan,
     )
     return compiled(task, executable, cache, key)
+
+
+def call_for_real(call: Call) -> None:
+    """Raise the function's own error if it has one, or TraceError if a call changes anything."""
+    reach = call.f.reach()
+    _results(call.f, _variables(call.points[0]), call.structure)
+    reach.require_pure()
+
+
+def _results(f: Bound, inputs: list[Value], structure: Structure) -> tuple[list[Value], Structure]:
+    results, result_structure = flatten_result(call_on(f, inputs, structure))
+    if not results:
+        raise ValueError("the function's result is empty")
+    return list(map(as_value, results)), result_structure  # as_value raises for all but numbers.
 
 
 def _variables(row: Array) -> list[Value]:
@@ -157,37 +179,46 @@ def refuse_outside_values(results: Sequence[object], start: int) -> None:
             )
 
 
-def _refuse_rounded_data(graph: Graph) -> None:
+def _is_narrow(x: object) -> bool:
+    return isinstance(x, np.ndarray | np.floating) and x.dtype in (np.float16, np.float32)
+
+
+def _refuse_rounded_data(graph: Graph, meets_narrow: bool) -> None:
     """Raise if the graph works on data alone, in a way whose result NumPy's types would change.
 
     That happens to single numbers of an array, since whole arrays are left to NumPy itself.
     """
-    fed = [x for x in graph.older if type(x) is Fed]
+    fed = [x for x in graph.older if isinstance(x, Fed)]
     types = {x.source for x in fed}
     deciding = before_jumps(graph.outputs, graph.newer, False, graph.derivatives)
-    if not deciding and types <= WIDE_TYPES:
+    if not deciding and not meets_narrow and types <= WIDE_TYPES:
         return
     nodes = graph.older + graph.newer
-    others = {x.serial for x in graph.older if type(x) is not Fed}
+    others = {x.serial for x in graph.older if not isinstance(x, Fed)}
     mixed = {x.serial for x in descendants(others, nodes)}
     for dtype in types:
         for node in descendants({x.serial for x in fed if x.source == dtype}, nodes):
             is_alone = node.operation and node.serial not in mixed
-            if is_alone and _may_differ(node, dtype, node.serial in deciding):
+            if is_alone and _may_differ(node, dtype, node.serial in deciding, meets_narrow):
                 raise TraceError(
                     f"it takes {node.op} of single numbers of {dtype}, which NumPy rounds in its "
                     "own way. Work on the whole array, and pass it as float64"
                 )
 
 
-def _may_differ(node: Value, dtype: np.dtype, decides_a_jump: bool) -> bool:
-    """Whether it matters that the node is computed in float64, and not as NumPy does `dtype`."""
+def _may_differ(node: Value, dtype: np.dtype, decides_a_jump: bool, meets_narrow: bool) -> bool:
+    """Whether it matters that the node is computed in float64, and not as NumPy does `dtype`.
+
+    `meets_narrow` says that there are narrower floats about, in whose type NumPy would compare.
+    """
     op = node.operation
     assert op
+    if dtype == np.float64 and meets_narrow and isinstance(op, Logical):
+        return True
     if dtype in WIDE_TYPES:
         return decides_a_jump and not op.selects and op not in ROUNDED_AS_IN_NUMPY
     if dtype.kind != "f":  # Small integers wrap around.
         return not op.selects
-    if isinstance(op, Logical):  # NumPy would round a constant before it compares.
+    if isinstance(op, Logical):  # NumPy would round the other side before it compares.
         return any(float(dtype.type(x)) != x for x in node.numbers)
     return decides_a_jump and not op.selects

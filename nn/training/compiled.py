@@ -13,13 +13,14 @@ import numpy as np
 
 from autograd import TraceError, Value
 from autograd.compiler.checking import spread
-from autograd.compiler.compilation import Executable, Task, Traced, check, compiled
+from autograd.compiler.compilation import Executable, Task, Traced, check, compiled, remember
 from autograd.compiler.purity.reach import Reach
-from autograd.compiler.running.descent import Descent, Epochs
+from autograd.compiler.running.descent import Descent, Epochs, plan_for_training
 from autograd.functions.noise import QUIET
 from autograd.graphs.nodes import read_data, write_data
 from autograd.op import Array
 from nn.inputs.datum import sample
+from nn.remembered import key_for, programs
 from nn.training.checks import refuse_earlier_results
 from nn.training.eager import EagerEngine
 from nn.training.job import Job
@@ -36,13 +37,27 @@ class TracedLoss(Executable):
     def __init__(self, traced: Traced, job: Job, rule: Rule) -> None:
         super().__init__(traced)
         refuse_earlier_results(self.other_weights)
+        self._loss = job.loss  # While this is held, no other loss can get its id.
+        self._trained = list(traced.task.weights)
+        self._plan = plan_for_training(self.program, len(self._trained), job.batch_size)
+        self.take_on(job, rule)
+
+    def serves(self, job: Job) -> bool:
+        """Whether a later job with the same key can use this program."""
+        return self._trained == job.optimizer.params and not self.is_stale()
+
+    def take_on(self, job: Job, rule: Rule) -> None:
         self._job = job
         state = job.optimizer._state
         data = job.training, job.validation
         self.descent = Descent(
-            self.program, state, data, job.batch_size, rule.recording(), bool(job.clip_norm)
+            self._plan, state, data, job.batch_size, rule.recording(), bool(job.clip_norm)
         )
         self.descent.write(read_data(self.weights), state)
+
+    def let_go(self) -> None:
+        """Drop the job, so that remembering the program keeps neither model nor data alive."""
+        del self._job, self.descent
 
     def outputs(self, rows: Array) -> Array:
         losses = []
@@ -88,7 +103,15 @@ class CompiledEngine(EagerEngine):
             # Rows of different lengths mostly begin with the same work, which is then done once.
             merges_equal_nodes=job.is_ragged,
         )
-        self.traced = compiled(self._task, partial(TracedLoss, job=job, rule=self._rule))
+        form = *job.lengths, job.is_weighted, needs_keys, job.batch_size > 1
+        self._key = key_for(job.model, id(job.loss), type(job.loss), *form)
+        known = programs.pop(self._key, None)  # While it trains, no other fit may take it.
+        if isinstance(known, TracedLoss) and known.serves(job):
+            self.traced = known
+            known.take_on(job, self._rule)
+            check(self._task, known, self._task.examples[:1])
+        else:
+            self.traced = compiled(self._task, partial(TracedLoss, job=job, rule=self._rule))
         self.descent = self.traced.descent
 
     def _examples(self, rows: list[int], keys: list[float]) -> Array:
@@ -150,9 +173,14 @@ class CompiledEngine(EagerEngine):
             write_data(self._trained, weights)
             self._is_ahead = False
 
-    def verify(self) -> None:
-        if not self.is_stale():
-            check(self._task, self.traced, self._examples([-1], [1.0]))
+    def finish(self) -> None:
+        if self.is_stale():
+            return
+        check(self._task, self.traced, self._examples([-1], [1.0]))
+        # The program holds the loss, and must not keep the model alive through it.
+        if id(self.job.model) not in self.job.reach(loss=self.job.loss).reached:
+            self.traced.let_go()
+            remember(programs, self._key, self.traced)
 
     @contextmanager
     def paused(self) -> Iterator[None]:

@@ -103,8 +103,8 @@ class EagerEngine:
     def write_back(self) -> None:
         """Bring the model and the optimizer up to date."""
 
-    def verify(self) -> None:
-        """Raise unless the model is the one that was trained."""
+    def finish(self) -> None:
+        """Raise unless the model is the one that was trained, and keep what a later fit can use."""
 
     @contextmanager
     def paused(self) -> Iterator[None]:

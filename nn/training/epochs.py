@@ -108,7 +108,7 @@ def run_epochs(job: Job, options: Options) -> History:
                     must_choose = engine.is_stale()
             show(done)
         engine.write_back()
-        engine.verify()
+        engine.finish()
     finally:
         engine.write_back()
         stopping.restore()

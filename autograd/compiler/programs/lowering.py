@@ -5,7 +5,7 @@ A node that is used once is fused into the expression that uses it, and never go
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from functools import partial
 from itertools import chain, count
@@ -66,7 +66,7 @@ class Lowering:
         self._budget = BUDGET
         self._paid_for: set[Tree] = set()
         # Each of these is made only once, so that like steps can be recognised.
-        self._constant_indices: dict[float | str, int] = {}
+        self._constant_indices: dict[float | str, int] = defaultdict(self._new_indices.__next__)
         self._trees: dict[Hashable, Tree | None] = {}
         self._matrices: dict[Hashable, Matrix] = {}
         self._lenient_derivatives: dict[int, Formula] = {}
@@ -112,24 +112,24 @@ class Lowering:
     def _graph(self, nodes: list[Value], outputs: list[Value]) -> tuple[Graph, list[int]]:
         """The graph and its outputs. A plain number or a new leaf is a constant, written ~index."""
         graph: Graph = {}
+        indices = self._constant_indices
         leaves = {x.serial: ~self._constant(x._data) for x in nodes if not x.operation}
         for node in nodes:
             if node.operation:
                 operands = [0 if x is None else x.serial for x in node.operands]
-                if 0 in operands:
-                    operands = [x or ~self._constant(n) for x, n in zip(operands, node._numbers)]
+                if 0 in operands:  # This is `_constant`, written out since data has many numbers.
+                    pairs = zip(operands, node._numbers)
+                    operands = [x or ~indices[n or repr(n)] for x, n in pairs]
                 if leaves:
                     operands = [leaves.get(x, x) for x in operands]
                 graph[node.serial] = node.operation, operands
+        self._constants.update(zip(indices.values(), map(float, indices)))
         return graph, [leaves.get(x.serial, x.serial) for x in outputs]
 
     def _constant(self, number: float) -> int:
         """The index of this constant."""
-        key = number or repr(number)  # As floats, 0.0 and -0.0 would be one key.
-        index = self._constant_indices.get(key)
-        if index is None:
-            index = self._constant_indices[key] = next(self._new_indices)
-            self._constants[index] = number
+        index = self._constant_indices[number or repr(number)]  # As floats, 0.0 is -0.0.
+        self._constants[index] = number
         return index
 
     def index_of(self, term: _Stored | float) -> int:

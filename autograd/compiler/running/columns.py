@@ -1,7 +1,5 @@
 """Running a program on NumPy columns, for jobs too small to be worth loading LLVM."""
 
-from functools import reduce
-
 import numpy as np
 
 from autograd.compiler.planning.registers import Registers
@@ -62,5 +60,17 @@ def _run(step: AnyStep, operands: Array, numbers: Array) -> Array:
     if step.matrix.is_lookup:
         return matrix.take(vectors[0].astype(int), 1, mode="clip")
     if step.is_exact:
-        return reduce(np.add, map(np.outer, matrix.T, vectors), np.zeros(1))
+        return _product_in_order(matrix, vectors)
     return matrix @ vectors
+
+
+def _product_in_order(matrix: Array, vectors: Array) -> Array:
+    """matrix @ vectors, with each sum taken from left to right as the eager engine takes it."""
+    total = np.zeros((1, len(matrix), vectors.shape[1]))
+    size = NUMBERS_AT_ONCE // total.size + 1
+    for first in range(0, len(vectors), size):
+        part = slice(first, first + size)
+        terms = matrix.T[part, :, None] * vectors[part, None, :]
+        terms[0] += total[-1]
+        total = np.add.accumulate(terms, out=terms)
+    return total[-1]

@@ -49,6 +49,10 @@ def llvm_is_loaded() -> bool:
     return llvm_loaded.is_set()
 
 
+def plan_for_training(program: Program, trained: int, batch_size: int) -> Plan:
+    return Plan(program, trained, WIDTH if batch_size > 1 else 1, differentiate=True)
+
+
 class Descent:
     """Trains a program's first weights. The optimizer's `state` has a column for each of them.
 
@@ -58,7 +62,7 @@ class Descent:
 
     def __init__(
         self,
-        program: Program,
+        plan: Plan,
         state: Array,
         data: tuple[Samples, Samples | None],
         batch_size: int,
@@ -71,8 +75,7 @@ class Descent:
         self._no_samples = X[:0], y[:0]
         self._validation = validation or self._no_samples
         self._batch_size = batch_size
-        lanes = WIDTH if batch_size > 1 else 1
-        self.plan = plan = Plan(program, trained, lanes, differentiate=True)
+        self.plan = plan
         threads, frames = _threads_and_frames(plan, batch_size)
         settings = rule.arguments - 2 - states  # The first two are a weight and its gradient.
         self.memory = Memory(plan, threads, frames, states, settings)
@@ -85,7 +88,7 @@ class Descent:
         self._seconds = {True: 0.0, False: math.inf}
         """How long a step took when it last ran with helper threads, and without."""
 
-        columns = X.shape[1], y.shape[1], program.inputs - X.shape[1] - y.shape[1]
+        columns = X.shape[1], y.shape[1], plan.program.inputs - X.shape[1] - y.shape[1]
         with llvm_lock:
             from autograd.compiler.kernel import build, training
 

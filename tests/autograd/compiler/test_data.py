@@ -198,3 +198,80 @@ def test_a_weight_that_is_written_between_calls_is_read_again():
     assert [fast(3.0), fast(3.0)] == [6, 6]
     w.data = 5.0
     assert fast(3.0) == 15
+
+
+def clipped(w, table):
+    table = table.copy()
+    table.a = table.a.clip(lower=0)
+    return (table["a"] * w).sum()
+
+
+def inverse_or_zero(w, t):
+    try:
+        return w * (1 / t)
+    except ZeroDivisionError:
+        return 0 * w
+
+
+def cell_or_zero(w, A):
+    try:
+        return w * np.linalg.inv(A)[0, 0]
+    except np.linalg.LinAlgError:
+        return 0 * w
+
+
+def tables(*columns):
+    return [pd.DataFrame({"a": a, "b": [100.0, 200]}) for a in columns]
+
+
+@pytest.mark.rescued
+@pytest.mark.parametrize(
+    "f, calls",
+    [
+        (lambda w, d: w * d.fillna({"a": d.b.mean()}).a.sum(), tables([1.0, 2], [1, math.nan])),
+        (clipped, tables([1.0, 2], [1.0, -2])),
+        (lambda w, d: w * d.groupby("a").size().max(), tables([1.0, 2], [1.0, 1])),
+        (lambda w, d: w * len(d.groupby("a")), tables([1.0, 2], [1.0, 1])),
+        (lambda w, d: w * d.groupby("a")["b"].mean().max(), tables([1.0, 2], [1.0, 1])),
+        (inverse_or_zero, [1, 2, 0]),
+        (inverse_or_zero, [1.0, 2.0, 0.0]),
+        (cell_or_zero, [np.eye(2), np.ones((2, 2)), 2 * np.eye(2)]),
+        (
+            lambda w, X: sum(
+                w * np.apply_along_axis(lambda row, c=c: (row > c).sum(), 1, X)[0] for c in (10, 25)
+            ),
+            np.array([[[1.0, 2]], [[1, 20]]]),
+        ),
+        (lambda w, y: w * np.full_like(np.asarray(y), y.mean())[0], np.array([[1, 3], [1, 2]])),
+        (lambda w, t: w * ((t * t + 1) - t * t), [1, 2, 10**9]),
+        (
+            lambda w, s: w * (s / (s.std() + 1)).mean(),
+            [pd.Series([1.0, 2, 3]), pd.Series([1, None, 3])],
+        ),
+    ],
+)
+@pytest.mark.parametrize("allow_nan", [False, True])
+def test_a_later_call_that_the_first_does_not_foretell(f, calls, allow_nan):
+    fast = ag.jit(f, allow_nan=allow_nan)
+    for data in calls:
+        assert fast(2.0, data) == close(f(2.0, data))
+
+
+@pytest.mark.rescued
+def test_float32_is_compared_with_a_changing_number_as_numpy_does():
+    def f(w, y, t):
+        return sum((v > t) * w for v in y)
+
+    fast, y = ag.jit(f), np.float32([0.1, 0.3, 0.7])
+    assert [fast(1.0, y, t) for t in (0.2, 0.4, 0.1)] == [f(1.0, y, t) for t in (0.2, 0.4, 0.1)]
+
+
+def test_a_schedule_may_divide_a_step_count(traces):
+    fast = ag.jit(lambda w, t: w * 0.5 ** (t // 2) + t % 2)
+    assert [fast(8.0, t) for t in range(5)] == [8, 9, 4, 5, 2]
+    assert len(traces) == 2
+
+
+def test_taking_a_column_out_of_an_argument_is_refused():
+    with pytest.raises(ag.TraceError, match="changes the state argument 2"):
+        ag.jit(lambda w, d: w * d.pop("b").sum())(1.0, *tables([1.0, 2]))

@@ -13,7 +13,7 @@ import autograd as ag
 import nn
 from autograd import NonFiniteError, Value, jit
 from autograd.compiler.planning.plan import Matrices
-from nn import prediction
+from nn import prediction, remembered
 
 M = np.random.default_rng(0).normal(size=(40, 40)) / 6
 # Each makes 40 numbers of two such lists: in order, shuffled, repeated or mixed with constants.
@@ -148,7 +148,7 @@ def test_a_remembered_program_does_not_keep_its_model_alive():
     model = nn.MLP(40, [30, 1], seed=0)
     model.predict(M)
     layer = weakref.ref(model.layers[0])
-    assert id(model) in prediction._cache
+    assert remembered.key_for(model, "predict", M.shape[1], False) in remembered.programs
     del model
     gc.collect()
     assert layer() is None

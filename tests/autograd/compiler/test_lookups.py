@@ -7,7 +7,7 @@ from support import close, weights_of
 import autograd as ag
 import nn
 from autograd.compiler.programs.program import Product
-from nn import prediction
+from nn import remembered
 
 rng = np.random.default_rng(0)
 X, y = rng.integers(4, size=(40, 3)), rng.normal(size=40)
@@ -41,7 +41,7 @@ def test_both_engines_train_it_alike(batch_size):
 def test_a_lookup_among_weights_is_one_step():
     model = nn.Embedding(500, 8)
     model.predict([[1, 2]], "compiled")
-    steps = prediction._cache[id(model)].program.steps
+    steps = next(reversed(remembered.programs.values())).program.steps
     lookups = [step for step in steps if isinstance(step, Product) and step.matrix.is_lookup]
     assert len(lookups) == 2 and len(steps) < 40
 

@@ -73,7 +73,7 @@ def test_the_lengths_share_their_work(monkeypatch):
                 epochs=1,
                 engine="compiled",
             )
-        return len(programs[0].steps)
+        return len(programs[0].program.steps)
 
     assert steps([[1] * n for n in range(1, 41)]) < 2.3 * steps([[1] * n for n in range(1, 21)])
 

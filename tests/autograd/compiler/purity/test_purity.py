@@ -37,7 +37,7 @@ def compiling_always_pays(monkeypatch):
     monkeypatch.setattr(choice, "SECONDS_BEFORE_COMPILING", -1)
     monkeypatch.setattr(choice, "SECONDS_BEFORE_LOADING_LLVM", -1)
     monkeypatch.setattr(choice, "SECONDS_BEFORE_WARNING", -1)
-    monkeypatch.setattr("nn.prediction.SECONDS_BEFORE_TRACING", -1)
+    monkeypatch.setattr("nn.prediction.SECONDS_OF_A_SMALL_JOB", -1)
 
 
 # Each part is made from a namespace that holds its state, and maps a Value to a Value.
