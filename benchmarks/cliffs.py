@@ -32,7 +32,7 @@ def log_loss(w, X, y):
 
 
 def network_loss(w, X, y):
-    hidden = np.tanh(X @ w.reshape(X.shape[1], -1))
+    hidden = np.tanh(X @ w.reshape(len(X[0]), -1))
     return np.mean((hidden.sum(axis=1) - y) ** 2)
 
 

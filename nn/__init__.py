@@ -11,6 +11,7 @@ metrics     `accuracy`
 schedules   learning rates that change from epoch to epoch
 exercises   small networks to backpropagate through by hand
 prediction  running a model on many rows
+remembered  the programs that `fit` and `predict` keep for later calls
 """
 
 from importlib import import_module

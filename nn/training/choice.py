@@ -57,6 +57,8 @@ def choose_engine(
             # A longer row may have dropout where this one has none.
             needs_keys = noise.sites > 0 or job.is_ragged
             engine = CompiledEngine(job, loss, row, key, reach, needs_keys)
+            # A program holds its loss, and must not keep the model alive through that.
+            engine.may_be_remembered = id(job.model) not in loss_reach.reached
         else:
             reach.require_pure()  # Impure code is the more useful reason to report.
             engine.reason = "the job is too small to repay compiling"

@@ -72,6 +72,8 @@ class CompiledEngine(EagerEngine):
     """Trains a copy of the weights in an array. A step that gives a NaN is redone eagerly."""
 
     name = "compiled"
+    may_be_remembered = False
+    """Whether a later fit may use the program."""
     _redone_steps = 0
     _is_ahead = False
     """Whether the machine code has taken steps that the model's Values do not show yet."""
@@ -177,8 +179,7 @@ class CompiledEngine(EagerEngine):
         if self.is_stale():
             return
         check(self._task, self.traced, self._examples([-1], [1.0]))
-        # The program holds the loss, and must not keep the model alive through it.
-        if id(self.job.model) not in self.job.reach(loss=self.job.loss).reached:
+        if self.may_be_remembered:
             self.traced.let_go()
             remember(programs, self._key, self.traced)
 

@@ -104,3 +104,15 @@ def test_a_model_that_cannot_be_traced_is_not_tried_on_every_call(traces):
     model = Branching()
     assert [model.predict([[1.0, 5]])[0] for _ in range(25)] == [2] * 25
     assert len(traces) == 2
+
+
+def test_class_weights_in_a_plain_array_are_told_what_to_write():
+    weights, labels = np.array([1.0, 3]), (y > 0) * 1
+
+    def fitted(loss):
+        return nn.fit(nn.MLP(3, [4, 2], seed=0), X, labels, loss=loss, epochs=60, seed=0)
+
+    slow = fitted(lambda z, t: weights[t] * nn.cross_entropy(z, t))
+    assert slow.engine == "eager" and "autograd.array(weights)[t]" in slow.reason
+    quick = fitted(lambda z, t: ag.array(weights)[t] * nn.cross_entropy(z, t))
+    assert quick.engine == "compiled" and quick.loss[:5] == close(slow.loss[:5])
