@@ -223,7 +223,10 @@ class StandIn:
             refuse(
                 "converts an argument with np.array", "Write X.astype(float), or convert outside"
             )
-        return np.array(self.cells(), dtype, copy=copy)
+        cells = np.array(self.cells(), dtype, copy=copy)
+        if np.asarray(self._example).dtype != float:  # NumPy would round what is written into it.
+            cells.flags.writeable = False
+        return cells
 
     def __setattr__(self, name: str, value: object) -> None:
         if not name.startswith("_"):

@@ -116,3 +116,24 @@ def test_class_weights_in_a_plain_array_are_told_what_to_write():
     assert slow.engine == "eager" and "autograd.array(weights)[t]" in slow.reason
     quick = fitted(lambda z, t: ag.array(weights)[t] * nn.cross_entropy(z, t))
     assert quick.engine == "compiled" and quick.loss[:5] == close(slow.loss[:5])
+
+
+def test_predict_sees_every_way_of_changing_the_weights(tmp_path):
+    model, many = nn.MLP(3, [4, 1], "tanh", seed=0), np.tile(X, (20, 1))
+    start = model.state_dict()
+    nn.save(model, tmp_path / "model.json")
+
+    def step():
+        model(X[0]).backward()
+        nn.SGD(model.parameters(), lr=0.1).step()
+
+    for change in [
+        step,
+        lambda: model.load_state_dict(start),
+        lambda: nn.fit(model, X, y, validation=(X, -y), patience=1, engine="compiled"),
+        lambda: nn.load(tmp_path / "model.json", into=model),
+    ]:
+        before = model.predict(many)[:9]
+        change()
+        after = model.predict(many)[:9]
+        assert after == close(model.predict(X[:9], "eager")) and (after != before).any()

@@ -6,8 +6,8 @@ tanh(a·b) is Tree(tanh, [Tree(mul, [LEAF, LEAF])]). A float in a tree stands fo
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property, reduce
+from dataclasses import dataclass, field
+from functools import reduce
 from operator import or_
 from typing import Any, NamedTuple, TypeVar
 
@@ -30,22 +30,21 @@ class Tree:
     """Whether it must be rounded just as the eager engine does it."""
     cost: int
     """A measure of how long its machine code takes to build."""
+    routes: list[Route] = field(init=False)
+    """One for each leaf, from left to right."""
 
-    @cached_property
-    def routes(self) -> list[Route]:
-        """One for each leaf, from left to right."""
+    def __post_init__(self) -> None:
         op = self.op
-        found = []
+        self.routes = []
         for i, branch in enumerate(self.branches):
             slope = op.fixed_slopes[0 if isinstance(op, Variadic) else i]
             if op is table.total:
                 slope = 1.0
             for factor, varying in _routes(branch):
                 if slope is None:
-                    found.append(Route(factor, (op, *varying)))
+                    self.routes.append(Route(factor, (op, *varying)))
                 else:
-                    found.append(Route(factor * slope, varying))
-        return found
+                    self.routes.append(Route(factor * slope, varying))
 
 
 Branch = Tree | float | None

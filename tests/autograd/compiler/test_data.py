@@ -206,6 +206,12 @@ def clipped(w, table):
     return (table["a"] * w).sum()
 
 
+def halved(w, y):
+    y = np.array(y)
+    y[0] = y[1] / 2
+    return w * y[0]
+
+
 def inverse_or_zero(w, t):
     try:
         return w * (1 / t)
@@ -233,6 +239,7 @@ def tables(*columns):
         (lambda w, d: w * d.groupby("a").size().max(), tables([1.0, 2], [1.0, 1])),
         (lambda w, d: w * len(d.groupby("a")), tables([1.0, 2], [1.0, 1])),
         (lambda w, d: w * d.groupby("a")["b"].mean().max(), tables([1.0, 2], [1.0, 1])),
+        (halved, np.array([[1, 4], [1, 3]])),
         (inverse_or_zero, [1, 2, 0]),
         (inverse_or_zero, [1.0, 2.0, 0.0]),
         (cell_or_zero, [np.eye(2), np.ones((2, 2)), 2 * np.eye(2)]),
