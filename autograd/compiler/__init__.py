@@ -7,6 +7,7 @@ checking     compares compiled results with real calls
 jit          `jit`, and the function that it returns
 arguments    a function's further arguments, and which of them are compiled as data
 data         repeats on each call what NumPy or pandas does with those arguments alone
+number_types refuses arithmetic on data that float64 would do differently
 versions     the program behind a call of a jitted function
 trainer      the program behind its `.backward(rows)`
 

@@ -24,7 +24,7 @@ from autograd.op import Array, Formula
 from autograd.transforms.pytrees import is_table, leaves, map_pytree
 from autograd.value import Value
 
-LARGEST_INTEGER = 2**53  # Beyond this, a float cannot hold every integer.
+LARGEST_INTEGER = 2**26  # The product of two such integers is still exact as a float.
 SAME_ON_EVERY_CALL = {"shape", "ndim", "size", "dtype", "columns"}
 
 
@@ -102,8 +102,8 @@ class Feed:
             kind = numbers.dtype.kind
             if numbers.shape != shape or kind not in ("b" if are_bools else "fiu"):
                 raise TraceError("the shape or the type of a list differs between calls")
-            if kind in "iu" and np.abs(numbers).max(initial=0) > LARGEST_INTEGER:
-                raise TraceError("its data holds integers that are too large for floats")
+            if kind in "iu" and np.abs(numbers, dtype=float).max(initial=0) > LARGEST_INTEGER:
+                raise TraceError("its data holds integers above 2²⁶. Pass them as floats")
             arrays.append(numbers.ravel())
         if self.labels:
             labelled = [known[slot] for slot, _, _ in self._sources if has_labels(known[slot])]

@@ -46,6 +46,8 @@ class Graph(NamedTuple):
     """The serial numbers of the nodes that lead up to a jump."""
     derivatives: set[int]
     """The serial numbers of the nodes that the table's derivatives have made."""
+    negations: set[int]
+    """The serial numbers of the nodes that `~` has made of what may be Python's bools."""
 
 
 def traced_graph(
@@ -81,7 +83,7 @@ def traced_graph(
     else:
         with_kinks = differentiates or bool(trace.derivatives)
         exact = before_jumps(results, newer, with_kinks, trace.derivatives)
-    return Graph(outputs, older, newer, exact, trace.derivatives)
+    return Graph(outputs, older, newer, exact, trace.derivatives, trace.negations)
 
 
 class Undecided(Condition, Value):
@@ -105,7 +107,10 @@ class Undecided(Condition, Value):
 
     def __invert__(self) -> Condition:
         if inside_transform.get():
-            return super().__invert__()
+            negation = cast(Undecided, super().__invert__())
+            if self.serial not in _the_trace().numpy_bools:
+                _the_trace().negations.add(negation.serial)
+            return negation
         # An eager model gets Python's bools, where ~ is not "not", and compiling may not differ.
         if self.serial not in _the_trace().numpy_bools:
             refuse("applies ~ to a single comparison", "That gives -1 or -2: write np.logical_not")
@@ -127,6 +132,7 @@ class Tracer:
         self.refusals: list[TraceError] = []
         self.requirements: list[Symbol] = []
         self.derivatives: set[int] = set()
+        self.negations: set[int] = set()
         self.softmaxes: dict[int, object] = {}
         self.has_comparisons = False
         self.unused: set[int] = set()

@@ -9,16 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from autograd import auxiliary, special, table
+from autograd import auxiliary
 from autograd.compiler.arguments import Bound, asks_about_types
 from autograd.compiler.compilation import Executable, Task, Traced, compiled
 from autograd.compiler.data import Feed
-from autograd.compiler.jumps import before_jumps
+from autograd.compiler.number_types import refuse_other_arithmetic
 from autograd.compiler.running.machine import Machine, Results
-from autograd.compiler.tracing import Fed, Graph
 from autograd.errors import TraceError
 from autograd.graphs.collector import collector_paused
-from autograd.graphs.nodes import ancestors, as_value, descendants, number_of
+from autograd.graphs.nodes import ancestors, as_value, number_of
 from autograd.node import serials
 from autograd.nonfinite import describe
 from autograd.op import Array, Logical
@@ -26,11 +25,9 @@ from autograd.transforms.grad import Check, call_on
 from autograd.transforms.pytrees import Structure, flatten_pytree, flatten_result, size, unflatten
 from autograd.value import Value
 
-ROUNDED_AS_IN_NUMPY = {table.add, table.sub, table.mul, table.div, table.neg, special.absolute}
 ARITHMETIC_ERRORS = set(map(id, [ArithmeticError, OverflowError, ZeroDivisionError]))
 # In an array of integers, these cut off the fractions that Values would keep.
 KEEP_THE_TYPE = {"copy", "zeros_like", "ones_like", "empty_like", "full_like", "insert", "pad"}
-WIDE_TYPES = set(map(np.dtype, ["float64", "int64", "int32", "bool"]))
 
 
 class Call(NamedTuple):
@@ -125,7 +122,7 @@ def new_version(
         if feed.has_other_types and reach.mentions(KEEP_THE_TYPE):
             raise TraceError("it may copy data that is not of float64. Pass float64")
         if data:
-            _refuse_rounded_data(graph, any(map(_is_narrow, reach.reached.values())))
+            refuse_other_arithmetic(graph, reach)
         return Version(traced, call, data, feed, result_structure)
 
     task = Task(
@@ -177,48 +174,3 @@ def refuse_outside_values(results: Sequence[object], start: int) -> None:
                 "would drop its gradient. If no gradient is wanted, write jit(f, detach=True). "
                 "To train it, use jit(f).backward(rows) or leave jit out"
             )
-
-
-def _is_narrow(x: object) -> bool:
-    return isinstance(x, np.ndarray | np.floating) and x.dtype in (np.float16, np.float32)
-
-
-def _refuse_rounded_data(graph: Graph, meets_narrow: bool) -> None:
-    """Raise if the graph works on data alone, in a way whose result NumPy's types would change.
-
-    That happens to single numbers of an array, since whole arrays are left to NumPy itself.
-    """
-    fed = [x for x in graph.older if isinstance(x, Fed)]
-    types = {x.source for x in fed}
-    deciding = before_jumps(graph.outputs, graph.newer, False, graph.derivatives)
-    if not deciding and not meets_narrow and types <= WIDE_TYPES:
-        return
-    nodes = graph.older + graph.newer
-    others = {x.serial for x in graph.older if not isinstance(x, Fed)}
-    mixed = {x.serial for x in descendants(others, nodes)}
-    for dtype in types:
-        for node in descendants({x.serial for x in fed if x.source == dtype}, nodes):
-            is_alone = node.operation and node.serial not in mixed
-            if is_alone and _may_differ(node, dtype, node.serial in deciding, meets_narrow):
-                raise TraceError(
-                    f"it takes {node.op} of single numbers of {dtype}, which NumPy rounds in its "
-                    "own way. Work on the whole array, and pass it as float64"
-                )
-
-
-def _may_differ(node: Value, dtype: np.dtype, decides_a_jump: bool, meets_narrow: bool) -> bool:
-    """Whether it matters that the node is computed in float64, and not as NumPy does `dtype`.
-
-    `meets_narrow` says that there are narrower floats about, in whose type NumPy would compare.
-    """
-    op = node.operation
-    assert op
-    if dtype == np.float64 and meets_narrow and isinstance(op, Logical):
-        return True
-    if dtype in WIDE_TYPES:
-        return decides_a_jump and not op.selects and op not in ROUNDED_AS_IN_NUMPY
-    if dtype.kind != "f":  # Small integers wrap around.
-        return not op.selects
-    if isinstance(op, Logical):  # NumPy would round the other side before it compares.
-        return any(float(dtype.type(x)) != x for x in node.numbers)
-    return decides_a_jump and not op.selects

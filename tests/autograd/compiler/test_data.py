@@ -282,3 +282,33 @@ def test_a_schedule_may_divide_a_step_count(traces):
 def test_taking_a_column_out_of_an_argument_is_refused():
     with pytest.raises(ag.TraceError, match="changes the state argument 2"):
         ag.jit(lambda w, d: w * d.pop("b").sum())(1.0, *tables([1.0, 2]))
+
+
+@pytest.mark.rescued
+@pytest.mark.filterwarnings("ignore:overflow", "ignore:Bitwise inversion")
+@pytest.mark.parametrize(
+    "f, calls",
+    [
+        (lambda w, y: y[0] * y[1] * w, np.int32([[1, 2], [60_000, 70_000]])),
+        (lambda w, y: (y[0] + y[1]) * w, np.int32([[1, 2], [2**31 - 1, 1]])),
+        (lambda w, y: (np.asarray(y) ** 2).sum() * w, np.int32([[1, 2], [60_000, 3]])),
+        (lambda w, y: y[0] * y[1] * w, np.int64([[1, 2], [5 * 10**9, 6 * 10**9]])),
+        (lambda w, y: y[0] ** 5 * w, np.int64([[1, 2], [10**4, 1]])),
+        (lambda w, t: w * np.where(~(t > 2), 1, 0), [0, 1, 3]),
+        (lambda w, t: w * np.where(~(2 * t > 2), 1, 0), [0.0, 0.5, 3.0]),
+    ],
+)
+def test_single_numbers_keep_the_arithmetic_of_their_type(f, calls):
+    fast = ag.jit(f)
+    assert [fast(2.0, data) for data in calls] == [f(2.0, data) for data in calls]
+
+
+@pytest.mark.parametrize("kind", [np.int32, np.int64])
+def test_integer_labels_are_data_in_a_loop_and_as_indices(kind, traces):
+    def f(w, y):
+        return w[y].sum() + sum(w[0] * t + w[1] * (1 - t) for t in y)
+
+    fast, w = ag.jit(f), np.array([2.0, 5])
+    for _, y in batches(4):
+        assert fast(w, y.astype(kind)) == f(w, y)
+    assert len(traces) == 1
